@@ -1,0 +1,1 @@
+"""Tools for working on gitea-sync. They are not shipped."""

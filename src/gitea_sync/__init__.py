@@ -1,0 +1,50 @@
+"""Keep a folder of Markdown bug files and a Gitea repository's issues in step.
+
+    settings = gitea_sync.load_settings()
+    with gitea_sync.Workspace(settings) as workspace:
+        plan = gitea_sync.plan(workspace, gitea_sync.Options(gitea_sync.Mode.SYNC))
+        report = gitea_sync.apply(workspace, plan)
+
+The names are imported on first use, so that `--help` does not pay for them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gitea_sync.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from gitea_sync.config import Settings as Settings
+    from gitea_sync.config import load_settings as load_settings
+    from gitea_sync.core.decide import State as State
+    from gitea_sync.errors import SyncError as SyncError
+    from gitea_sync.files.handler import BugHandler as BugHandler
+    from gitea_sync.sync.options import Mode as Mode
+    from gitea_sync.sync.options import Options as Options
+    from gitea_sync.sync.report import Action as Action
+    from gitea_sync.sync.report import Entry as Entry
+    from gitea_sync.sync.report import Report as Report
+    from gitea_sync.sync.runner import apply as apply
+    from gitea_sync.sync.runner import plan as plan
+    from gitea_sync.sync.runner import run as run
+    from gitea_sync.sync.steps import Plan as Plan
+    from gitea_sync.sync.workspace import Workspace as Workspace
+
+_MODULES = {
+    "config": ("Settings", "load_settings"),
+    "core.decide": ("State",),
+    "errors": ("SyncError",),
+    "files.handler": ("BugHandler",),
+    "sync.options": ("Mode", "Options"),
+    "sync.report": ("Action", "Entry", "Report"),
+    "sync.runner": ("apply", "plan", "run"),
+    "sync.steps": ("Plan",),
+    "sync.workspace": ("Workspace",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from gitea_sync.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""The command line. Commands import what they need when they run, so `--help` is quick."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gitea_sync.cli import mending, setup, syncing
+from gitea_sync.cli.boundary import answer_usage_error
+from gitea_sync.version import __version__
+
+app = typer.Typer(
+    name="gitea-sync",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (*syncing.COMMANDS, *mending.COMMANDS, *setup.COMMANDS):
+    app.command()(_command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gitea-sync {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    directory: Annotated[
+        Path | None,
+        typer.Option("-C", metavar="DIR", exists=True, file_okay=False, help="Run as if in DIR."),
+    ] = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Keep a folder of Markdown bug files and a Gitea repository's issues in step.
+
+    Start with `gitea-sync init`, look with `gitea-sync status`, then run `gitea-sync sync`.
+    """
+    if directory:
+        os.chdir(directory)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with answer_usage_error(arguments):
+        app(arguments, prog_name="gitea-sync")

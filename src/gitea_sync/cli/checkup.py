@@ -1,0 +1,110 @@
+"""`doctor`: test each link in turn, and name the remedy for what fails."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from gitea_sync.cli.flags import Common
+from gitea_sync.cli.terminal import say
+from gitea_sync.credentials import SCOPES, require_token
+from gitea_sync.errors import SyncError
+from gitea_sync.files import atomic
+from gitea_sync.sync.report import Report
+from gitea_sync.sync.runlog import RunLog, moment
+from gitea_sync.sync.scan import summarise_at
+from gitea_sync.sync.workspace import Workspace
+
+
+def examine(common: Common) -> Report:
+    report = Report("doctor")
+    checks = report.extra["checks"] = []
+    failures: list[tuple[str, SyncError]] = []
+
+    def passes(name: str, test: Callable[[], str]) -> bool:
+        try:
+            checks.append({"name": name, "ok": True, "message": test()})
+        except SyncError as error:
+            checks.append({"name": name, "ok": False, "message": str(error)})
+            failures.append((name, error))
+        return bool(checks[-1]["ok"])
+
+    with ExitStack() as opened:
+        patient = _Patient(common, opened)
+        if passes("config", patient.config):
+            remote = ("token", "connection", "version", "repository", "scopes", "access")
+            all(passes(name, getattr(patient, name)) for name in remote)
+            passes("folder", patient.folder)
+            if passes("state", patient.state):
+                passes("last run", patient.last_run)
+    if failures:
+        name, error = failures[0]
+        report.error = SyncError(f"{name}: {error}" if common.quiet else f"the {name} check failed")
+        report.error.exit_code = error.exit_code
+    return report
+
+
+def show(report: Report) -> None:
+    for check in report.extra.get("checks", []):
+        mark, colour = ("ok", "") if check["ok"] else ("FAIL", "red")
+        say(f"{mark:<4}  {check['name']:<10}  {check['message']}", colour, wrap=False)
+
+
+class _Patient:
+    """Each method tests one link, and says what it found or raises."""
+
+    _workspace: Workspace
+
+    def __init__(self, common: Common, opened: ExitStack) -> None:
+        self._common, self._opened = common, opened
+
+    def config(self) -> str:
+        settings = self._common.settings()
+        self._workspace = self._opened.enter_context(Workspace(settings))
+        return str(settings.file or "no file; from flags, the environment or the git remote")
+
+    def token(self) -> str:
+        return f"from {require_token(self._workspace.settings).source}"
+
+    def connection(self) -> str:
+        url = self._workspace.settings.url
+        self._workspace.api.client.send("GET", "/version")
+        return (
+            f"{url}, {'with a trusted certificate' if url.startswith('https') else 'without TLS'}"
+        )
+
+    def version(self) -> str:
+        version = self._workspace.api.version()
+        return version if version.startswith("1.25") else f"{version}; only Gitea 1.25 is tested"
+
+    def repository(self) -> str:
+        self._workspace.connect()
+        return self._workspace.repository.name
+
+    def scopes(self) -> str:
+        self._workspace.api.require_write_scope()
+        return SCOPES
+
+    def access(self) -> str:
+        self._workspace.require_writable()
+        return "the token's user can write"
+
+    def folder(self) -> str:
+        workspace = self._workspace
+        files = [
+            summarise_at(workspace.folder, name, frozenset())[0]
+            for name in workspace.folder.names()
+        ]
+        atomic.probe(workspace.folder.path / "bugs", 1)
+        if invalid := sum(bool(file.error) and not file.opted_out for file in files):
+            raise SyncError(f"{invalid} of the files cannot be read; run `gitea-sync check`")
+        return f"{workspace.folder.shown()}, writable, with {len(files)} bugs"
+
+    def state(self) -> str:
+        self._workspace.store.verify()
+        return str(self._workspace.state_path)
+
+    def last_run(self) -> str:
+        last = RunLog(self._workspace.store, self._workspace.folder.path).last()
+        success, error = last["last_success"], last["last_error"]
+        if error and not (success and success["time"] >= error["time"]):
+            raise SyncError(f"failed at {moment(error['time'])}: {error['message']}")
+        return f"{success['command']}, {moment(success['time'])}" if success else "none yet"

@@ -1,0 +1,128 @@
+"""`init`: find the settings, prove that they work, and write them down."""
+
+import getpass
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gitea_sync import credentials
+from gitea_sync.cli import terminal
+from gitea_sync.cli.flags import Common
+from gitea_sync.cli.watching import ask
+from gitea_sync.config import ENV_PREFIX, FILE_NAME, Settings
+from gitea_sync.core.decide import HELD
+from gitea_sync.core.status import Vocabulary
+from gitea_sync.credentials import SCOPES, Token
+from gitea_sync.errors import UsageError
+from gitea_sync.files.discover import bug_folder
+from gitea_sync.sync.options import Mode, Options
+from gitea_sync.sync.report import Action, Report
+from gitea_sync.sync.runner import plan
+from gitea_sync.sync.steps import Plan
+from gitea_sync.sync.workspace import Workspace
+
+
+def initialise(common: Common) -> Report:
+    report = Report("init")
+    settings = _settings(common)
+    path = settings.file or (common.config or settings.root / FILE_NAME).resolve()
+    token = _token(settings)
+    with Workspace(settings, token=token) as workspace:
+        workspace.connect()
+        settings.dir.mkdir(parents=True, exist_ok=True)
+        first = plan(workspace, Options(Mode.PUSH, dry_run=True))
+        if not workspace.repository.writable:
+            report.warn("the token's user cannot write to the repository, so only `pull` will work")
+    report.warnings += first.report.warnings
+
+    notes = report.notes
+    notes += [f"Repository: {workspace.repository.url}", f"Bug folder: {workspace.folder.shown()}"]
+    stored = credentials.stored_token(settings.url)
+    if stored and stored.secret == token.secret:
+        notes.append(f"Token: from {stored.source}")
+    else:
+        notes.append(f"Token: saved in {credentials.save_token(settings.url, token)}")
+    if path.exists():
+        notes.append(f"Config: {path.name} exists, and is left as it is")
+    else:
+        with path.open("x", encoding="utf-8") as file:
+            file.writelines(
+                f"{line}\n" for line in _config(settings, path.parent, workspace.vocabulary)
+            )
+        notes.append(f"Config: wrote {path.name}; it holds no secret, so commit it")
+    notes += ["", *_outlook(first)]
+    return report
+
+
+def show(report: Report) -> None:
+    for note in report.notes:
+        terminal.say(note)
+
+
+def _settings(common: Common) -> Settings:
+    if common.config and not common.config.exists():
+        common = replace(common, config=None)
+    settings = common.settings()
+    if terminal.is_interactive():
+        if not settings.url:
+            common = replace(common, url=ask("Where is Gitea? (like https://git.example.com)"))
+        if not settings.repo:
+            common = replace(common, repo=ask("Which repository? (OWNER/NAME)"))
+        settings = common.settings()
+    if not (settings.url and settings.repo):
+        raise UsageError("no git remote names the server; pass --url URL and --repo OWNER/NAME")
+    if not (settings.file or common.dir or os.environ.get(f"{ENV_PREFIX}DIR")):
+        settings.dir = bug_folder(settings.root) or settings.dir
+    return settings
+
+
+def _token(settings: Settings) -> Token:
+    if token := credentials.find_token(settings):
+        return token
+    if not terminal.is_interactive():
+        raise UsageError(
+            f"no token; make one at {credentials.token_page(settings.url)} with the scopes "
+            f"{SCOPES}, and give it with --token-file FILE or GITEA_SYNC_TOKEN"
+        )
+    terminal.complain(f"Make a token with the scopes {SCOPES} at")
+    terminal.complain(f"  {credentials.token_page(settings.url)}")
+    try:
+        return Token.of(getpass.getpass("Token (not shown): "), "the answer")
+    except EOFError:
+        raise KeyboardInterrupt from None
+
+
+def _config(settings: Settings, folder: os.PathLike[str], vocabulary: Vocabulary) -> Iterator[str]:
+    def quoted(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    yield "# gitea-sync. config.example.toml shows every setting. The token is kept elsewhere."
+    yield f"url = {quoted(settings.url)}"
+    yield f"repo = {quoted(settings.repo)}"
+    yield f"dir = {quoted(os.path.relpath(settings.dir, folder).replace(os.sep, '/'))}"
+    yield ""
+    yield '# create = "open"       # keep bugs that are already closed off Gitea'
+    yield "# private_fields = []   # frontmatter keys that never leave this machine"
+    if words := sorted(vocabulary.spellings.values()):
+        yield ""
+        yield "[status]"
+        for state, closed in (("open", False), ("closed", True)):
+            found = [word for word in words if vocabulary.is_closed(word) == closed]
+            yield from [f"# Found, and read as {state}: {quoted(found)}"] if found else []
+        yield "# What a close or a reopen on Gitea writes into a file:"
+        yield f"on_close = {quoted(vocabulary.on_close)}"
+        yield f"on_reopen = {quoted(vocabulary.on_reopen)}"
+
+
+def _outlook(first: Plan) -> Iterator[str]:
+    workspace = first.planner.workspace
+    creates = [step.target for step, _ in first.work if step.creates and step.target]
+    closed = sum(workspace.vocabulary.is_closed(record.status) for record in creates)
+    updates = sum(entry.planned in (Action.PUSHED, Action.MERGED) for _, entry in first.work)
+    yield f"A first push would create {len(creates)} issues ({closed} closed) and update {updates}."
+    if held := sum(step.state in HELD for step, _ in first.work):
+        yield f"It would hold {held} of the bugs: `gitea-sync status` says why."
+    needs_yes = max(len(creates), updates) > workspace.settings.max_changes
+    command = "push" if creates or updates else "sync"
+    yield f"Next: gitea-sync {command}{' --yes' if needs_yes else ''}"

@@ -1,0 +1,40 @@
+"""What `status` adds to a plan: the two sides' names, the bugs in sync and the last run."""
+
+from gitea_sync.cli import text
+from gitea_sync.cli.terminal import say
+from gitea_sync.core.decide import State
+from gitea_sync.core.identity import natural_order
+from gitea_sync.sync.report import Report
+from gitea_sync.sync.runlog import RunLog, moment
+from gitea_sync.sync.steps import Plan, Step
+
+
+def complete(plan: Plan, *, everything: bool) -> None:
+    report, workspace = plan.report, plan.planner.workspace
+    for step, entry in plan.work:
+        if step.new_file:
+            entry.path = None  # It has no file yet.
+    if everything:
+        report.unlisted = 0
+        for file in sorted(plan.settled, key=lambda file: natural_order(file.id)):
+            plan.add(Step(file.id, file.name, file.issue, State.IN_SYNC))
+    report.extra |= {"dir": workspace.folder.shown(), "repository": workspace.repository.url}
+    report.extra |= RunLog(workspace.store, workspace.folder.path).last()
+    if workspace.offline:
+        report.notes.append("Offline: Gitea's side is as it was last seen.")
+
+
+def show(report: Report, *, long: bool) -> None:
+    if "dir" in report.extra:
+        say(f"Folder {report.extra['dir']}, repository {report.extra['repository']}")
+        success, error = report.extra["last_success"], report.extra["last_error"]
+        if success:
+            say(f"Last successful run: {success['command']}, {moment(success['time'])}")
+        if error:
+            is_past = success and success["time"] >= error["time"]
+            say(
+                f"Last error: {moment(error['time'])}: {error['message']}",
+                "dim" if is_past else "red",
+            )
+        say()
+    text.show(report, long=long)

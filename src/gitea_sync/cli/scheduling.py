@@ -1,0 +1,153 @@
+"""The texts that `schedule` prints. None of them holds the token."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from gitea_sync.cli.flags import Common
+from gitea_sync.config import ENV_PREFIX, Settings
+from gitea_sync.credentials import stored_token
+from gitea_sync.errors import UsageError
+from gitea_sync.git import Checkout
+from gitea_sync.sync.report import Report
+
+# A scheduled run must find the same token, certificates, state and lock as this shell does.
+_INHERITED = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE")
+_GIVEN_AS_FLAGS = ("TOKEN", "URL", "REPO", "DIR")
+
+_UNITS = """\
+# ~/.config/systemd/user/{name}.service
+[Unit]
+Description=Sync bug files with {repo}
+
+[Service]
+Type=oneshot
+{environment}ExecStart={command}
+SuccessExitStatus=75
+
+# ~/.config/systemd/user/{name}.timer
+[Unit]
+Description=Sync bug files with {repo} regularly
+
+[Timer]
+OnCalendar={calendar}
+
+[Install]
+WantedBy=timers.target
+
+# Then: systemctl --user enable --now {name}.timer"""
+
+_WORKFLOW = """\
+# .gitea/workflows/gitea-sync.yml
+# In the repository's Actions settings, add the secret SYNC_TOKEN (the token)
+# and the variable SYNC_PACKAGE (the git URL that pip installs gitea-sync from).
+name: gitea-sync
+on:
+  schedule:
+    - cron: "{times}"
+  workflow_dispatch:
+concurrency:
+  group: gitea-sync
+jobs:
+  sync:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          ref: {branch}
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install "$SYNC_PACKAGE"
+        env:
+          SYNC_PACKAGE: ${{{{ vars.SYNC_PACKAGE }}}}
+      - run: |
+          git config user.name gitea-sync
+          git config user.email gitea-sync@noreply.invalid
+          {command}
+        env:
+          GITEA_SYNC_TOKEN: ${{{{ secrets.SYNC_TOKEN }}}}
+      - if: always()
+        run: git push"""
+
+
+def schedule(
+    common: Common, scheduler: str, minutes: int, branch: str | None, *, commit: bool
+) -> Report:
+    settings, report = common.settings(), Report("schedule")
+    settings.require_server()
+    checkout = Checkout.around(settings.dir)
+    branch = branch or (checkout.branch() if checkout else "")
+    flags = ["sync", "--quiet", *(["--branch", branch] if branch else [])]
+    times = "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"
+    if scheduler == "actions":
+        report.extra["text"] = _workflow(settings, flags, branch, times)
+        return report
+
+    command = [*_program(), "-C", str(settings.root), *flags, *(["--commit"] if commit else [])]
+    command += _settings_flags(common, settings)
+    env = _environment()
+    if not all(word.isprintable() for word in (*command, *env)):
+        raise UsageError("a path or a setting has a line break, which no scheduler can hold")
+    if not (settings.token_file or stored_token(settings.url)):
+        report.warn("a scheduled run will find no token; save one with `gitea-sync init`")
+    if scheduler == "cron":
+        words = shlex.join([*(["env", *env] if env else []), *command])
+        report.extra["text"] = f"{times} " + words.replace("%", r"\%")
+    else:
+        report.extra["text"] = _UNITS.format(
+            name="gitea-sync-" + re.sub(r"[^\w.-]", "-", settings.repo),
+            repo=settings.repo,
+            environment="".join(f"Environment={_systemd_word(pair)}\n" for pair in env),
+            command=" ".join(_systemd_word(word).replace("$", "$$") for word in command),
+            calendar="hourly" if minutes == 60 else f"*:0/{minutes}",
+        )
+    return report
+
+
+def _workflow(settings: Settings, flags: list[str], branch: str, times: str) -> str:
+    if not branch or not settings.dir.is_relative_to(settings.root):
+        raise UsageError("a workflow needs the bug folder to be on a git branch; pass --branch")
+    command = ["gitea-sync", *flags, "--commit", "--url", settings.url, "--repo", settings.repo]
+    command += ["--dir", settings.dir.relative_to(settings.root).as_posix()]
+    if settings.file and settings.file.parent != settings.root:
+        command += ["--config", os.path.relpath(settings.file, settings.root)]
+    return _WORKFLOW.format(times=times, branch=json.dumps(branch), command=shlex.join(command))
+
+
+def _program() -> list[str]:
+    script = Path(sys.executable).with_name("gitea-sync")
+    return [str(script)] if script.exists() else [sys.executable, "-m", "gitea_sync"]
+
+
+def _settings_flags(common: Common, settings: Settings) -> list[str]:
+    """What this shell knows and the config does not."""
+    flags = ["--config", str(settings.file)] if settings.file else []
+    for name in ("url", "repo", "dir"):
+        if getattr(common, name) or os.environ.get(ENV_PREFIX + name.upper()):
+            flags += [f"--{name}", str(getattr(settings, name))]
+    return flags + (["--token-file", str(settings.token_file)] if settings.token_file else [])
+
+
+def _environment() -> list[str]:
+    return [
+        f"{name}={value}"
+        for name, value in sorted(os.environ.items())
+        if value
+        and (
+            name in _INHERITED
+            or (
+                name.startswith(ENV_PREFIX)
+                and not name[len(ENV_PREFIX) :].startswith(_GIVEN_AS_FLAGS)
+            )
+        )
+    ]
+
+
+def _systemd_word(word: str) -> str:
+    plain = re.fullmatch(r"[\w./:=@+-]+", word)
+    return word if plain else json.dumps(word, ensure_ascii=False).replace("%", "%%")

@@ -1,0 +1,61 @@
+"""Print lines that cannot act on the terminal, and never hold the token."""
+
+import os
+import re
+import shutil
+import sys
+import textwrap
+from typing import TextIO
+
+from gitea_sync.credentials import redact
+
+_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2}
+
+
+def say(text: str = "", colour: str = "", *, indent: int = 0, wrap: bool = True) -> None:
+    """Lines are wrapped on a terminal, and left whole for programs."""
+    if wrap and sys.stdout.isatty():
+        # A command in backticks stays on one line, ready to be copied.
+        glued = re.sub(r"`[^`]*`", lambda match: match[0].replace(" ", "\xa0"), text)
+        width = max(min(shutil.get_terminal_size().columns, 100) - indent, 30)
+        lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+        lines = [line.replace("\xa0", " ") for line in lines] or [""]
+    else:
+        lines = [text]
+    for line in lines:
+        _print(sys.stdout, " " * indent + line, colour)
+
+
+def complain(text: str, colour: str = "") -> None:
+    _print(sys.stderr, text, colour)
+
+
+def emit(text: str) -> None:
+    """Text for a program, as it is."""
+    _write(sys.stdout, redact(text))
+
+
+def is_interactive() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+def safe(text: str) -> str:
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], redact(text))
+
+
+def _print(stream: TextIO, text: str, colour: str) -> None:
+    text = safe(text)
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if colour and text and stream.isatty() and not plain:
+        text = f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
+    _write(stream, text)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough (`| head`). The rest goes nowhere, and the exit code holds.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,130 @@
+"""A report as text that reads like `git status`."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from gitea_sync.cli.terminal import complain, say
+from gitea_sync.core.decide import State
+from gitea_sync.sync.report import Action, Entry, Report
+
+_SHOWN = 20
+_HELD_SHOWN = 10
+
+
+class _Group(NamedTuple):
+    heading: str
+    colour: str = ""
+
+
+_DONE = {
+    Action.CREATED: _Group("Created on Gitea", "green"),
+    Action.PUSHED: _Group("Pushed to Gitea", "green"),
+    Action.PULLED: _Group("Pulled into files", "green"),
+    Action.MERGED: _Group("Merged", "green"),
+    Action.IMPORTED: _Group("Written as new files", "green"),
+    Action.LINKED: _Group("Sync keys recorded", "green"),
+    Action.FAILED: _Group("Failed", "red"),
+}
+_PLANNED = {
+    Action.CREATED: _Group("Would create on Gitea", "green"),
+    Action.PUSHED: _Group("Would push to Gitea", "yellow"),
+    Action.PULLED: _Group("Would pull into files", "cyan"),
+    Action.MERGED: _Group("Would merge", "yellow"),
+    Action.IMPORTED: _Group("Would write as new files", "cyan"),
+    Action.LINKED: _Group("Would record sync keys"),
+}
+_FOUND = {
+    State.NEW: _Group("New, to be created by `gitea-sync push`", "green"),
+    State.LOCAL_CHANGED: _Group("Changed in files, to be sent by `gitea-sync push`", "yellow"),
+    State.REMOTE_CHANGED: _Group("Changed on Gitea, to be fetched by `gitea-sync pull`", "cyan"),
+    State.BOTH_CHANGED: _Group(
+        "Changed on both sides, to be merged by `gitea-sync sync`", "yellow"
+    ),
+    State.REMOTE_ONLY: _Group("Only on Gitea, to be imported by `gitea-sync pull`", "cyan"),
+    State.ORPHAN: _Group("Orphan issues, with no file here"),
+    State.CONFLICT: _Group("Held: conflict", "red"),
+    State.MISSING: _Group("Held: missing issue", "red"),
+    State.MISMATCH: _Group("Held: mismatch", "red"),
+    State.DUPLICATE: _Group("Held: duplicate", "red"),
+    State.INVALID: _Group("Held: invalid file", "red"),
+    State.SKIPPED: _Group("Skipped"),
+    State.IN_SYNC: _Group("In sync"),
+}
+_UNRECORDED = _Group("In sync, to be recorded by `gitea-sync sync`")
+_UNASKED = _Group("Only on Gitea, and not imported unless you ask")
+_ORDER = [*_DONE.values(), *_PLANNED.values(), *_FOUND.values(), _UNRECORDED, _UNASKED]
+
+
+def show(report: Report, *, long: bool = False) -> None:
+    groups: dict[_Group, list[Entry]] = defaultdict(list)
+    for entry in report.bugs:
+        group = _group(entry, report)
+        if long or group != _FOUND[State.SKIPPED] or report.command == "undo":
+            groups[group].append(entry)
+    for group in sorted(groups, key=_ORDER.index):
+        _show_group(group, groups[group], long)
+    for note in report.notes:
+        say(note)
+    if report.counts and report.command != "undo" and not report.error:
+        say(_summary(report), "bold")
+    elif not (report.bugs or report.notes or report.error or report.interrupted):
+        say("No bug files and no issues yet.")
+
+
+def show_problems(report: Report, *, everything: bool, quiet: bool) -> None:
+    """On standard error, a line each. Standing warnings alone do not disturb a quiet run."""
+    if not quiet or any(entry.action for entry in report.bugs):
+        for warning in report.warnings:
+            complain(f"warning: {warning}", "yellow")
+    for entry in report.bugs if everything else ():
+        if entry.is_problem:
+            located = entry.path and entry.message.startswith(f"{entry.path}:")
+            kind = "failed" if entry.action else entry.state
+            complain(
+                entry.message if located else f"{entry.path or entry.id}: {kind}: {entry.message}"
+            )
+    for reason in report.waiting:
+        complain(f"waiting: {reason}", "yellow")
+    if report.error:
+        complain(f"error: {report.error}", "red")
+    if report.interrupted:
+        complain("interrupted; the next run carries on from here", "yellow")
+
+
+def _group(entry: Entry, report: Report) -> _Group:
+    if entry.action:
+        return _DONE[entry.action]
+    if entry.planned and report.dry_run and report.command != "status":
+        return _PLANNED[entry.planned]
+    if entry.state is State.IN_SYNC and entry.planned:
+        return _UNRECORDED
+    return _UNASKED if entry.state is State.REMOTE_ONLY and entry.message else _FOUND[entry.state]
+
+
+def _show_group(group: _Group, entries: list[Entry], long: bool) -> None:
+    say(f"{group.heading} ({len(entries)}):")
+    most = _HELD_SHOWN if any(entry.message for entry in entries) else _SHOWN
+    shown = entries if long or len(entries) <= most + 2 else entries[:most]
+    width = min(max(len(entry.id) for entry in shown), 24)
+    for entry in shown:
+        where = entry.url or (entry.path if entry.state is not State.INVALID else None) or ""
+        line = f"{entry.id:<{width}}  {where}"
+        changes = ", ".join(entry.changes)
+        if len(line) + len(changes) <= 74:
+            line, changes = f"{line}  {changes}", ""
+        say(line.rstrip(), group.colour, indent=2, wrap=False)
+        for detail in filter(None, [changes, entry.message]):
+            say(detail, indent=6)
+    if len(shown) < len(entries):
+        say(f"and {len(entries) - len(shown)} more; -v lists them all", "dim", indent=2)
+    say()
+
+
+def _summary(report: Report) -> str:
+    counts: dict[str, int] = defaultdict(int)
+    counts["in sync"] = report.unlisted
+    for entry in report.bugs:
+        counts[entry.action or entry.state.replace("_", " ")] += 1
+    summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    is_trial = report.dry_run and report.command != "status"
+    return f"{summary}." + (" Dry run: nothing was written." if is_trial else "")

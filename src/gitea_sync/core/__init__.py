@@ -1,0 +1,1 @@
+"""The rules of syncing, with no I/O: records, issues, merging and deciding."""

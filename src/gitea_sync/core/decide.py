@@ -1,0 +1,238 @@
+"""The decision table: given a file and its issue, what should both hold?"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cache
+from itertools import chain
+from typing import Protocol
+
+from gitea_sync.core import baseless
+from gitea_sync.core.body import Body
+from gitea_sync.core.issue import Issue
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.marker import Marker, Taken
+from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
+from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
+from gitea_sync.core.record import Record, changed_fields
+
+CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
+
+
+class State(StrEnum):
+    IN_SYNC = "in_sync"
+    SKIPPED = "skipped"
+    NEW = "new"
+    LOCAL_CHANGED = "local_changed"
+    REMOTE_CHANGED = "remote_changed"
+    BOTH_CHANGED = "both_changed"
+    REMOTE_ONLY = "remote_only"
+    ORPHAN = "orphan"
+    CONFLICT = "conflict"
+    MISSING = "missing"
+    MISMATCH = "mismatch"
+    DUPLICATE = "duplicate"
+    INVALID = "invalid"
+
+
+HELD = frozenset([State.CONFLICT, State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID])
+
+
+class Basis(StrEnum):
+    """What a verdict rests on."""
+
+    BASE = "base"
+    FIRST_CONTACT = "first_contact"
+    NO_BASE = "no_base"
+    FILE_AHEAD = "file_ahead"
+
+
+@dataclass(frozen=True)
+class Version:
+    """A bug file at one moment: now, or in a commit."""
+
+    id: str
+    record: Record
+    keys: SyncKeys
+    source: str
+
+
+class Past(Protocol):
+    """Where earlier versions of one bug are found."""
+
+    def stored(self, record_hash: str) -> Record | None:
+        """A record that the local state has seen on this issue."""
+
+    def committed(self) -> Iterator[Version]:
+        """The file in the commits behind HEAD, newest first."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: State
+    basis: Basis
+    local: Record
+    remote: Reading
+    base: Record | None
+    target: Record
+    """What both sides should hold. In a conflict, this is the preferred side's outcome."""
+    clashes: tuple[Clash, ...]
+    private: frozenset[str]
+    took: Taken | None
+    """The file's version, if the marker has yet to record it."""
+    exposed: frozenset[str]
+    """Private fields that the marker holds."""
+
+
+def decide(
+    file: Version,
+    issue: Issue,
+    body: Body,
+    past: Past,
+    rules: Rules,
+    private: frozenset[str] = frozenset(),
+    prefer: Side = Side.LOCAL,
+) -> Verdict:
+    marker, keys = body.marker, file.keys
+    private |= file.record.named(private)
+    local = file.record.without(private)
+    if marker:
+        remote = read(issue, body, marker, rules)
+        guesses = list(_from_marker(marker, local, remote.record))
+        base = _effective_base(file, marker, guesses, past, private)
+        if base and keys.rev == marker.lineage.rev:
+            remote = align(remote, marker, base, rules)
+    else:
+        base = _base(file, _from_issue(file, issue, body, rules), past, private)
+        known = stand_in(
+            issue, file.id, base or local, rules, imported=bool(base) and keys.rev == 0
+        )
+        remote = read(issue, body, known, rules)
+    remote = replace(remote, record=remote.record.without(private))
+
+    basis = Basis.BASE if base else Basis.NO_BASE if marker else Basis.FIRST_CONTACT
+    if marker and not marker.lineage.has_seen(keys.rev):
+        basis, base = Basis.FILE_AHEAD, None
+
+    if local.hash == remote.record.hash:
+        merged = Merge(local)
+    elif base:
+        merged = merge(base, local, remote, rules, prefer)
+    elif marker:
+        merged = baseless.two_way(local, remote, keys.status, rules, prefer)
+    else:
+        versions = ((v.source, v.record) for v in chain([file], past.committed()))
+        merged = baseless.first_contact(local, remote, issue, keys.status, versions, rules, prefer)
+
+    state = _state(local, remote.record, base, merged, basis)
+    target = merged.record
+    if state is State.REMOTE_CHANGED and basis is Basis.BASE:
+        target = with_status_date(remote.record, local, remote.record)
+    elif state is State.LOCAL_CHANGED and basis is Basis.BASE:
+        target = local
+    unedited = base.hash == local.hash if base else False
+    return Verdict(
+        state=state,
+        basis=basis,
+        local=local,
+        remote=remote,
+        base=base,
+        target=target,
+        clashes=merged.clashes,
+        private=private,
+        took=None if unedited and marker else Taken(keys.pair, local.hash),
+        exposed=frozenset(marker.outline.named(private) if marker else ()),
+    )
+
+
+def _state(
+    local: Record, remote: Record, base: Record | None, merged: Merge, basis: Basis
+) -> State:
+    if local.hash == remote.hash:
+        return State.IN_SYNC
+    if merged.clashes or basis in (Basis.NO_BASE, Basis.FILE_AHEAD):
+        return State.CONFLICT
+    if remote.hash == (base or merged.record).hash:
+        return State.LOCAL_CHANGED if base else State.REMOTE_CHANGED
+    if local.hash == (base or merged.record).hash:
+        return State.REMOTE_CHANGED if base else State.LOCAL_CHANGED
+    return State.BOTH_CHANGED
+
+
+def _effective_base(
+    file: Version, marker: Marker, guesses: list[Record], past: Past, private: frozenset[str]
+) -> Record | None:
+    """The latest version of this file that Gitea took in while the file carried these keys.
+
+    Its write-back never reached this checkout, so it is a better base than the stored hash.
+    """
+    pair = file.keys.pair
+    stored = cache(lambda: _base(file, guesses, past, private))
+    for taken in reversed(marker.lineage.taken):
+        if taken.pair != pair:
+            continue
+        versions = (v.record for v in chain([file], past.committed()) if v.keys.pair == pair)
+        if record := _having(taken.hash, versions, private):
+            return record
+        # It was never committed, and an editor's stale buffer has since dropped the new keys.
+        record = _having(taken.hash, filter(None, [*guesses, past.stored(taken.hash)]), private)
+        if record and _includes(file.record, record, stored()):
+            return record
+    return stored()
+
+
+def _includes(later: Record, earlier: Record, base: Record | None) -> bool:
+    """Whether `later` has every change that `earlier` made to `base`, or to nothing."""
+    base = base or Record("", "")
+    old, middle, new = (Counter(filter(None, r.text.split("\n"))) for r in (base, earlier, later))
+    return (
+        earlier.title in (base.title, later.title)
+        and not set(changed_fields(base, earlier)) & set(changed_fields(earlier, later))
+        and all(new[line] >= middle[line] for line in middle - old)
+        and all(new[line] <= middle[line] for line in old - middle)
+        and (earlier.text == base.text or old != middle)  # Moved lines leave no trace here.
+    )
+
+
+def _base(
+    file: Version, guesses: Iterable[Record], past: Past, private: frozenset[str]
+) -> Record | None:
+    """The record whose hash the file stores, from the cheapest place that has it."""
+    wanted = file.keys.hash
+    if wanted is None:
+        return None
+
+    def candidates() -> Iterator[Record]:
+        yield file.record
+        yield from guesses
+        yield from filter(None, [past.stored(wanted)])
+        yield from (version.record for version in past.committed())
+
+    return _having(wanted, candidates(), private)
+
+
+def _having(wanted: str, records: Iterable[Record], private: frozenset[str]) -> Record | None:
+    for record in records:
+        public = record.without(private)
+        # A field may have become private since the hash was taken.
+        if wanted in (public.hash, record.hash):
+            return public
+    return None
+
+
+def _from_marker(marker: Marker, local: Record, remote: Record) -> Iterator[Record]:
+    """The marker has all of a base but its text, which one side often still has."""
+    yield remote
+    for outline in (marker.outline, remote):
+        for text in (local.text, remote.text):
+            yield replace(outline, text=text)
+
+
+def _from_issue(file: Version, issue: Issue, body: Body, rules: Rules) -> Iterator[Record]:
+    yield read(issue, body, stand_in(issue, file.id, file.record, rules), rules).record
+    if file.keys.rev == 0:
+        dates = {k: v for k, v in file.record.fields.items() if k in CREATION_FIELDS}
+        imported = read_new(issue, body, rules).with_fields(dates)
+        yield imported
+        yield replace(imported, text=file.record.text)

@@ -1,0 +1,60 @@
+"""How two records differ, for people to read."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import unified_diff
+
+from gitea_sync.core.decide import State, Verdict
+from gitea_sync.core.merge import Clash
+from gitea_sync.core.record import Record, Value, changed_fields
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    lines: list[str]
+    """Each starts with `-`, `+`, a space or `@`, as in a unified diff."""
+
+
+def between(before: Record, after: Record) -> list[str]:
+    pairs: list[tuple[str, Value | None, Value | None]] = [
+        (name, before.fields.get(name), after.fields.get(name))
+        for name in changed_fields(before, after)
+    ]
+    if before.title != after.title:
+        pairs.insert(0, ("title", before.title, after.title))
+    lines = [
+        f"{sign}{name}: {_shown(value)}"
+        for name, old, new in pairs
+        for sign, value in (("-", old), ("+", new))
+        if value is not None
+    ]
+    old_lines, new_lines = (
+        record.text.split("\n") if record.text else [] for record in (before, after)
+    )
+    return lines + list(unified_diff(old_lines, new_lines, lineterm="", n=2))[2:]
+
+
+def of_verdict(verdict: Verdict) -> Iterator[Section]:
+    base, local, remote = verdict.base, verdict.local, verdict.remote.record
+    if verdict.state is State.CONFLICT and base:
+        for clash in verdict.clashes:
+            yield Section(f"{clash.name} clashes", list(_three_ways(clash)))
+    elif base is None:
+        yield Section("with no common version: - on Gitea, + in the file", between(remote, local))
+    else:
+        for heading, side in (("changed in the file", local), ("changed on Gitea", remote)):
+            if side.hash != base.hash:
+                yield Section(heading, between(base, side))
+
+
+def _three_ways(clash: Clash) -> Iterator[str]:
+    sides = ((" base ", clash.base), ("+file ", clash.local), ("-issue", clash.remote))
+    for label, value in sides:
+        for line in ("(nothing)" if not value else _shown(value)).split("\n"):
+            yield f"{label} | {line}"
+
+
+def _shown(value: Value) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,85 @@
+"""Which labels stand for a record, and what a label that someone picked stands for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from gitea_sync.core.issue import Catalog, Label
+from gitea_sync.core.marker import Meaning
+from gitea_sync.core.record import UNKNOWN, Record, word_key
+from gitea_sync.core.status import Vocabulary
+
+SCOPED = ("status", "severity", "component", "priority", "type")
+_NAME_LENGTH = 50
+_CLOSING = ("wontfix", "duplicate", "invalid")
+
+
+@dataclass(frozen=True)
+class LabelRules:
+    scoped: tuple[str, ...] = SCOPED
+    tags: Literal["existing", "all", "none"] | tuple[str, ...] = "existing"
+
+    def creates(self, tag: str) -> bool:
+        if isinstance(self.tags, str):
+            return self.tags == "all"
+        return tag.lower() in map(str.lower, self.tags)
+
+
+def label_name(meaning: Meaning) -> str:
+    name = meaning.value if meaning.field == "tags" else f"{meaning.field}/{meaning.value}"
+    return " ".join(name.split())[:_NAME_LENGTH].rstrip()
+
+
+def label_key(meaning: Meaning) -> str:
+    """Equal for values that one label cannot tell apart."""
+    return name_key(label_name(meaning))
+
+
+def name_key(name: str) -> str:
+    scope, _, value = name.strip().lower().rpartition("/")
+    return f"{scope}/{word_key(value) if scope == 'status' else value}"
+
+
+def candidates(record: Record, scoped: tuple[str, ...]) -> Iterator[Meaning]:
+    """Each value of the record that a label could stand for."""
+    yield from (Meaning(name, word) for name in scoped if (word := record.word(name)))
+    yield from (Meaning("tags", tag) for tag in record.words("tags"))
+
+
+def wanted(
+    record: Record, rules: LabelRules, vocabulary: Vocabulary, catalog: Catalog
+) -> Iterator[Meaning]:
+    """The values that the settings put on an issue as labels."""
+    for meaning in candidates(record, rules.scoped):
+        if meaning.field == "tags":
+            shown = rules.creates(meaning.value) or (
+                rules.tags != "none" and catalog.label_named(label_name(meaning)) is not None
+            )
+        elif meaning.field == "status":
+            shown = not vocabulary.is_default(meaning.value)
+        else:
+            shown = meaning.value.lower() != UNKNOWN
+        if shown:
+            yield meaning
+
+
+def still_meant(meaning: Meaning, record: Record) -> Meaning | None:
+    """The value in `record` that a label with this meaning can go on standing for."""
+    key = label_key(meaning)
+    scoped = () if meaning.field == "tags" else (meaning.field,)
+    return next((other for other in candidates(record, scoped) if label_key(other) == key), None)
+
+
+def picked(label: Label, scoped: tuple[str, ...], fields: Mapping[str, object]) -> Meaning:
+    """What a label means when a person adds it."""
+    scope, _, value = (part.strip() for part in label.name.partition("/"))
+    name = scope.lower()
+    if value and name in scoped and isinstance(fields.get(name, ""), str):
+        return Meaning(name, value)
+    return Meaning("tags", label.name.strip())
+
+
+def closing_status(label: Label) -> str | None:
+    """The status that one of Gitea's stock labels gives to a closed issue."""
+    word = word_key(label.name).removeprefix("reviewed/")
+    return word if word in _CLOSING else None

@@ -1,0 +1,101 @@
+"""The generated header and footer of an issue. They are for readers, and never read back."""
+
+import html
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from gitea_sync.core.prose import link
+from gitea_sync.core.record import Record, Value
+from gitea_sync.core.status import Vocabulary
+
+IN_SIDEBAR = frozenset(["assignees", "milestone"])
+_NOTE_LENGTH = 300
+_RELATED_SHOWN = 12
+_CODE_OR_SYNTAX = re.compile(r"((?<!`)`[^`]+`(?!`))|[\\`\[\]<&$]")
+_SOURCE = re.compile(r"<sub>Synced from (?:<a [^>]*>)?([^<]+)")
+
+
+def header(record: Record, vocabulary: Vocabulary, links: Mapping[str, str]) -> list[str]:
+    lines = [_status_line(record, vocabulary), _facts_line(record, links)]
+    return [line for line in lines if line]
+
+
+def footer(record: Record, path: str, url: str | None) -> list[str]:
+    rows = [
+        f"<li><b>{_html(name)}</b>: {_cell(value)}</li>"
+        for name, value in record.fields.items()
+        if value and name not in IN_SIDEBAR
+    ]
+    title = "Files and tags" if {"files", "tags"} & record.fields.keys() else "Fields"
+    folded = "\n".join([f"<details><summary>{title}</summary><ul>", *rows, "</ul></details>"])
+    source = f'<a href="{html.escape(url)}">{_html(path)}</a>' if url else _html(path)
+    return [*([folded] if rows else []), f"<sub>Synced from {source}</sub>"]
+
+
+def source_path(generated: Sequence[str]) -> str | None:
+    """The file that a footer names."""
+    paths = (html.unescape(match[1]) for line in generated if (match := _SOURCE.match(line)))
+    return next(paths, None)
+
+
+def _status_line(record: Record, vocabulary: Vocabulary) -> str:
+    status, note = _one_line(record.status), _one_line(record.word("status_note"))
+    if not note and vocabulary.is_default(status):
+        return ""
+    status = status or vocabulary.on_reopen
+    line = f"> **{_markdown(status[0].upper() + status[1:])}**"
+    if updated := record.word("status_updated"):
+        line += f" ({_day(updated)})"
+    if len(note) > _NOTE_LENGTH:
+        note = note[:_NOTE_LENGTH] + "\u2026"
+    return f"{line}: {_markdown(note)}" if note else line
+
+
+def _facts_line(record: Record, links: Mapping[str, str]) -> str:
+    facts = []
+    first, last = _day(record.word("timestamp")), _day(record.word("last_seen"))
+    if first:
+        facts.append(f"First seen {first}")
+    if last and last != first:
+        facts.append(f"last seen {last}")
+    if (times := record.word("occurrences")) not in ("", "0", "1"):
+        facts.append(f"seen {_markdown(times)} times")
+    if related := record.words("related"):
+        names = [
+            link(_markdown(name), links[name]) if name in links else _markdown(name)
+            for name in related[:_RELATED_SHOWN]
+        ]
+        more = len(related) - len(names)
+        facts.append(f"Related: {', '.join(names)}" + (f" and {more} more" if more else ""))
+    line = " \u00b7 ".join(facts)
+    return line[:1].upper() + line[1:]
+
+
+def _day(moment: str) -> str:
+    return moment[:10] if re.match(r"\d{4}-\d\d-\d\d", moment) else _markdown(moment)
+
+
+def _one_line(words: str) -> str:
+    return " ".join(words.replace("\0", " ").split())
+
+
+def _markdown(words: str) -> str:
+    """Words that cannot open a tag, a link or a block. Simple code spans are kept."""
+
+    def escaped(match: re.Match[str]) -> str:
+        if match[1] and "<!--" not in match[1]:
+            return match[1]
+        return re.sub(r"[\\`\[\]<&$]", lambda char: f"&#{ord(char[0])};", match[0])
+
+    return _CODE_OR_SYNTAX.sub(escaped, _one_line(words))
+
+
+def _html(words: str) -> str:
+    return html.escape(_one_line(words), quote=False)
+
+
+def _cell(value: Value) -> str:
+    items = value if isinstance(value, list) else [value]
+    texts = (i if isinstance(i, str) else json.dumps(i, ensure_ascii=False) for i in items)
+    return ", ".join(f"<code>{_html(text)}</code>" for text in texts)

@@ -1,0 +1,148 @@
+"""Show text on Gitea as it was meant: ids linked, `<file>` kept, stack frames not references.
+
+Each change is spelled in a way that people do not write, so `restore` undoes it by plain
+replacement, with no parser and no memory of what was sent.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LESS_THAN = "&#060;"
+_NUMBER_SIGN = "<span>#</span>"
+_MAX_DECORATED = 200_000
+
+_WORDS = r"(?<![\w./\\#@=:&~!-])\w[\w./-]{0,300}(?<![.-])(?![\w\\/(@]|[.-]+\w)"
+_OUR_LINK = re.compile(r"\[([\w.-]{1,100})\]\(<https?://[^<>\s]{1,500}/issues/\d+>\)")
+_NAME = re.compile(r"\w[\w.-]*(?<![.-])")
+_WORTH_PARSING = re.compile(r"<[A-Za-z/?!]|#\d")
+_INLINE = re.compile(
+    rf"""
+      (?P<keep>
+          \\.
+        | (?<!`)(?P<ticks>`+)(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)
+        | <!--.{{0,2000}}?-->
+        | <(?P<literal>a|code|kbd|pre|tt|samp)\b[^<>]*>.{{0,2000}}?</(?P=literal)>
+        | <[A-Za-z][\w+.-]+:(?!:)[^<>\s]*> | <[\w.+-]+@[\w.-]+>
+        | \[(?:[^\[\]]|\[[^\[\]]{{0,300}}\]){{0,500}}\](?:\([^)]{{0,1000}}\)|\[[^\]]{{0,100}}\])
+        | (?:https?://|www\.)[^\s<]+
+      )
+    | (?P<bracketed>\[[\w.-]{{1,100}}\])
+    | (?P<tag><(?:/?(?P<name>[A-Za-z][\w-]*)(?=[\s/>])[^<>]{{0,500}}>|(?=[?!].{{0,500}}>)))
+    | (?P<frame>
+          (?<![\w&/])\#(?=\d+(?:[ \t]+0x[0-9a-fA-F]|:[ ]0x))
+        | (?:(?<=\[[ xX]\][ ])|(?<=[Ff]rame[ ]))\#(?=\d+[: ]+\S)
+        | ^[ \t>]*\#(?=\d+(?:[ ]{{2,}}\S|[ ]\S{{1,200}}[ ](?:\(|\S{{1,200}}:\d)))
+      )
+    | (?P<words>{_WORDS})
+    """,
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_VOID_TAGS = frozenset(["br", "hr", "img", "wbr"])
+_PAIRED_TAGS = frozenset(
+    [
+        "a", "abbr", "b", "blockquote", "caption", "center", "cite", "code", "dd", "del",
+        "details", "div", "dl", "dt", "em", "figcaption", "figure", "h1", "h2", "h3", "h4", "h5",
+        "h6", "i", "ins", "kbd", "li", "mark", "ol", "p", "picture", "pre", "q", "s", "samp",
+        "small", "span", "strike", "strong", "sub", "summary", "sup", "table", "tbody", "td",
+        "tfoot", "th", "thead", "tr", "tt", "u", "ul", "var", "video",
+    ]
+)  # fmt: skip
+
+
+def decorate(text: str, links: Mapping[str, str]) -> str | None:
+    """The text as Gitea should get it, or None if `restore` would not give it back."""
+    shown = text
+    if len(text) <= _MAX_DECORATED and (_WORTH_PARSING.search(text) or mentions(text, links)):
+        lines = text.split("\n")
+        for start, end in reversed(list(_prose_blocks(text))):
+            block = "\n".join(lines[start:end])
+            lines[start:end] = [_INLINE.sub(lambda match: _shown(match, text, links), block)]
+        shown = "\n".join(lines)
+    return shown if restore(shown) == text else None
+
+
+def restore(shown: str) -> str:
+    text = _OUR_LINK.sub(r"\1", shown) if "](<" in shown else shown
+    return text.replace(_LESS_THAN, "<").replace(_NUMBER_SIGN, "#")
+
+
+def link(name: str, url: str) -> str:
+    return f"[{name}](<{url}>)"
+
+
+def mentions(text: str, ids: Mapping[str, object]) -> set[str]:
+    """The ids that occur in `text`, in prose or not."""
+    return set(_NAME.findall(text)) & ids.keys() if ids else set()
+
+
+def outside_code(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not in a code block, with its index."""
+    code: set[int] = set()
+    for token in _parser().parse(text):
+        if token.map and token.type in ("fence", "code_block"):
+            code.update(range(*token.map))
+    return ((index, line) for index, line in enumerate(text.split("\n")) if index not in code)
+
+
+def people_mentioned(text: str) -> set[str]:
+    """The logins that Gitea would notify if `text` were a new issue."""
+    if "@" not in text:
+        return set()
+    prose = re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in outside_code(text)))
+    return {name.lower() for name in re.findall(r"(?<![^\s(\[])@(\w[\w.-]*\w|\w)", prose)}
+
+
+def _shown(match: re.Match[str], text: str, links: Mapping[str, str]) -> str:
+    found = match[0]
+    if match["tag"]:
+        return found if _is_intended_html(match["name"], text) else _LESS_THAN + found[1:]
+    if match["frame"]:
+        return found[:-1] + _NUMBER_SIGN
+    if match["words"]:
+        # "bug-1/bug-2" is two mentions, "bug-1/notes.txt" a path.
+        names = found.split("/")
+        if all(_links_in_prose(name, links) for name in names):
+            return "/".join(link(name, links[name]) for name in names)
+    return found
+
+
+def _links_in_prose(name: str, links: Mapping[str, str]) -> bool:
+    """An id such as `12` or `crash` is also an ordinary word, and is left alone."""
+    return name in links and not name.isalpha() and any(map(str.isalpha, name))
+
+
+def _is_intended_html(name: str | None, text: str) -> bool:
+    if name is None:
+        return False
+    if name.lower() in _VOID_TAGS:
+        return True
+    return name.lower() in _PAIRED_TAGS and f"</{name}>" in text
+
+
+def _prose_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Line ranges of paragraphs, headings and table rows, in order and without overlap."""
+    done = 0
+    for token in _parser().parse(text):
+        if not token.map or token.map[0] < done:
+            continue
+        if token.type == "html_block":
+            # A line that starts with `<file>` is an HTML block to Markdown, but not to its author.
+            tag = re.match(r"\s*</?([A-Za-z][\w-]*)", token.content)
+            if not tag or _is_intended_html(tag[1], text):
+                continue
+        elif token.type != "inline":
+            continue
+        done = token.map[1]
+        yield token.map[0], done
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])

@@ -1,0 +1,245 @@
+"""An issue to a record: the marker's record, with what people have changed since applied."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from gitea_sync.core import labels, prose
+from gitea_sync.core.body import Body
+from gitea_sync.core.issue import Catalog, Issue, Label, shown_title
+from gitea_sync.core.labels import LabelRules
+from gitea_sync.core.layout import IN_SIDEBAR
+from gitea_sync.core.marker import Lineage, Marker, Meaning, Put
+from gitea_sync.core.record import (
+    UNKNOWN,
+    Record,
+    Value,
+    changed_fields,
+    clean_text,
+    clean_title,
+    login_key,
+    word_key,
+)
+from gitea_sync.core.status import Vocabulary
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the settings and the repository add to reading and rendering."""
+
+    vocabulary: Vocabulary
+    labels: LabelRules
+    catalog: Catalog
+
+
+@dataclass(frozen=True)
+class Reading:
+    record: Record
+    meanings: Mapping[int, Meaning]
+    """What each label on the issue stands for, by its id."""
+    closed: bool
+    """The state that the issue should have: its own, unless a picked status brings another."""
+    bare: bool
+    """The status is only the default word for the issue's state."""
+    status_touched: bool
+    stale: bool
+    """The header, footer or labels no longer show this record."""
+
+
+def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
+    outline, put = marker.outline, marker.put
+    on_issue = {label.id for label in issue.labels}
+    added = [label for label in issue.labels if label.id not in put.labels]
+    removed = [
+        meaning
+        for label_id, meaning in put.labels.items()
+        if label_id not in on_issue and rules.catalog.label_exists(label_id, issue.number)
+    ]
+    picks = _picks(added, issue, marker, rules.vocabulary)
+    chosen = {meaning.field: meaning.value for meaning in picks.values()}
+    lost = {meaning.field for meaning in removed}
+
+    fields: dict[str, Value] = {}
+    for name in sorted((lost | chosen.keys()) - {"tags", "status"}):
+        if not _says(outline, Meaning(name, chosen.get(name, UNKNOWN))):
+            fields[name] = chosen.get(name, UNKNOWN)
+    if "tags" in lost or "tags" in chosen:
+        fields["tags"] = _tags(outline, removed, list(picks.values()))
+    fields |= _sidebar(issue, marker, rules.catalog)
+
+    status, closed, bare = _status(issue, marker, chosen.get("status"), "status" in lost, rules)
+    if word_key(status) != word_key(outline.status):
+        fields["status"] = status
+        if "status_updated" in outline.fields:
+            moment = issue.closed_at if issue.closed and not put.closed else issue.updated_at
+            fields["status_updated"] = _dated_like(outline.word("status_updated"), moment)
+
+    text = body.text if marker.verbatim else clean_text(prose.restore(body.text))
+    record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)
+    return Reading(
+        record=record,
+        meanings={**{i: m for i, m in put.labels.items() if i in on_issue}, **picks},
+        closed=closed,
+        bare=bare,
+        status_touched=issue.closed != put.closed or "status" in lost or "status" in chosen,
+        stale=bool(set(changed_fields(outline, record)) - IN_SIDEBAR) or closed != issue.closed,
+    )
+
+
+def stand_in(
+    issue: Issue, bug_id: str, known: Record, rules: Rules, *, imported: bool = False
+) -> Marker:
+    """A marker for an issue that has none, from the last record known to have stood on it.
+
+    Nobody knows which labels and assignees were put there, so absent ones count as removed
+    only for an imported bug, which got all of its own from the issue.
+    """
+    meanings = {labels.label_key(m): m for m in labels.candidates(known, rules.labels.scoped)}
+    if imported:
+        found = (rules.catalog.label_named(labels.label_name(m)) for m in meanings.values())
+        present = [*issue.labels, *filter(None, found)]
+    else:
+        present = list(issue.labels)
+    put_labels = {
+        label.id: meaning
+        for label in present
+        if (meaning := meanings.get(labels.name_key(label.name)))
+    }
+    closing = (label for label in issue.labels if labels.closing_status(label))
+    put_labels |= {
+        label.id: Meaning("status", known.status)
+        for label in closing
+        if labels.closing_status(label) == word_key(known.status) and label.id not in put_labels
+    }
+    closed = rules.vocabulary.is_closed(known.status)
+    put = Put(
+        title=shown_title(known.title),
+        closed=closed,
+        labels=put_labels,
+        assignees=tuple(known.words("assignees")) if imported else (),
+        milestone=0 if imported and known.word("milestone") else None,
+    )
+    return Marker(
+        lineage=Lineage(bug_id, ""),
+        outline=replace(known, text=""),
+        hash=known.hash,
+        text_hash="",
+        put=put,
+        scoped=rules.labels.scoped,
+        bare=imported and rules.vocabulary.is_default(known.status),
+        verbatim=prose.restore(known.text) != known.text,
+    )
+
+
+def read_new(issue: Issue, body: Body, rules: Rules) -> Record:
+    """The record of an issue that a person opened and no file knows."""
+    title = clean_title(issue.title) or f"Issue {issue.number}"
+    blank = Record(title, body.text, {"status": rules.vocabulary.on_reopen})
+    return read(issue, body, stand_in(issue, "", blank, rules), rules).record
+
+
+def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Reading:
+    """Keep what `base` took in since the marker was written, where nobody has undone it.
+
+    Until a marker records them, a bare status follows the reader's `on_close`, and a picked
+    label vanishes if it is deleted from the repository. Neither is anyone's edit.
+    """
+    record = reading.record
+    fields: dict[str, Value] = {}
+    if (
+        reading.bare
+        and reading.status_touched
+        and word_key(base.status) not in map(word_key, (marker.outline.status, record.status))
+        and rules.vocabulary.is_closed(base.status) == reading.closed
+        and rules.vocabulary.could_be_default(base.status)
+    ):
+        fields["status"] = base.status
+    for meaning in labels.candidates(base, marker.scoped):
+        if (
+            meaning.field != "status"
+            and meaning.value != UNKNOWN
+            and not _says(marker.outline, meaning)
+            and not _says(record, meaning)
+            and record.word(meaning.field) == marker.outline.word(meaning.field)
+            and rules.catalog.label_named(labels.label_name(meaning)) is None
+        ):
+            tags = [*record.with_fields(fields).words("tags"), meaning.value]
+            fields[meaning.field] = [*tags] if meaning.field == "tags" else meaning.value
+    return replace(reading, record=record.with_fields(fields), stale=True) if fields else reading
+
+
+def _says(record: Record, meaning: Meaning) -> bool:
+    return labels.still_meant(meaning, record) is not None
+
+
+def _picks(
+    added: list[Label], issue: Issue, marker: Marker, vocabulary: Vocabulary
+) -> dict[int, Meaning]:
+    """What newly added labels stand for. A field takes one value; a second one is a tag."""
+    picks: dict[int, Meaning] = {}
+    for label in sorted(added, key=lambda label: -label.id):
+        meaning = labels.picked(label, marker.scoped, marker.outline.fields)
+        if issue.closed and (status := labels.closing_status(label)):
+            meaning = Meaning("status", status)
+        if meaning.field == "status":
+            meaning = Meaning("status", vocabulary.spell(meaning.value))
+        if meaning.field != "tags" and any(meaning.field == m.field for m in picks.values()):
+            meaning = Meaning("tags", label.name.strip())
+        picks[label.id] = meaning
+    return dict(reversed(picks.items()))
+
+
+def _status(
+    issue: Issue, marker: Marker, picked: str | None, label_removed: bool, rules: Rules
+) -> tuple[str, bool, bool]:
+    """The status, the state that goes with it, and whether it is bare."""
+    vocabulary = rules.vocabulary
+    toggled = issue.closed != marker.put.closed
+    if picked and not (toggled and vocabulary.is_closed(picked) != issue.closed):
+        return picked, vocabulary.is_closed(picked), False
+    if toggled or label_removed:
+        return vocabulary.default(issue.closed), issue.closed, True
+    return marker.outline.status, issue.closed, marker.bare
+
+
+def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Value:
+    new = {labels.label_key(m): m.value for m in picks if m.field == "tags" and m.value}
+    gone = {labels.label_key(m) for m in removed if m.field == "tags"} - new.keys()
+    old = {tag: labels.label_key(Meaning("tags", tag)) for tag in outline.words("tags")}
+    kept = [tag for tag, key in old.items() if key not in gone]
+    return [*kept, *(tag for key, tag in new.items() if key not in old.values())]
+
+
+def _sidebar(issue: Issue, marker: Marker, catalog: Catalog) -> dict[str, Value]:
+    fields: dict[str, Value] = {}
+    put, now = set(map(login_key, marker.put.assignees)), set(map(login_key, issue.assignees))
+    if put != now:
+        kept = [a for a in marker.outline.words("assignees") if login_key(a) not in put - now]
+        known = put | set(map(login_key, kept))
+        fields["assignees"] = [*kept, *(a for a in issue.assignees if login_key(a) not in known)]
+
+    milestone, was = issue.milestone, marker.put.milestone
+    if milestone and milestone.id != was:
+        if milestone.title.lower() != marker.outline.word("milestone").lower():
+            fields["milestone"] = milestone.title
+    elif not milestone and was is not None and (was == 0 or catalog.milestone_exists(was)):
+        fields["milestone"] = ""
+    return fields
+
+
+def _title(issue: Issue, marker: Marker) -> str:
+    old, new = marker.outline.title, clean_title(issue.title)
+    if not new or new == clean_title(marker.put.title):
+        return old
+    prefix = f"{marker.lineage.id}: "
+    if old.startswith(prefix) and not new.startswith(prefix.rstrip()):
+        new = prefix + new
+    if shown_title(old) != old:
+        # Only the start of a long title was there to be edited; its hidden end stays.
+        visible = shown_title(old)[:-1]
+        if new.endswith(shown_title(old)[-8:]):
+            return new[:-1] + old[len(visible) :]
+    return new
+
+
+def _dated_like(example: str, moment: str) -> str:
+    return moment if len(example) > len("2026-01-01") else moment[:10]

@@ -1,0 +1,86 @@
+"""A record to an issue's body. The law, under any settings: reading it gives the record back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from gitea_sync.core import body, layout, prose
+from gitea_sync.core.marker import MAX_TAKEN, Lineage, Marker, Put, Taken
+from gitea_sync.core.reading import Rules
+from gitea_sync.core.record import Record, digest, field_names
+
+_REBUILD_STEP = 1000
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All that a push wants an issue to hold."""
+
+    record: Record
+    lineage: Lineage
+    withheld: tuple[str, ...] = ()
+    bare: bool = False
+
+
+@dataclass(frozen=True)
+class Display:
+    """What only readers see."""
+
+    source: str
+    source_url: str | None = None
+    links: Mapping[str, str] = field(default_factory=dict)
+
+
+def render(draft: Draft, put: Put, display: Display, rules: Rules) -> str:
+    record = draft.record
+    shown = prose.decorate(record.text, display.links)
+    # The names of sync keys and private keys are no part of a rebuilt file.
+    keys = tuple(
+        key
+        for key, name in field_names(record.keys).items()
+        if name in record.fields or name in ("id", "title")
+    )
+    marker = Marker(
+        lineage=draft.lineage,
+        outline=replace(record, text="", keys=keys),
+        hash=record.hash,
+        text_hash=digest(record.text),
+        put=put,
+        scoped=rules.labels.scoped,
+        withheld=draft.withheld,
+        bare=draft.bare,
+        verbatim=shown is None,
+    )
+    return body.assemble(
+        marker,
+        layout.header(record, rules.vocabulary, display.links),
+        record.text if shown is None else shown,
+        layout.footer(record, display.source, display.source_url),
+    )
+
+
+def advanced(lineage: Lineage, took: Taken | None = None) -> Lineage:
+    """The lineage after one more write, which may have taken in a file's version."""
+    taken = [entry for entry in lineage.taken if entry != took] + ([took] if took else [])
+    if len(taken) > MAX_TAKEN:
+        del taken[1]  # The first stays: it is how a clone without keys recognises its file.
+    return replace(lineage, rev=lineage.rev + 1, taken=tuple(taken))
+
+
+def rebuilt(bug_id: str, path: str, file_rev: int) -> Lineage:
+    """The lineage of a marker that was deleted.
+
+    Other clones may have pushed later revisions than this file has seen. The new ones start
+    well above those, and the gap between is recorded, so that such a clone is not overwritten.
+    """
+    start = (file_rev // _REBUILD_STEP + 1) * _REBUILD_STEP
+    return Lineage(bug_id, path, rev=start - 1, gap=(file_rev, start))
+
+
+def rejoined(lineage: Lineage, file_rev: int) -> Lineage:
+    """The lineage once a person has settled a file whose revision it had not seen."""
+    gap = lineage.gap
+    if gap and gap[0] < file_rev < gap[1]:
+        return replace(lineage, gap=(file_rev, gap[1]))
+    # Other clones may hold still later revisions from before the server was restored.
+    start = rebuilt(lineage.id, lineage.path, file_rev)
+    return replace(lineage, rev=start.rev, gap=start.gap)

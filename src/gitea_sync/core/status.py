@@ -1,0 +1,95 @@
+"""Status words: which mean closed, and which a close or a reopen on Gitea becomes."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gitea_sync.core.record import word_key
+
+OPEN_WORDS = (
+    "open", "partial", "new", "to do", "backlog", "draft", "triage", "confirmed", "accepted",
+    "planned", "proposed", "ready", "active", "assigned", "doing", "in progress", "wip",
+    "investigating", "review", "in review", "testing", "blocked", "on hold", "pending",
+    "waiting", "deferred", "needs info", "need more info", "reopened",
+)  # fmt: skip
+DONE_WORDS = (
+    "fixed", "closed", "done", "resolved", "completed", "complete", "finished", "implemented",
+    "verified", "released", "shipped", "merged",
+)  # fmt: skip
+DROPPED_WORDS = (
+    "wontfix", "wont do", "duplicate", "invalid", "cancelled", "canceled", "withdrawn",
+    "scrapped", "rejected", "declined", "abandoned", "dropped", "obsolete", "superseded",
+    "archived", "not a bug", "not planned", "by design", "works for me", "cannot reproduce",
+)  # fmt: skip
+CLOSED_WORDS = DONE_WORDS + DROPPED_WORDS
+_FRESH_WORDS = ("open", "new", "to do", "backlog")
+
+
+def state_word(closed: bool) -> str:
+    return "closed" if closed else "open"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    open: tuple[str, ...] = OPEN_WORDS
+    closed: tuple[str, ...] = CLOSED_WORDS
+    on_close: str = "fixed"
+    on_reopen: str = "open"
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """How the folder writes each word, by `word_key`."""
+
+    @cached_property
+    def _closed(self) -> frozenset[str]:
+        return frozenset(map(word_key, (*self.closed, self.on_close, "closed")))
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return self._closed | set(map(word_key, (*self.open, self.on_reopen, "open", "")))
+
+    def is_closed(self, status: str) -> bool:
+        return word_key(status) in self._closed
+
+    def knows(self, status: str) -> bool:
+        return word_key(status) in self._known
+
+    def default(self, closed: bool) -> str:
+        return self.on_close if closed else self.on_reopen
+
+    def is_default(self, status: str) -> bool:
+        """Whether the issue's state says all that this status does."""
+        defaults = (self.on_close, self.on_reopen, "open", "closed", "")
+        return word_key(status) in map(word_key, defaults)
+
+    def could_be_default(self, status: str) -> bool:
+        """Whether other settings could have made this status of a plain close or reopen."""
+        return word_key(status) in map(word_key, (*DONE_WORDS, *_FRESH_WORDS))
+
+    def spell(self, status: str) -> str:
+        return self.spellings.get(word_key(status), status)
+
+
+def learn(
+    statuses: Iterable[str],
+    *,
+    open_words: Iterable[str] = OPEN_WORDS,
+    closed_words: Iterable[str] = CLOSED_WORDS,
+    on_close: str | None = None,
+    on_reopen: str | None = None,
+) -> Vocabulary:
+    """The vocabulary of a folder. Defaults that are not set are its own commonest words."""
+    counts = Counter(statuses)
+    used = sorted(filter(None, counts), key=lambda word: (-counts[word], word))
+    opened, closed = tuple(open_words), tuple(closed_words)
+
+    def commonest(words: Iterable[str], fallback: str) -> str:
+        keys = set(map(word_key, words))
+        return next((word for word in used if word_key(word) in keys), fallback)
+
+    # A plain close must never become "wontfix", however common that is.
+    dropped = set(map(word_key, DROPPED_WORDS))
+    done = [word for word in closed if word_key(word) not in dropped]
+    on_close = on_close or commonest(done, done[0] if done else "closed")
+    on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")
+    spellings = {word_key(word): word for word in reversed(used)}
+    return Vocabulary(opened, closed, on_close, on_reopen, spellings)

@@ -1,0 +1,193 @@
+"""Read a bug file into its record and sync keys, remembering where each part stands."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from gitea_sync.core import keys as sync_keys
+from gitea_sync.core.decide import Version
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.record import (
+    WORD_LISTS,
+    Record,
+    Value,
+    as_word,
+    as_words,
+    clean_text,
+    clean_title,
+    field_names,
+    is_field,
+)
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files import fences, oneline
+from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, next_line
+from gitea_sync.files.fences import Frontmatter
+from gitea_sync.files.nodes import Entry, Form
+
+_HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t]+(\S[^\r\n]*)")
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_MAX_ID = 255
+
+
+@dataclass(frozen=True)
+class BugFile(Version):
+    name: str
+    """The path below the bug folder."""
+    data: bytes
+    encoding: Encoding
+    front: Frontmatter | None
+    entries: dict[str, Entry]
+    """By field name."""
+    heading: tuple[int, int] | None
+    """Where the title stands, if a heading gave it."""
+    text_start: int
+    opted_out: bool
+
+    @property
+    def newline(self) -> str:
+        match = LINE_END.search(self.source)
+        return match[0] if match else "\n"
+
+    def is_set(self, name: str) -> bool:
+        return name in self.entries and as_word(self.entries[name].node.value).lower() in _YES
+
+    def line_of(self, words: str) -> int:
+        return line_number(self.source, max(self.source.find(words), 0))
+
+
+def read(name: str, data: bytes) -> BugFile:
+    source, encoding = decode(data)
+    front = fences.find(source)
+    found = front.entries if front else []
+    names = field_names(entry.key for entry in found)
+    entries = {names[entry.key]: entry for entry in found}
+    header = _Header(source, entries)
+    keys = header.sync_keys()
+    body_start = front.body_start if front else 0
+    if keys.issue is None:
+        fences.refuse_stray_keys(source, body_start)
+
+    bug_id = header.id() or stem(name)
+    title = header.title()
+    body = body_of(source, front)
+    heading, text_start = None, body_start
+    if not title and (match := _HEADING.match(body)):
+        title, body = heading_title(match[1]), body[match.end() :]
+        start = source.find(title, source.find("#", body_start) + 1)
+        heading, text_start = (start, start + len(title)), next_line(source, start)
+    record = Record(
+        title=title or bug_id,
+        text=clean_text(body),
+        fields={name: header.field(name) for name in entries if is_field(name)},
+        keys=tuple(key for key, name in names.items() if name != "title" or not heading),
+    )
+    return BugFile(
+        id=bug_id,
+        record=record,
+        keys=keys,
+        source=source,
+        name=name,
+        data=data,
+        encoding=encoding,
+        front=front,
+        entries=entries,
+        heading=heading,
+        text_start=text_start,
+        opted_out=header.opted_out(),
+    )
+
+
+def body_of(source: str, front: Frontmatter | None) -> str:
+    if front is None:
+        return source
+    if not front.one_line:
+        return source[front.body_start :]
+    line_end = LINE_END.search(source, front.body_start)
+    end = line_end.start() if line_end else len(source)
+    return oneline.unfold_body(source[front.body_start : end]) + source[end:]
+
+
+def heading_title(words: str) -> str:
+    """A heading's words, less the closing `#`s that Markdown allows."""
+    bare = words.strip().rstrip("#")
+    return bare.strip() if bare[-1:] in (" ", "\t") else words.strip()
+
+
+def stem(name: str) -> str:
+    """The id of a file that has no `id` field. macOS spells accents apart; git does not."""
+    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
+
+
+def salvage(name: str, data: bytes) -> tuple[str, int | None, bool]:
+    """What can be made out in an invalid file: its id, its issue, and whether it opted out."""
+    text = data[:65536].replace(b"\0", b"").decode(errors="replace")
+    bug_id = re.search(r"(?<![\w-])id[\"']? *: *[\"']?([^\s\"']{1,255})", text, re.IGNORECASE)
+    issue = re.search(r"gitea_issue[\"' ]*[:=][\"' #]*([0-9]{1,15})", text, re.IGNORECASE)
+    opted_out = re.search(r"gitea_sync *: *[\"']?(false|no|off)\b", text, re.IGNORECASE)
+    return bug_id[1] if bug_id else stem(name), int(issue[1]) if issue else None, bool(opted_out)
+
+
+@dataclass(frozen=True)
+class _Header:
+    """Reads the keys that have a meaning, and refuses values that cannot have it."""
+
+    source: str
+    entries: dict[str, Entry]
+
+    def id(self) -> str:
+        bug_id = self._word("id")
+        if len(bug_id) > _MAX_ID or not bug_id.isprintable():
+            raise self._invalid("id", "is too long or has control characters", "use a short name")
+        return bug_id
+
+    def title(self) -> str:
+        node = self.entries["title"].node if "title" in self.entries else None
+        if node and node.form is not Form.PLAIN and isinstance(node.value, str):
+            return clean_title(node.value)
+        return clean_title(self._word("title"))
+
+    def field(self, name: str) -> Value:
+        value = self.entries[name].node.value
+        if name == "status":
+            self._word(name)
+        if name not in WORD_LISTS:
+            return value
+        if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
+            raise self._invalid(name, "is not a list of words", 'write it as ["one", "two"]')
+        return [*as_words(value)]
+
+    def sync_keys(self) -> SyncKeys:
+        issue = self._number(sync_keys.ISSUE, lowest=1)
+        if issue is None:
+            return SyncKeys()
+        return SyncKeys(
+            issue=issue,
+            status=self._word(sync_keys.STATUS) or None,
+            hash=self._word(sync_keys.HASH).lower() or None,
+            rev=self._number(sync_keys.REV, lowest=0),
+        )
+
+    def opted_out(self) -> bool:
+        word = self._word(sync_keys.OPT_OUT).lower()
+        if word and word not in _YES + _NO:
+            raise self._invalid(sync_keys.OPT_OUT, "is neither true nor false", "write one of them")
+        return word in _NO
+
+    def _number(self, name: str, lowest: int) -> int | None:
+        word = self._word(name)
+        if not word:
+            return None
+        if not re.fullmatch(r"#?[0-9]{1,15}", word) or int(word.lstrip("#")) < lowest:
+            raise self._invalid(name, "is not a number", "correct it, or remove the key")
+        return int(word.lstrip("#"))
+
+    def _word(self, name: str) -> str:
+        value = self.entries[name].node.value if name in self.entries else ""
+        if not isinstance(value, str):
+            raise self._invalid(name, "is a list or a map", "give it one value, in double quotes")
+        return as_word(value)
+
+    def _invalid(self, name: str, cause: str, remedy: str) -> InvalidFileError:
+        entry = self.entries[name]
+        line = line_number(self.source, entry.start)
+        return InvalidFileError(line, f"`{entry.key}` {cause}", remedy)

@@ -1,0 +1,56 @@
+"""Make a new bug file, for an imported issue or a lost file, in the folder's own style."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import frontmatter
+
+from gitea_sync.core.decide import CREATION_FIELDS
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.record import Record, field_names, is_field, unix_lines
+from gitea_sync.files import bugfile, style
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.handler import BugHandler
+from gitea_sync.files.splice import spliced
+
+
+def compose(
+    name: str, bug_id: str, record: Record, keys: SyncKeys, examples: Sequence[BugFile]
+) -> BugFile:
+    """A file with this record, its keys spelled and ordered as in `record.keys`."""
+    folder_style = style.of(examples)
+    spelled = {name: key for key, name in field_names(record.keys).items()}
+    if bugfile.stem(name) != bug_id:
+        spelled = {"id": "id", **spelled}
+    values = {**record.fields, "id": bug_id, "title": record.title}
+    names = [*(n for n in spelled if n in values), *(n for n in record.fields if n not in spelled)]
+
+    post = frontmatter.Post("" if "title" in spelled or record.title == bug_id else "# title")
+    post.metadata = {spelled.get(name, name): values[name] for name in names}
+    source = unix_lines(frontmatter.dumps(post, handler=BugHandler(folder_style))) + "\n"
+    outline = bugfile.read(name, source.replace("\n", folder_style.newline).encode())
+    return spliced(outline, record, keys)
+
+
+def like_the_folder(record: Record, created_at: str, examples: Sequence[BugFile]) -> Record:
+    """An imported record with the keys, and the date of creation, that most examples have."""
+    spellings = [
+        (name, entry.key)
+        for file in examples
+        for name, entry in file.entries.items()
+        if name != "title" or not file.heading
+    ]
+    names = list(dict.fromkeys(name for name, _ in spellings))
+    usual = [n for n in names if 2 * sum(name == n for name, _ in spellings) >= len(examples)]
+    for name in (n for n in usual if n in CREATION_FIELDS):
+        dates = (file.record.word(name) for file in examples)
+        has_time = style.commonest((bool(re.search(r"\d:\d", d)) for d in dates if d), True)
+        record = record.with_fields({name: created_at if has_time else created_at[:10]})
+
+    keys = [
+        style.commonest((key for name, key in spellings if name == wanted), wanted)
+        for wanted in names
+        if (wanted in record.fields if is_field(wanted) else wanted in usual)
+    ]
+    return replace(record, keys=tuple(keys) if examples else ("id",))

@@ -1,0 +1,38 @@
+"""Find a project's bug folder by looking."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+_NAMES = re.compile(r"\.?(bugs?|issues|tickets|tasks|backlog|beans|todos?)", re.IGNORECASE)
+_SIGNS = re.compile(rb"\A\W*---(?s:.*?)\b(status|state|gitea_issue) *:", re.IGNORECASE)
+_SKIPPED = re.compile(r"\.git|\.?venv.*|node_modules|vendor|target|build|dist|\.tox|\.cache")
+_DEPTH = 4
+
+
+def bug_folder(root: Path) -> Path | None:
+    """The folder with the most files that look like bugs; a telling name counts for more."""
+    scores: Counter[Path] = Counter()
+    for current, folders, names in os.walk(root):
+        path = Path(current)
+        parts = path.relative_to(root).parts
+        folders[:] = sorted(f for f in folders if len(parts) < _DEPTH and not _SKIPPED.fullmatch(f))
+        # `bugs/archive` belongs to `bugs`.
+        named = next((i + 1 for i, part in enumerate(parts) if _NAMES.fullmatch(part)), None)
+        markdown = [path / name for name in names if name.lower().endswith(".md")]
+        bugs = sum(map(_looks_like_a_bug, markdown))
+        if named:
+            scores[root.joinpath(*parts[:named])] += 10 * bugs + len(markdown)
+        elif parts:
+            scores[path] += bugs
+    return next((path for path, score in scores.most_common(1) if score), None)
+
+
+def _looks_like_a_bug(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_SIGNS.match(file.read(1000)))
+    return False

@@ -1,0 +1,62 @@
+"""A file's bytes to text and back, with its encoding and byte order mark kept."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from gitea_sync.errors import FileTooLargeError, InvalidFileError
+
+MAX_BYTES = 1_048_576
+LINE_END = re.compile(r"\r\n|\r|\n")
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class Encoding(NamedTuple):
+    mark: bytes = b""
+    codec: str = "utf-8"
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.codec)
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    if len(data) > MAX_BYTES:
+        raise FileTooLargeError
+    encoding = next((Encoding(*known) for known in _MARKS if data.startswith(known[0])), Encoding())
+    # Tools that add a mark without looking leave two.
+    while encoding.mark and data.startswith(twice := encoding.mark * 2) and len(twice) < 32:
+        encoding = encoding._replace(mark=twice)
+    content = data[len(encoding.mark) :]
+    remedy = "save the file as UTF-8"
+    if not encoding.mark and b"\0" in content[:4]:
+        raise InvalidFileError(1, "the file is binary, or UTF-16 with no byte order mark", remedy)
+    try:
+        return content.decode(encoding.codec), encoding
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = f"byte 0x{content[error.start]:02X} is not {encoding.codec.upper()}"
+        raise InvalidFileError(line, cause, remedy) from None
+
+
+def line_number(text: str, index: int) -> int:
+    return len(LINE_END.findall(text, 0, index)) + 1
+
+
+def lines_with_ends(text: str) -> list[str]:
+    """Unlike `str.splitlines`, this breaks only where an editor does."""
+    return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+
+
+def line_start(text: str, index: int) -> int:
+    return max(text.rfind("\n", 0, index), text.rfind("\r", 0, index)) + 1
+
+
+def next_line(text: str, index: int) -> int:
+    match = LINE_END.search(text, index)
+    return match.end() if match else len(text)

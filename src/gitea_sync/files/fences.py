@@ -1,0 +1,115 @@
+"""Find a file's frontmatter. A block that is misread as none would make a linked bug look new."""
+
+import re
+from dataclasses import dataclass
+
+from gitea_sync.core.prose import outside_code
+from gitea_sync.core.record import unix_lines
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files import nodes, oneline
+from gitea_sync.files.encoding import line_number, line_start
+from gitea_sync.files.nodes import Entry
+
+_OPENING = re.compile(r"---[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
+_CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
+_CONFLICT = re.compile(r"(?<![^\r\n])(?:<{7}|>{7})(?!\S)")
+_LOOSE_HEADING = re.compile(r"(?<=\n)[ \t]*\r?\n(#{1,6} [^\n]*\n)")
+_ODD_OPENING = re.compile("\\+\\+\\+|[-\u2013\u2014]+\\w*[ \\t]*[\\r\\n]+[\\w-]+:|---[^-]")
+_STRAY_KEY = re.compile(r"(?:^|--- .* )[\"' \t]*gitea_issue[\"' ]*[:=]", re.IGNORECASE)
+_KEYS_THEN_FENCE = re.compile(r"(?:[a-z_]+:[^\n]*\n(?:[ -] [^\n]*\n)*){2,}+---[ \t]*(?:\n|\Z)")
+
+
+@dataclass(frozen=True)
+class Frontmatter:
+    entries: list[Entry]
+    start: int
+    end: int
+    """The YAML is `text[start:end]`."""
+    body_start: int
+    one_line: bool = False
+
+
+def find(text: str) -> Frontmatter | None:
+    first = len(text) - len(text.lstrip())
+    if first == len(text):
+        raise InvalidFileError(1, "the file is empty", "write the bug, or delete the file")
+    if folded := oneline.START.match(text, first):
+        return _one_line(text, folded.end())
+    opening = _OPENING.match(text, first)
+    if not opening:
+        _refuse_lookalikes(text, first)
+        return None
+
+    closing = _CLOSING.search(text, opening.end())
+    start, end = opening.end(), closing.start() if closing else len(text)
+    if conflict := _CONFLICT.search(text, start, end):
+        raise _conflict(text, conflict.start())
+    if not closing:
+        raise _unclosed(line_number(text, first))
+    front = Frontmatter(nodes.parse(text, start, end), start, end, closing.end())
+    _refuse_swallowed_body(text, front)
+    return front
+
+
+def refuse_stray_keys(text: str, body_start: int) -> None:
+    """For a file that seems unlinked: its link may be in a block that is not at the top."""
+    body = text[body_start:]
+    if "gitea_issue" in body.lower():
+        for index, line in outside_code(unix_lines(body)):
+            if _STRAY_KEY.search(line[:5000]):
+                raise InvalidFileError(
+                    line_number(text, body_start) + index,
+                    "`gitea_issue` stands outside the frontmatter",
+                    "start the file with one block between --- lines, and move the key there",
+                )
+
+
+def _one_line(text: str, start: int) -> Frontmatter:
+    spread, end = oneline.frontmatter(text, start)
+    try:
+        entries = nodes.parse(spread, start, end)
+    except InvalidFileError as error:
+        error.line = line_number(text, start)
+        raise
+    return Frontmatter(entries, start, end, end + len(" ---"), one_line=True)
+
+
+def _refuse_lookalikes(text: str, first: int) -> None:
+    if _CONFLICT.match(text, first):
+        raise _conflict(text, first)
+    if _ODD_OPENING.match(text, first) or _KEYS_THEN_FENCE.match(unix_lines(text[first:5000])):
+        raise InvalidFileError(
+            line_number(text, first),
+            "this looks like frontmatter, but does not start with a --- line",
+            "write it as YAML between two --- lines",
+        )
+
+
+def _refuse_swallowed_body(text: str, front: Frontmatter) -> None:
+    """With no closing fence, a `---` rule ends the block, and headings read as comments."""
+    titled = any(entry.key.lower() == "title" for entry in front.entries)
+    titled = titled or text[front.body_start :].lstrip().startswith("# ")
+    for heading in _LOOSE_HEADING.finditer(text, front.start, front.end):
+        at = heading.start(1)
+        if any(entry.start < at < entry.node.end for entry in front.entries):
+            continue
+        following = [entry for entry in front.entries if entry.start > at]
+        set_apart = not text[heading.end() : heading.end() + 1].strip()
+        like_keys = following and re.fullmatch(r"[a-z][\w-]*", following[0].key)
+        if not like_keys and (following or set_apart or not titled):
+            raise _unclosed(line_number(text, line_start(text, at)))
+        if not titled and set_apart:
+            raise _unclosed(line_number(text, at))
+        return
+
+
+def _unclosed(line: int) -> InvalidFileError:
+    return InvalidFileError(line, "the frontmatter is not closed", "add a --- line after its keys")
+
+
+def _conflict(text: str, index: int) -> InvalidFileError:
+    return InvalidFileError(
+        line_number(text, index),
+        "the frontmatter has a git conflict",
+        "settle it; `gitea-sync check --fix` does if only the sync keys clash",
+    )

@@ -1,0 +1,128 @@
+"""The bug folder: which files in it are bugs, and their bytes."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+from gitea_sync.files.encoding import MAX_BYTES
+
+COMMENTS = "comments"
+_NOT_BUGS = ("readme.md", "template.md")
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_CHUNK = 65536
+
+
+class Folder:
+    """Files are known by name: their path below the folder, with forward slashes."""
+
+    def __init__(self, path: Path, root: Path, exclude: Sequence[str] = ()) -> None:
+        self.path, self._root = path, root
+        self._prefix = os.path.join(path, "")
+        inside = path.is_relative_to(root)
+        self._shown = (path.relative_to(root) if inside else path).as_posix()
+        self._public = self._shown if inside else path.name
+        patterns = [p for glob in exclude for p in _patterns(glob)]
+        self._excluded = re.compile("|".join(patterns)) if patterns else None
+        self._links: set[str] = set()
+
+    def shown(self, name: str = "") -> str:
+        """The path for messages: relative to the project's root, where it is below that."""
+        return _joined(self._shown, name)
+
+    def public(self, name: str) -> str:
+        """The path for Gitea, which learns nothing of this machine's own folders."""
+        return _joined(self._public, name)
+
+    def names(self) -> list[str]:
+        if not self.path.is_dir():
+            raise UsageError(
+                f"there is no folder {self.shown()}; create it, or name the bug folder with "
+                "--dir or `dir` in gitea-sync.toml"
+            )
+        try:
+            return sorted(name for name in self._walk("") if not self._is_excluded(name))
+        except OSError as error:
+            raise SyncError(f"cannot list {error.filename}: {error.strerror}") from None
+
+    def is_bug(self, name: str) -> bool:
+        *folders, leaf = name.split("/")
+        reachable = all(_is_bug_folder(folder) for folder in folders)
+        return reachable and _is_bug_file(leaf) and not self._is_excluded(name)
+
+    def name_for(self, bug_id: str, hint: str = "") -> str:
+        """A name for a new file. `hint` comes from Gitea, and is taken only if it is harmless."""
+        if (
+            re.fullmatch(r"[^\\:*?\"<>|]{1,240}", hint)
+            and hint.isprintable()
+            and self.is_bug(hint)
+            and (self.path / hint).resolve() == self.path.resolve() / hint
+        ):
+            return hint
+        name = f"{safe_stem(bug_id)}.md"
+        return name if _is_bug_file(name) else f"bug-{name}"
+
+    def read(self, name: str) -> bytes:
+        """The file's bytes; of one that is too large, just enough to tell."""
+        if not name.isprintable():
+            raise InvalidFileError(1, "the file's name is not printable UTF-8", "rename it")
+        if name in self._links and not self._is_inside((self.path / name).resolve()):
+            cause = "the file is a link to something outside the project"
+            raise InvalidFileError(1, cause, "replace it with a copy, or exclude it")
+        try:
+            descriptor = os.open(self._prefix + name, _READ_FLAGS)
+            try:
+                data = os.read(descriptor, _CHUNK)
+                while len(data) <= MAX_BYTES and (more := os.read(descriptor, _CHUNK)):
+                    data += more
+                return data
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            cause = f"the file cannot be read ({error.strerror})"
+            raise InvalidFileError(1, cause, "check that it exists, and its permissions") from None
+
+    def _is_inside(self, path: Path) -> bool:
+        homes = (self._root.resolve(), self.path.resolve())
+        return any(map(path.is_relative_to, homes)) and path.suffix.lower() == ".md"
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        with os.scandir(self._prefix + folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if _is_bug_folder(entry.name):
+                        yield from self._walk(f"{folder}{entry.name}/")
+                elif _is_bug_file(entry.name):
+                    if entry.is_symlink():
+                        self._links.add(folder + entry.name)
+                    yield folder + entry.name
+
+    def _is_excluded(self, name: str) -> bool:
+        excluded = self._excluded
+        return excluded is not None and any(map(excluded.match, (name, self.shown(name))))
+
+
+def safe_stem(bug_id: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", bug_id).strip(".-_")[:60] or "bug"
+
+
+def _is_bug_folder(name: str) -> bool:
+    return bool(name) and not name.startswith(".") and name.lower() != COMMENTS
+
+
+def _is_bug_file(name: str) -> bool:
+    lowered = name.lower()
+    # Editors keep their locks and backups under a leading dot.
+    return lowered.endswith(".md") and lowered not in _NOT_BUGS and name[0] not in "._"
+
+
+def _patterns(glob: str) -> list[str]:
+    """A glob matches a path, a folder above it, or either at any depth."""
+    glob = glob.removeprefix("./").removeprefix("**/").rstrip("/")
+    return [fnmatch.translate(p) for p in (glob, f"{glob}/*", f"*/{glob}", f"*/{glob}/*")]
+
+
+def _joined(folder: str, name: str) -> str:
+    return name if folder == "." and name else f"{folder}/{name}" if name else folder

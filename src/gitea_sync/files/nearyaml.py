@@ -1,0 +1,67 @@
+"""Let YAML read what people mean by `reporter: @name` or `title: Fix #12: crash`.
+
+The characters that YAML would trip over are swapped for private-use ones, and swapped back in
+the values. Lengths do not change, so the parser's positions hold for the original text.
+"""
+
+import re
+from dataclasses import dataclass
+
+_ALWAYS = re.compile("[@`%\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_ENTRY = re.compile(r"(?<![^\r\n])( *)(\w[\w .-]{0,80}):[ \t]+([^\s][^\r\n]*)")
+_QUOTED_THEN_WORDS = re.compile(r""""(?:[^"\\]|\\.)*+"[ \t]*+[^\s#]|'(?:[^']|'')*+'[ \t]*+[^\s#]""")
+_BRACKETS_THEN_WORDS = re.compile(r"\[[^\[\]\"']*\][ \t]*+[^\s#,\]]")
+_SYMBOL_THEN_WORDS = re.compile(r"\*\S*[ \t]+[^\s#]|\*\*|![^!]|[-?][ \t]|[>|][-+\d]*+[ \t]*+[^\s#]")
+_LIST_KEYS = ("tags", "labels", "related", "files", "assignees")
+_FIRST_PLACEHOLDER = 0xF0000
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    originals: dict[int, str]
+
+    def unmask(self, value: str) -> str:
+        return value if value.isascii() else value.translate(self.originals)
+
+
+def mask(source: str) -> Masked:
+    placeholders: dict[str, str] = {}
+    used = set() if source.isascii() else set(source)
+    free = (chr(code) for code in range(_FIRST_PLACEHOLDER, 0x10FFFE) if chr(code) not in used)
+
+    def hide(char: str) -> str:
+        if char not in placeholders:
+            placeholders[char] = next(free, char)
+        return placeholders[char]
+
+    def entry(match: re.Match[str]) -> str:
+        key, value = match[2].strip().lower(), match[3]
+        is_title = key == "title" and not match[1]
+        if _starts_plain_by_mistake(key, value, is_title, source):
+            value = hide(value[0]) + value[1:]
+        elif value[0] in "\"'[{|>&*!" or (value[0] == "#" and not value[1:2].isdigit()):
+            return match[0]
+        value = re.sub(r":(?=[ \t]|$)", lambda _: hide(":"), value)
+        number_sign = r"(?<!\S)#(?=[^\s#])" if is_title else r"(?<!\S)#(?=\d)"
+        value = re.sub(number_sign, lambda _: hide("#"), value)
+        return match[0][: match.start(3) - match.start()] + value
+
+    text = _ALWAYS.sub(lambda match: hide(match[0]), _ENTRY.sub(entry, source))
+    return Masked(text, {ord(hidden): char for char, hidden in placeholders.items()})
+
+
+def _starts_plain_by_mistake(key: str, value: str, is_title: bool, source: str) -> bool:
+    """Whether words begin with a character that YAML takes for syntax."""
+    if key in _LIST_KEYS:
+        return False
+    if is_title:
+        if re.fullmatch(r"\[[^\"']*\]\s*", value) or re.match(r"#[^\s#]", value):
+            return True
+        if (anchor := re.match(r"&(\S+)", value)) and f"*{anchor[1]}" not in source:
+            return True
+    if value[0] in "\"'":
+        # A comma may be the rest of a flow map that is spread over lines.
+        match = _QUOTED_THEN_WORDS.match(value)
+        return match is not None and (is_title or match[0][-1] not in ",}]")
+    return any(pattern.match(value) for pattern in (_BRACKETS_THEN_WORDS, _SYMBOL_THEN_WORDS))

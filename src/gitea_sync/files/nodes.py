@@ -1,0 +1,165 @@
+"""Frontmatter as a tree of values with their positions, every scalar kept as written.
+
+The tree is built from parser events, so that the limits apply before anything recurses or
+expands.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import yaml
+
+from gitea_sync.core.marker import MAX_DEPTH
+from gitea_sync.core.record import Value, key_name
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files.encoding import line_number
+from gitea_sync.files.nearyaml import mask
+
+MAX_SIZE = 2_000_000
+"""Characters, and ten for each value, once aliases are expanded."""
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Form(Enum):
+    PLAIN = ""
+    DOUBLE = '"'
+    SINGLE = "'"
+    LITERAL = "|"
+    FOLDED = ">"
+    FLOW = "flow"
+    BLOCK = "block"
+    ALIAS = "alias"
+
+
+@dataclass
+class Node:
+    value: Value
+    form: Form
+    start: int
+    end: int
+    items: list["Node"] = field(default_factory=list)
+    entries: list["Entry"] = field(default_factory=list)
+
+
+@dataclass
+class Entry:
+    key: str
+    start: int
+    after_colon: int
+    node: Node
+
+
+def parse(text: str, start: int, end: int) -> list[Entry]:
+    """The top-level entries of the YAML in `text[start:end]`, with positions in `text`."""
+    return _Builder(text, start, end).top_level()
+
+
+class _Builder:
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self._text, self._offset = text, start
+        self._masked = mask(text[start:end])
+        self._events: Iterator[Any] = yaml.parse(self._masked.text, Loader=_LOADER)
+        self._anchors: dict[str, tuple[Value, int, int]] = {}
+        self._size = 0
+        self._deepest = 0
+
+    def top_level(self) -> list[Entry]:
+        try:
+            roots = [
+                self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)
+            ]
+        except yaml.MarkedYAMLError as error:
+            raise self._explained(error) from None
+        except (yaml.YAMLError, ValueError) as error:
+            raise self._invalid(self._offset, f"broken YAML ({error})", "correct it") from None
+        if not roots or roots[0].value == "":
+            return []
+        if len(roots) > 1 or roots[0].form is not Form.BLOCK or not roots[0].entries:
+            cause = "the frontmatter is not a list of `key: value` lines"
+            raise self._invalid(roots[-1].start, cause, "write one key on each line")
+        return roots[0].entries
+
+    def _node(self, event: Any, depth: int) -> Node:
+        start, end = self._offset + event.start_mark.index, self._offset + event.end_mark.index
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                cause = "a value that starts with * refers to no anchor"
+                raise self._invalid(start, cause, "put the value in double quotes")
+            value, size, height = self._anchors[event.anchor]
+            self._grow(size, depth + height, start)
+            return Node(value, Form.ALIAS, start, end)
+
+        size_before, deepest_before, self._deepest = self._size, self._deepest, depth
+        self._grow(10, depth, start)
+        if isinstance(event, yaml.ScalarEvent):
+            self._grow(len(event.value), depth, start)
+            end = start + len(self._text[start:end].rstrip(" \t\r\n"))
+            node = Node(self._masked.unmask(event.value), Form(event.style or ""), start, end)
+        else:
+            node = self._collection(event, start, depth)
+        if event.anchor:
+            size, height = self._size - size_before, self._deepest - depth
+            self._anchors[event.anchor] = (node.value, size, height)
+        self._deepest = max(self._deepest, deepest_before)
+        return node
+
+    def _collection(self, opening: Any, start: int, depth: int) -> Node:
+        children = []
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            children.append(self._node(event, depth + 1))
+        if opening.flow_style:
+            form, end = Form.FLOW, self._offset + event.end_mark.index  # type: ignore[union-attr]
+        else:
+            # A block's own end mark swallows the comments that follow it.
+            form, end = Form.BLOCK, children[-1].end
+        if isinstance(opening, yaml.SequenceStartEvent):
+            return Node([child.value for child in children], form, start, end, items=children)
+        entries = self._entries(children, depth)
+        return Node({e.key: e.node.value for e in entries}, form, start, end, entries=entries)
+
+    def _entries(self, children: list[Node], depth: int) -> list[Entry]:
+        entries: dict[str, Entry] = {}
+        for key, node in zip(children[::2], children[1::2], strict=True):
+            if not isinstance(key.value, str):
+                raise self._invalid(key.start, "a key is a list or a map", "quote the value")
+            name = key.value if depth else key_name(key.value)
+            if name in entries:
+                first = line_number(self._text, entries[name].start)
+                cause = f"the key `{key.value}` is already on line {first}"
+                raise self._invalid(key.start, cause, "keep one of the two")
+            colon = self._text.find(":", key.end, node.start)
+            entries[name] = Entry(key.value, key.start, colon + 1 if colon >= 0 else key.end, node)
+        return list(entries.values())
+
+    def _grow(self, size: int, depth: int, index: int) -> None:
+        self._size += size
+        self._deepest = max(self._deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self._invalid(index, f"values nest more than {MAX_DEPTH} deep", "flatten them")
+        if self._size > MAX_SIZE:
+            cause = "the frontmatter expands to more than 2 MB"
+            raise self._invalid(index, cause, "use fewer values and aliases")
+
+    def _explained(self, error: yaml.MarkedYAMLError) -> InvalidFileError:
+        context, problem = error.context or "", error.problem or ""
+        at_context = error.context_mark or error.problem_mark
+        if "flow" in context:
+            mark, cause = at_context, "a list or map in brackets is not closed, or lacks a comma"
+            remedy = "add the missing `]`, `}` or `,`"
+        elif "quoted scalar" in context and "escape" not in problem:
+            mark, cause, remedy = at_context, "a quote is not closed", "add the closing quote"
+        elif "simple key" in context:
+            mark, cause = at_context, "this line is not `key: value`"
+            remedy = "add the colon and a space, or end the frontmatter with --- above it"
+        elif "escape" in problem or "hexdecimal" in problem:
+            mark, cause = error.problem_mark, "a backslash in double quotes starts no known escape"
+            remedy = "double the backslash, or use single quotes"
+        else:
+            mark, cause = error.problem_mark, f"broken YAML ({problem})"
+            remedy = "indent with spaces, and put odd values in double quotes"
+        return self._invalid(self._offset + (mark.index if mark else 0), cause, remedy)
+
+    def _invalid(self, index: int, cause: str, remedy: str) -> InvalidFileError:
+        return InvalidFileError(line_number(self._text, index), cause, remedy)

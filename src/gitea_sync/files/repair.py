@@ -1,0 +1,64 @@
+"""The repairs of `check --fix`. None of them changes a record."""
+
+import re
+
+from gitea_sync.core import keys as sync_keys
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files import bugfile
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.encoding import decode, lines_with_ends
+from gitea_sync.files.splice import unfolded
+
+_SYNC_KEY = re.compile(rf"\s*({'|'.join(sync_keys.NAMES)})\s*:", re.IGNORECASE)
+
+
+def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
+    """The mended file and what was done, if there is something safe to do."""
+    try:
+        file = bugfile.read(name, data)
+    except InvalidFileError:
+        settled = _without_key_conflict(name, data)
+        return (settled, "settled a git conflict in the sync keys") if settled else None
+    if file.front and file.front.one_line and (whole := unfolded(file)).record == file.record:
+        return whole, "unfolded"
+    return None
+
+
+def _without_key_conflict(name: str, data: bytes) -> BugFile | None:
+    """Of two sets of sync keys, the higher revision has seen all that the lower one has."""
+    try:
+        source, encoding = decode(data)
+        ours, theirs = (bugfile.read(name, encoding.encode(side)) for side in _sides(source))
+    except InvalidFileError:
+        return None
+    numbers = {file.keys.issue for file in (ours, theirs)} - {None}
+    if ours.record != theirs.record or ours.id != theirs.id or len(numbers) > 1:
+        return None
+
+    def rank(file: BugFile) -> tuple[int, bool]:
+        return -1 if file.keys.rev is None else file.keys.rev, file.keys.hash == file.record.hash
+
+    return max(ours, theirs, key=rank)
+
+
+def _sides(source: str) -> tuple[str, str]:
+    """The two versions of a file, for each conflict in it that touches a sync key."""
+    ours: list[str] = []
+    theirs: list[str] = []
+    lines = iter(lines_with_ends(source))
+    for line in lines:
+        parts: dict[str, list[str]] = {"<": [], "|": [], "=": []}
+        block, part = [line], "<"
+        if line.startswith("<<<<<<<"):
+            for inner in lines:
+                block.append(inner)
+                if inner.startswith(">>>>>>>"):
+                    break
+                if inner.startswith(("|||||||", "=======")):
+                    part = inner[0]
+                else:
+                    parts[part].append(inner)
+        in_keys = block[-1].startswith(">>>>>>>") and any(map(_SYNC_KEY.match, block))
+        ours += parts["<"] if in_keys else block
+        theirs += parts["="] if in_keys else block
+    return "".join(ours), "".join(theirs)

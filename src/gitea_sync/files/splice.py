@@ -1,0 +1,189 @@
+"""Give a bug file a new record or new sync keys, changing only the bytes that must change."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gitea_sync.core import keys as sync_keys
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.record import WORD_LISTS, Record, Value, as_words, changed_fields, field_names
+from gitea_sync.core.textmerge import matches
+from gitea_sync.errors import FileTooLargeError, InvalidFileError
+from gitea_sync.files import bugfile, style
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.encoding import LINE_END, line_start, lines_with_ends, next_line
+from gitea_sync.files.nodes import Form
+from gitea_sync.files.values import Edit, Editor, applied
+
+
+def spliced(file: BugFile, record: Record, keys: SyncKeys) -> BugFile:
+    """The file as it would be. It is parsed again and compared, so a wrong edit is refused."""
+    start = file
+    if file.front and file.front.one_line:
+        if record.text == file.record.text and (result := _attempt(file, record, keys)):
+            return result
+        start = unfolded(file)
+    if result := _attempt(start, record, keys) or _attempt(start, record, keys, title_field=True):
+        return result
+    raise InvalidFileError(
+        1,
+        "the change cannot be written into this file without altering other values",
+        "replace its YAML anchors and aliases with plain values",
+    )
+
+
+def unfolded(file: BugFile) -> BugFile:
+    """A one-line file with its line breaks back, and the same record."""
+    assert file.front is not None
+    source, newline = file.source, file.newline
+    lines = [source[e.start : max(e.node.end, e.after_colon)] for e in file.front.entries]
+    body = LINE_END.sub(newline, bugfile.body_of(source, file.front).rstrip())
+    whole = newline.join(["---", *lines, "---", *(["", body] if body else []), ""])
+    return bugfile.read(file.name, file.encoding.encode(whole))
+
+
+def _attempt(
+    file: BugFile, record: Record, keys: SyncKeys, *, title_field: bool = False
+) -> BugFile | None:
+    if file.front is None:
+        block = f"---{file.newline}---{file.newline}"
+        file = bugfile.read(file.name, file.encoding.encode(block + file.source))
+    edits = list(_Splicer(file, record, title_field).edits(keys))
+    try:
+        result = bugfile.read(file.name, file.encoding.encode(applied(file.source, edits)))
+    except FileTooLargeError:
+        raise
+    except InvalidFileError:
+        return None
+    same = (result.id, result.record.hash, result.keys) == (file.id, record.hash, keys)
+    return result if same else None
+
+
+class _Splicer:
+    def __init__(self, file: BugFile, record: Record, title_field: bool) -> None:
+        assert file.front is not None
+        self._file, self._front, self._record = file, file.front, record
+        self._style = style.of([file])
+        self._editor = Editor(file.source, self._style, file.front.one_line)
+        self._title_field = title_field
+
+    def edits(self, keys: SyncKeys) -> Iterator[Edit]:
+        yield from self._fields()
+        yield from self._title()
+        yield from self._keys(keys)
+        if self._record.text != self._file.record.text:
+            yield self._text()
+
+    def _fields(self) -> Iterator[Edit]:
+        old, new = self._file.record, self._record
+        spelled = {name: key for key, name in field_names(new.keys).items()}
+        names = changed_fields(old, new)
+        if old.fields.get("status_updated") != new.fields.get("status_updated"):
+            names.append("status_updated")
+        for name in names:
+            entry, value = self._file.entries.get(name), new.fields.get(name)
+            if entry is None:
+                if value is not None:
+                    yield self._add_field(self._new_key(name, spelled), value)
+            elif value is None:
+                yield self._editor.remove(entry)
+            elif name in WORD_LISTS:
+                yield from self._editor.change(entry, _like(entry.node.value, as_words(value)))
+            else:
+                yield from self._editor.change(entry, value)
+
+    def _new_key(self, name: str, spelled: dict[str, str]) -> str:
+        key = spelled.get(name, name)
+        return key if field_names([*self._file.record.keys, key])[key] == name else name
+
+    def _title(self) -> Iterator[Edit]:
+        file, title = self._file, self._record.title
+        if self._title_field or ("title" in file.entries and not file.heading):
+            if file.heading:
+                yield Edit(line_start(file.source, file.heading[0]), file.text_start, "")
+            if "title" not in file.entries:
+                yield self._add_field("title", title, Form.DOUBLE)
+            elif title != file.record.title or self._title_field:
+                yield from self._editor.change(file.entries["title"], title)
+        elif title != file.record.title and file.heading:
+            yield Edit(*file.heading, title)
+        elif title != file.record.title:
+            at, newline = self._front.body_start, file.newline
+            lead = "" if file.source[at - 1] in "\r\n" else newline
+            yield Edit(at, at, f"{lead}# {title}{newline}")
+
+    def _keys(self, keys: SyncKeys) -> Iterator[Edit]:
+        for name, part in zip(sync_keys.NAMES, ("issue", "status", "hash", "rev"), strict=True):
+            value, entry = getattr(keys, part), self._file.entries.get(name)
+            if value == getattr(self._file.keys, part) and (entry is None) == (value is None):
+                continue
+            if value is None:
+                yield from [self._editor.remove(entry)] if entry else []
+                continue
+            form = entry.node.form if entry and part == "status" else None
+            if part == "hash":
+                # Unquoted, one hash in three hundred is a number to other readers.
+                form = Form.SINGLE if self._style.quote is Form.SINGLE else Form.DOUBLE
+            written = self._style.scalar(str(value), form)
+            if entry:
+                yield self._editor.replace(entry, written)
+            else:
+                yield self._insert(self._front.end, f"{name}: {written}")
+
+    def _add_field(self, key: str, value: Value, form: Form | None = None) -> Edit:
+        """New fields go above the sync keys, which stay last."""
+        at = self._front.end
+        for entry in reversed(self._front.entries):
+            if entry.key.lower() not in sync_keys.NAMES:
+                break
+            at = (
+                entry.start - 1
+                if self._front.one_line
+                else line_start(self._file.source, entry.start)
+            )
+        if self._front.one_line or form:
+            return self._insert(at, f"{self._style.key(key)}: {self._style.inline(value, form)}")
+        return self._insert(at, self._style.entry(key, value, self._indent()).lstrip(" "))
+
+    def _insert(self, at: int, entry: str) -> Edit:
+        if self._front.one_line:
+            return Edit(at, at, " " + entry)
+        return Edit(at, at, self._indent() + entry + self._file.newline)
+
+    def _indent(self) -> str:
+        return self._editor.indent(self._front.entries[0]) if self._front.entries else ""
+
+    def _text(self) -> Edit:
+        source, newline = self._file.source, self._file.newline
+        rest = source[self._file.text_start :]
+        if not rest.strip():
+            lead = newline if source[-1] in "\r\n" else newline * 2
+            text = self._record.text.replace("\n", newline)
+            return Edit(len(source), len(source), lead + text + newline)
+
+        start = line_start(source, len(source) - len(rest.lstrip()))
+        end = len(source.rstrip())
+        if not self._record.text:
+            return Edit(self._file.text_start, next_line(source, end), "")
+        old = lines_with_ends(source[start:end])
+        new = self._record.text.split("\n")
+        # Lines that stay keep their own line ends.
+        kept = matches([line.rstrip("\r\n") for line in old], new)
+        ends = {to: old[at][len(new[to]) :] for at, to in kept.items()}
+        lines = [line + (ends.get(index) or newline) for index, line in enumerate(new[:-1])]
+        return Edit(start, end, "".join([*lines, new[-1]]))
+
+
+def with_private(target: Record, file: BugFile, private: frozenset[str]) -> Record:
+    """`target` with the file's private fields, which no change from Gitea may remove."""
+    own = {name: file.record.fields[name] for name in file.record.named(private)}
+    return replace(target, fields={**target.fields, **own})
+
+
+def _like(written: Value, words: list[str]) -> Value:
+    """`words` in the order and form (a list, or `a, b`) of the value that they replace."""
+    old = as_words(written)
+    ordered = [word for word in old if word in words] + [w for w in words if w not in old]
+    joined = ", ".join(ordered)
+    if old and isinstance(written, str) and as_words(joined) == ordered:
+        return joined
+    return [*ordered]

@@ -1,0 +1,125 @@
+"""The smallest edits that give a block of frontmatter new values."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gitea_sync.core.record import Value
+from gitea_sync.core.textmerge import matches
+from gitea_sync.files.encoding import line_start, next_line
+from gitea_sync.files.nodes import Entry, Form, Node
+from gitea_sync.files.style import QUOTED, Style
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def applied(source: str, edits: Sequence[Edit]) -> str:
+    """Insertions at one place keep their order."""
+    pieces, done = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        pieces += [source[done : edit.start], edit.text]
+        done = max(done, edit.end)
+    return "".join([*pieces, source[done:]])
+
+
+@dataclass(frozen=True)
+class Editor:
+    source: str
+    style: Style
+    one_line: bool = False
+
+    def indent(self, entry: Entry) -> str:
+        return " " * (entry.start - line_start(self.source, entry.start))
+
+    def change(self, entry: Entry, value: Value) -> Iterator[Edit]:
+        node = entry.node
+        if value == node.value:
+            return
+        if value and isinstance(value, list) and node.items:
+            if node.form is Form.FLOW:
+                yield self._flow_list(node, value)
+                return
+            if all(isinstance(item.value, str) and item.value for item in node.items):
+                yield from self._block_list(node, value)
+                return
+        if isinstance(value, dict) and node.entries and node.form is Form.BLOCK and value:
+            yield from self._block_map(node, value)
+        elif node.form is Form.BLOCK or node.start == node.end:
+            yield self._after_colon(entry, value)
+        else:
+            form = node.form if isinstance(node.value, str) else None
+            yield Edit(node.start, node.end, self.style.inline(value, form))
+
+    def replace(self, entry: Entry, written: str) -> Edit:
+        if entry.node.start == entry.node.end:
+            return Edit(entry.after_colon, entry.after_colon, " " + written)
+        return Edit(entry.node.start, entry.node.end, written)
+
+    def remove(self, entry: Entry) -> Edit:
+        end = max(entry.node.end, entry.after_colon)
+        if self.one_line:
+            return Edit(entry.start - 1, end, "")
+        return Edit(line_start(self.source, entry.start), next_line(self.source, end), "")
+
+    def _after_colon(self, entry: Entry, value: Value) -> Edit:
+        if self.one_line:
+            written = " " + self.style.inline(value)
+        else:
+            written = self.style.after_colon(value, self.indent(entry))
+        return Edit(entry.after_colon, max(entry.node.end, entry.after_colon), written)
+
+    def _flow_list(self, node: Node, value: list[Value]) -> Edit:
+        items = node.items
+        kept = {new: old for old, new in _matches(node, value).items()}
+        gap = self.source[items[0].end : items[1].start] if len(items) > 1 else ", "
+        written = ""
+        for index, item in enumerate(value):
+            old = kept.get(index)
+            if index and old and kept.get(index - 1) == old - 1:
+                written += self.source[items[old - 1].end : items[old].start]
+            elif index:
+                written += ", " if "#" in gap else gap
+            if old is None:
+                written += self.style.inline(item, _item_form(node))
+            else:
+                written += self.source[items[old].start : items[old].end]
+        return Edit(items[0].start, items[-1].end, written)
+
+    def _block_list(self, node: Node, value: list[Value]) -> Iterator[Edit]:
+        kept = _matches(node, value)
+        starts = [line_start(self.source, item.start) for item in node.items]
+        ends = [next_line(self.source, item.end) for item in node.items]
+        dash = self.source[starts[0] : node.items[0].start]
+        for old, (start, end) in enumerate(zip(starts, ends, strict=True)):
+            if old not in kept:
+                yield Edit(start, end, "")
+        place, origins = starts[0], {new: old for old, new in kept.items()}
+        for index, item in enumerate(value):
+            if index in origins:
+                place = ends[origins[index]]
+            else:
+                written = self.style.inline(item, _item_form(node))
+                yield Edit(place, place, dash + written + self.style.newline)
+
+    def _block_map(self, node: Node, value: Mapping[str, Value]) -> Iterator[Edit]:
+        for entry in node.entries:
+            if entry.key in value:
+                yield from self.change(entry, value[entry.key])
+            else:
+                yield self.remove(entry)
+        end, indent = next_line(self.source, node.end), self.indent(node.entries[0])
+        for key in value.keys() - {entry.key for entry in node.entries}:
+            yield Edit(end, end, self.style.entry(key, value[key], indent) + self.style.newline)
+
+
+def _matches(node: Node, value: list[Value]) -> dict[int, int]:
+    return matches([repr(item.value) for item in node.items], list(map(repr, value)))
+
+
+def _item_form(node: Node) -> Form:
+    form = node.items[-1].form
+    return form if form in QUOTED else Form.PLAIN

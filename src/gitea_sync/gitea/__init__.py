@@ -1,0 +1,1 @@
+"""Gitea's HTTP API: the client, its retries and paging, labels and milestones."""

@@ -1,0 +1,91 @@
+"""Gitea's JSON to our data. An answer of another shape is no answer from Gitea."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from gitea_sync.core.issue import Comment, Issue, Label, Milestone
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: int
+    name: str
+    url: str
+    archived: bool
+    has_issues: bool
+    writable: bool
+    empty: bool
+    default_branch: str
+
+
+def repository(data: Any) -> Repository:
+    return Repository(
+        id=int(data["id"]),
+        name=data["full_name"],
+        url=data["html_url"],
+        archived=data["archived"],
+        has_issues=data["has_issues"] and not data.get("external_tracker"),
+        writable=bool((data.get("permissions") or {}).get("push")),
+        empty=data["empty"],
+        default_branch=data["default_branch"],
+    )
+
+
+def issue(data: Any) -> Issue:
+    return Issue(
+        number=int(data["number"]),
+        title=data["title"],
+        body=data["body"] or "",
+        closed=data["state"] == "closed",
+        labels=labels(data["labels"] or []),
+        assignees=tuple(sorted(map(login, data["assignees"] or []))),
+        milestone=milestone(data["milestone"]) if data["milestone"] else None,
+        author=login(data["user"]),
+        created_at=_utc(data["created_at"]),
+        updated_at=_utc(data["updated_at"]),
+        closed_at=_utc(data["closed_at"] or data["updated_at"])
+        if data["state"] == "closed"
+        else "",
+        comments=data["comments"],
+        is_pull_request=data.get("pull_request") is not None,
+        content_version=data.get("content_version"),
+    )
+
+
+def label(data: Any) -> Label:
+    return Label(int(data["id"]), data["name"], bool(data.get("exclusive")))
+
+
+def labels(data: Any) -> tuple[Label, ...]:
+    return tuple(sorted(map(label, data), key=lambda found: found.id))
+
+
+def milestone(data: Any) -> Milestone:
+    return Milestone(int(data["id"]), data["title"])
+
+
+def login(data: Any) -> str:
+    return str(data["login"]) if data else "Ghost"
+
+
+def comment(data: Any) -> Comment:
+    """A pull request's comment has no `issue_url`, and gets the number 0."""
+    return Comment(
+        id=int(data["id"]),
+        issue=int(data["issue_url"].rpartition("/")[2] or 0),
+        author=data.get("original_author") or login(data["user"]),
+        body=data["body"],
+        created_at=_utc(data["created_at"]),
+        updated_at=_utc(data["updated_at"]),
+        url=data["html_url"],
+    )
+
+
+def timestamp(moment: datetime) -> str:
+    """In UTC, so that times compare as text."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _utc(moment: str) -> str:
+    return moment if moment.endswith("Z") else timestamp(datetime.fromisoformat(moment))

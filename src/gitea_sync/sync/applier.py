@@ -1,0 +1,271 @@
+"""Carry out a plan, one bug at a time. A bug's failure is its own."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core.decide import Verdict
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.reading import read
+from gitea_sync.core.render import Draft, advanced
+from gitea_sync.core.status import state_word
+from gitea_sync.errors import BugError, FileMovedError, IssueMovedError, UncertainWriteError
+from gitea_sync.files.splice import with_private
+from gitea_sync.sync.guard import Change, changes_of
+from gitea_sync.sync.links import Links
+from gitea_sync.sync.mirror import IssueSummary
+from gitea_sync.sync.options import Watcher
+from gitea_sync.sync.report import Action, Entry
+from gitea_sync.sync.runlog import Change as Logged
+from gitea_sync.sync.runlog import RunLog
+from gitea_sync.sync.steps import Plan, Step
+from gitea_sync.sync.strays import imports_key
+from gitea_sync.sync.writeback import Writeback
+from gitea_sync.sync.writer import Landed, Writer
+
+_ATTEMPTS = 4
+_THREADS = 3
+_WORTH_THREADS = 8
+
+Work = Sequence[tuple[Step, Entry]]
+
+
+class Applier:
+    def __init__(self, plan: Plan, log: RunLog, watcher: Watcher, barred: set[Change]) -> None:
+        self._plan, self._planner, self._workspace = plan, plan.planner, plan.planner.workspace
+        self._log, self._watcher, self._barred = log, watcher, barred
+        self._mirror, self._api = self._workspace.mirror, self._workspace.api
+        self.writeback = Writeback(self._workspace)
+        self._newest = max(self._mirror.summaries, default=0)
+        self._done = self._total = 0
+        self._failed = False
+
+    def apply(self, work: Work) -> None:
+        """Creates go first and in order: numbers then follow ids, and updates can link to them."""
+        self._total = len(work)
+        updates = [item for item in work if item[0].draft and not item[0].creates]
+        for step, entry in work:
+            if step.creates:
+                self._settle(step, entry)
+        for step, entry in work:
+            if not step.draft:
+                self._settle(step, entry)
+        if len(updates) < _WORTH_THREADS:
+            for step, entry in updates:
+                self._settle(step, entry)
+            return
+        with ThreadPoolExecutor(_THREADS) as pool:
+            try:
+                for future in [pool.submit(self._settle, *item) for item in updates]:
+                    future.result()
+            except BaseException:
+                self._failed = True
+                raise
+
+    def announce(self, news: list[IssueSummary]) -> None:
+        """Give links to the issues that mentioned a bug before it had an issue."""
+        numbers = list(self._links.lacking(news))
+        self._done, self._total = 0, len(numbers)
+        for number in numbers:
+            if self._must_stop():
+                return
+            try:
+                self._redraw(number)
+            except BugError as error:
+                self._workspace.warnings.append(f"#{number} did not get its links: {error}")
+                return
+            self._tick("Linking")
+        current = (self._mirror.summaries.get(summary.number) for summary in news)
+        self._mirror.update([summary._replace(announced=True) for summary in current if summary])
+
+    def _must_stop(self) -> bool:
+        checkout = self._workspace.checkout
+        return (
+            self._failed or self._watcher.stop.is_set() or bool(checkout and checkout.operation())
+        )
+
+    def _tick(self, what: str) -> None:
+        self._done += 1
+        self._watcher.progress(what, self._done, self._total)
+
+    def _settle(self, step: Step, entry: Entry) -> None:
+        if self._must_stop():
+            return
+        try:
+            if step.new_file:
+                self._import(step, entry)
+            else:
+                self._persist(step, entry)
+        except FileMovedError as error:
+            entry.message = str(error)
+        except BugError as error:
+            entry.action, entry.message = Action.FAILED, str(error)
+        if entry.action:
+            self._log.add(Logged(entry.id, step.name, entry.issue, entry.action))
+        self._tick("Syncing")
+
+    def _persist(self, step: Step, entry: Entry) -> None:
+        """Plan again from fresh reads and write, until it is known what has landed."""
+        sent: Action | None = None
+        for attempt in range(1, _ATTEMPTS + 1):
+            step = self._replanned(step)
+            if not sent:
+                vars(entry).update(vars(self._planner.entry(step)), state=entry.state)
+            if step.action is None or changes_of(step) & self._barred:
+                entry.state = step.state if not sent and step.message else entry.state
+                entry.action = sent
+                return
+            try:
+                self._write(step, entry)
+            except (UncertainWriteError, IssueMovedError):
+                if step.creates or attempt == _ATTEMPTS:
+                    raise
+                sent = sent or step.action
+                self._api.client.pause(attempt)
+            else:
+                entry.action = sent or step.action
+                if step.creates and self._met_another_creator(entry):
+                    self._persist_twin(step, entry)
+                return
+
+    def _replanned(self, step: Step) -> Step:
+        fresh: set[int] = set()
+        while True:
+            numbers = {step.number, *step.twins} if step.draft or step.twins else set()
+            for number in filter(None, numbers - fresh):
+                self._mirror.reread(self._api, number)
+                fresh.add(number)
+            step = self._planner.again(step)
+            if step.creates or not step.draft or step.number in fresh:
+                return step
+
+    def _met_another_creator(self, entry: Entry) -> bool:
+        """A gap in the numbers means that someone else has just created something."""
+        assert entry.issue is not None
+        expected, self._newest = self._newest + 1, max(self._newest, entry.issue)
+        if entry.issue == expected:
+            return False
+        self._mirror.look_for_new(self._api, expected - 1)
+        self._planner.index.note_issues()
+        self._newest = max(self._mirror.summaries)
+        return len(self._planner.index.claimants(entry.id)) > 1
+
+    def _persist_twin(self, created: Step, entry: Entry) -> None:
+        step = self._replanned(replace(created, choice=None, draft=None))
+        if step.twins:
+            self._write(step, entry)
+
+    def _write(self, step: Step, entry: Entry) -> None:
+        file, verdict, target = step.file, step.verdict, step.target
+        assert file is not None and target is not None and step.action is not None
+        private = verdict.private if verdict else self._workspace.settings.private
+        record = with_private(target, file, private) if step.changes_file else file.record
+        if step.draft and (step.writes_file or step.creates):
+            self.writeback.rehearse(file, record)
+        if verdict and (step.changes_file or step.changes_issue):
+            file_before = verdict.local if step.changes_file else None
+            issue_before = verdict.remote.record if step.changes_issue else None
+            self._log.add(
+                Logged(
+                    step.id, step.name, step.number, step.action, file_before, issue_before, target
+                )
+            )
+
+        landed = self._write_issue(step)
+        number = entry.issue = landed.issue.number
+        entry.url = self._workspace.issue_url(number)
+        keys = SyncKeys(number, state_word(landed.issue.closed), landed.record.hash, landed.rev)
+        if step.writes_file or step.creates:
+            self._workspace.store.save_base(number, landed.record)
+            try:
+                self.writeback.write(file, record, keys)
+            except FileMovedError:
+                if not (step.creates or step.changes_issue):
+                    raise
+                self._link_saved(step, landed, keys)
+        elif step.links_only and verdict:
+            self._workspace.store.save_base(number, verdict.local)
+            self.writeback.write(file, record, _left_behind(step, keys, verdict))
+        if landed.refusal:
+            raise BugError(landed.refusal)
+        if verdict and step.changes_file and landed.issue.closed:
+            self._name_closer(verdict, entry)
+
+    def _write_issue(self, step: Step) -> Landed:
+        issue, body, verdict = step.issue, step.body, step.verdict
+        if not (issue and body and verdict):
+            assert step.draft is not None
+            landed = self._writer.create(step.draft)
+            summary = self._mirror.summaries[landed.issue.number]
+            self._links.add(summary)
+            self._planner.index.note_issue(summary)
+            return landed
+        for twin in step.twins:
+            self._writer.close_twin(twin, issue.number)
+            self._workspace.warnings.append(
+                f"{step.id} was created twice at once; #{twin} is closed, #{issue.number} stays"
+            )
+        if step.draft is None:
+            own_rev = step.file.keys.rev if step.file else None
+            rev = body.marker.lineage.rev if body.marker else own_rev
+            return Landed(issue, verdict.remote.record, rev)
+        landed = self._writer.update(issue, body, verdict.remote, step.draft)
+        if verdict.exposed:
+            self._workspace.warnings.append(
+                f"{step.id}: {', '.join(sorted(verdict.exposed))} is now withheld, but stays in "
+                f"the edit history of #{issue.number}; delete those versions on Gitea"
+            )
+        return landed
+
+    def _link_saved(self, step: Step, landed: Landed, keys: SyncKeys) -> None:
+        assert step.file is not None
+        if step.changes_file and step.verdict:
+            if landed.refusal:
+                return
+            self._workspace.store.save_base(landed.issue.number, step.verdict.local)
+            keys = _left_behind(step, keys, step.verdict)
+        self.writeback.link_saved(step.file, keys)
+
+    def _import(self, step: Step, entry: Entry) -> None:
+        assert step.new_file is not None and step.number is not None
+        store, key = self._workspace.store, imports_key(self._planner)
+        store.save_base(step.number, step.new_file.record.without(self._workspace.settings.private))
+        self.writeback.create(step.new_file)
+        store.set(key, [*store.get(key, []), step.number])
+        entry.action = Action.IMPORTED
+
+    def _name_closer(self, verdict: Verdict, entry: Entry) -> None:
+        if entry.issue and not self._workspace.vocabulary.is_closed(verdict.local.status):
+            try:
+                closer = self._api.closer(entry.issue)
+            except BugError:
+                return  # The close is pulled; only its author stays unnamed.
+            entry.message = f"closed by {closer}" if closer else ""
+
+    def _redraw(self, number: int) -> None:
+        issue = self._mirror.reread(self._api, number)
+        if issue and self._links.lacks_a_link(issue, self._links.urls):
+            body = bodies.split(issue.body)
+            assert body.marker is not None
+            remote = read(issue, body, body.marker, self._workspace.rules())
+            lineage = advanced(body.marker.lineage)
+            draft = Draft(remote.record, lineage, body.marker.withheld, remote.bare)
+            self._writer.update(issue, body, remote, draft)
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self._workspace, self._planner.index)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        return Writer(self._workspace, self._links, refresh=self._plan.options.refresh)
+
+
+def _left_behind(step: Step, keys: SyncKeys, verdict: Verdict) -> SyncKeys:
+    """The keys for a file that has not taken in the issue: its own version is the base."""
+    marker = step.body.marker if step.body else None
+    rev = (step.file.keys.rev if step.file else None) or 1
+    seen = marker is not None and marker.lineage.has_seen(rev)
+    return replace(keys, hash=verdict.local.hash, rev=rev if seen else keys.rev)

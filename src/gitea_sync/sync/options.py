@@ -1,0 +1,47 @@
+"""What a run is asked to do, and how it talks to whoever is watching."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Mode(StrEnum):
+    PUSH = "push"
+    PULL = "pull"
+    SYNC = "sync"
+
+    @property
+    def pushes(self) -> bool:
+        return self is not Mode.PULL
+
+    @property
+    def pulls(self) -> bool:
+        return self is not Mode.PUSH
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of the same names. `bugs` holds ids, paths and `#NUMBER`s; none means all."""
+
+    mode: Mode = Mode.SYNC
+    bugs: Sequence[str] = ()
+    dry_run: bool = False
+    yes: bool = False
+    full: bool = False
+    limit: int | None = None
+    branch: str | None = None
+    commit: bool = False
+    restore: bool = False
+    refresh: bool = False
+    offline: bool = False
+
+
+@dataclass
+class Watcher:
+    confirm: Callable[[str], bool] = lambda question: False
+    progress: Callable[[str, int, int], None] = lambda what, done, total: None
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Once set, the run finishes the bugs in hand and ends."""
+    applying: bool = False
+    """Until then nothing is being written, and the run may be cut off anywhere."""

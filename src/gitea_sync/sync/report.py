@@ -1,0 +1,92 @@
+"""What a run found and did. Text, JSON and the exit code all come from this."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from gitea_sync.core.decide import HELD, State
+from gitea_sync.errors import Exit, SyncError
+
+
+class Action(StrEnum):
+    CREATED = "created"
+    PUSHED = "pushed"
+    PULLED = "pulled"
+    MERGED = "merged"
+    IMPORTED = "imported"
+    LINKED = "linked"
+    FAILED = "failed"
+
+
+@dataclass
+class Entry:
+    """One bug. `state` is what it was found in; `planned` is what a run would do about it."""
+
+    id: str
+    path: str | None
+    issue: int | None
+    url: str | None
+    state: State
+    action: Action | None = None
+    changes: list[str] = field(default_factory=list)
+    message: str = ""
+    planned: Action | None = None
+
+    @property
+    def is_problem(self) -> bool:
+        return self.action is Action.FAILED or (self.state in HELD and self.action is None)
+
+
+@dataclass
+class Report:
+    command: str
+    dry_run: bool = False
+    bugs: list[Entry] = field(default_factory=list)
+    unlisted: int = 0
+    """Bugs that are in sync, needed nothing, and are not in `bugs`."""
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
+    """Why work was put off until a person acts."""
+    error: SyncError | None = None
+    interrupted: bool = False
+    extra: dict[str, Any] = field(default_factory=dict)
+    """What one command adds to the JSON."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = Counter({State.IN_SYNC: self.unlisted})
+        counts.update(entry.state for entry in self.bugs)
+        return {state.value: counts[state] for state in State if counts[state]}
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.interrupted:
+            return Exit.INTERRUPTED
+        if self.error:
+            return self.error.exit_code
+        if any(entry.action is Action.FAILED for entry in self.bugs):
+            return Exit.FAILED
+        if self.waiting or any(entry.is_problem for entry in self.bugs):
+            return Exit.PERSON_NEEDED
+        return Exit.DONE
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def to_json(self) -> dict[str, Any]:
+        error = str(self.error) if self.error else "interrupted" if self.interrupted else None
+        return {
+            "version": 1,
+            "command": self.command,
+            "dry_run": self.dry_run,
+            "counts": self.counts,
+            "bugs": [asdict(entry) for entry in self.bugs],
+            "notes": self.notes,
+            "warnings": self.warnings,
+            "waiting": self.waiting,
+            **self.extra,
+            **({"error": error} if error else {}),
+        }

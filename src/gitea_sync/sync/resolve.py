@@ -1,0 +1,96 @@
+"""Settle held bugs the way that a person chose, and finish them on both sides."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from gitea_sync.core import textmerge
+from gitea_sync.core.decide import HELD, State
+from gitea_sync.core.merge import Side
+from gitea_sync.errors import InvalidFileError, UsageError
+from gitea_sync.files import bugfile
+from gitea_sync.files.encoding import lines_with_ends
+from gitea_sync.files.splice import spliced, unfolded, with_private
+from gitea_sync.sync.planner import Planner
+from gitea_sync.sync.steps import Choice, Edited, Plan, Step
+
+_OURS, _THEIRS = "<<<<<<< file", ">>>>>>> issue"
+
+Editor = Callable[[str, str, Callable[[str], None]], None]
+"""Given a file name and its text, lets a person edit it, and hands the result to a reader."""
+
+
+def choose(plan: Plan, choice: Choice, editor: Editor | None = None) -> None:
+    """Turn a plan into one that settles its held bugs, and does nothing else."""
+    named = bool(plan.options.bugs)
+    found, report = plan.work, plan.report
+    plan.work, report.bugs = [], []
+    report.notes.clear()
+    if choice.link and len(found) + len(plan.settled) != 1:
+        raise UsageError("--link takes exactly one bug; name it by its path")
+    if named:
+        report.notes += [f"{file.id} is in sync: nothing to resolve." for file in plan.settled]
+    for step, entry in found:
+        if not named and (step.state is not State.CONFLICT or step.doubtful):
+            if step.state in HELD:
+                report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
+        elif step.state in HELD or (choice.link and step.state is State.NEW):
+            chosen = _chosen(plan.planner, step, choice, editor)
+            if chosen.state is State.CONFLICT and choice.link and not chosen.action:
+                chosen.message = f"it differs from #{choice.link}; add --local, --remote or --edit"
+            plan.add(chosen).state = chosen.state if chosen.message else step.state
+        else:
+            report.notes.append(f"{entry.id} is not held ({step.state}): run `gitea-sync sync`.")
+    if not named and not plan.work:
+        report.notes.append("No conflicts to resolve.")
+
+
+def _chosen(planner: Planner, step: Step, choice: Choice, editor: Editor | None) -> Step:
+    def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
+        return planner.again(replace(step, choice=replace(choice, side=side, edited=edited)))
+
+    chosen = planned()
+    if editor is None or chosen.state is not State.CONFLICT:
+        return chosen
+    ours, theirs = planned(side=Side.LOCAL), planned(side=Side.REMOTE)
+    file, verdict = ours.file, ours.verdict
+    if not (file and verdict and theirs.verdict):
+        return ours
+    file = unfolded(file) if file.front and file.front.one_line else file
+    sides = (
+        spliced(file, with_private(target, file, verdict.private), file.keys).source
+        for target in (verdict.target, theirs.verdict.target)
+    )
+    results: list[Step] = []
+
+    def take(text: str) -> None:
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.strip() in (_OURS, _THEIRS):
+                raise InvalidFileError(number, "a clash is left", "remove its markers")
+        edited = bugfile.read(file.name, text.encode())
+        record = edited.record.without(verdict.private)
+        results.append(planned(edited=Edited(record, verdict.local, verdict.remote.record)))
+        if results[0].message:
+            raise InvalidFileError(1, results[0].message, "nothing was changed")
+
+    try:
+        editor(file.name.rpartition("/")[2], _marked_up(*sides), take)
+    except InvalidFileError as error:
+        return replace(chosen, message=f"line {error.line} of the edit: {error}")
+    return results[0]
+
+
+def _marked_up(ours: str, theirs: str) -> str:
+    """Two versions as one text, with git's markers wherever they differ."""
+    left, right = (lines_with_ends(side.rstrip("\r\n") + "\n") for side in (ours, theirs))
+    lines: list[str] = []
+    at_left = at_right = 0
+    for to_left, to_right in [
+        *sorted(textmerge.matches(left, right).items()),
+        (len(left), len(right)),
+    ]:
+        if (at_left, at_right) != (to_left, to_right):
+            lines += [f"{_OURS}\n", *left[at_left:to_left], "=======\n"]
+            lines += [*right[at_right:to_right], f"{_THEIRS}\n"]
+        lines += left[to_left : to_left + 1]
+        at_left, at_right = to_left + 1, to_right + 1
+    return "".join(lines)

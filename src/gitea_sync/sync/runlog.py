@@ -1,0 +1,125 @@
+"""The run log: what each run did, and whatever it overwrote on either side."""
+
+import threading
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from gitea_sync.core.record import Record
+from gitea_sync.credentials import redact
+from gitea_sync.errors import Exit, UsageError
+from gitea_sync.gitea.shapes import timestamp
+from gitea_sync.sync.report import Action, Report
+from gitea_sync.sync.store import KEPT_DAYS, Store, dump_record, load_record
+
+
+@dataclass(frozen=True)
+class Change:
+    bug: str
+    name: str | None
+    issue: int | None
+    action: Action
+    file_before: Record | None = None
+    issue_before: Record | None = None
+    after: Record | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    started: str
+    command: str
+    folder: str
+    exit_code: int | None
+    """None for a run that was killed, or is still going."""
+    error: str | None
+
+
+class RunLog:
+    """A run that changes nothing and meets no error leaves no entry."""
+
+    def __init__(self, store: Store, folder: Path, command: str = "") -> None:
+        self._store, self._folder, self._command = store, str(folder), command
+        self._started = timestamp(datetime.now(UTC))
+        self._id: int | None = None
+        self._lock = threading.Lock()
+
+    def add(self, change: Change) -> None:
+        """Call it before overwriting, so that what is overwritten outlives a crash."""
+        records = (change.file_before, change.issue_before, change.after)
+        self._store.query(
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "issue = excluded.issue, action = excluded.action, "
+            "file_before = coalesce(file_before, excluded.file_before), "
+            "issue_before = coalesce(excluded.issue_before, issue_before), "
+            "after = coalesce(excluded.after, after)",
+            self._run_id(),
+            change.bug,
+            change.name,
+            change.issue,
+            change.action,
+            *(record and dump_record(record) for record in records),
+        )
+
+    def finish(self, report: Report, *, syncs: bool = True) -> None:
+        failed = (f"{e.id}: {e.message}" for e in report.bugs if e.action is Action.FAILED)
+        error = redact(str(report.error or next(failed, ""))) or None
+        if error:
+            self._store.set(f"error in {self._folder}", {"time": self._started, "message": error})
+        elif syncs and report.exit_code in (Exit.DONE, Exit.PERSON_NEEDED):
+            success = {"time": self._started, "command": self._command}
+            self._store.set(f"success in {self._folder}", success)
+        if self._id or error:
+            sql = "UPDATE runs SET exit_code = ?, error = ? WHERE id = ?"
+            self._store.query(sql, int(report.exit_code), error, self._run_id())
+
+    def last(self) -> dict[str, dict[str, str] | None]:
+        """This folder's last successful run and last error."""
+        return {
+            f"last_{outcome}": self._store.get(f"{outcome} in {self._folder}")
+            for outcome in ("success", "error")
+        }
+
+    def runs(self, limit: int) -> list[Run]:
+        rows = self._store.query("SELECT * FROM runs ORDER BY id DESC LIMIT ?", limit)
+        return [Run(*row) for row in rows]
+
+    def run(self, run_id: int) -> Run:
+        if rows := self._store.query("SELECT * FROM runs WHERE id = ?", min(run_id, 2**62)):
+            return Run(*rows[0])
+        raise UsageError(f"there is no run {run_id}; `gitea-sync log` lists them")
+
+    def last_to_overwrite(self) -> Run | None:
+        rows = self._store.query(
+            "SELECT runs.* FROM runs JOIN changes ON run = id WHERE folder = ? AND action != ? "
+            "AND coalesce(file_before, issue_before) IS NOT NULL ORDER BY id DESC LIMIT 1",
+            self._folder,
+            Action.FAILED,
+        )
+        return Run(*rows[0]) if rows else None
+
+    def changes(self, run: Run) -> list[Change]:
+        rows = self._store.query("SELECT * FROM changes WHERE run = ? ORDER BY rowid", run.id)
+        return [
+            Change(bug, name, issue, Action(action), *(r and load_record(r) for r in records))
+            for _, bug, name, issue, action, *records in rows
+        ]
+
+    def prune(self) -> None:
+        oldest = timestamp(datetime.now(UTC) - timedelta(days=KEPT_DAYS))
+        with self._store.transaction():
+            self._store.query("DELETE FROM runs WHERE started < ?", oldest)
+            self._store.query("DELETE FROM changes WHERE run NOT IN (SELECT id FROM runs)")
+
+    def _run_id(self) -> int:
+        with self._lock, self._store.transaction():
+            if self._id is None:
+                sql = "INSERT INTO runs (started, command, folder) VALUES (?, ?, ?)"
+                self._store.query(sql, self._started, self._command, self._folder)
+                self._id = int(self._store.query("SELECT last_insert_rowid()")[0][0])
+            return self._id
+
+
+def moment(stamp: str) -> str:
+    """A logged time, for people."""
+    return f"{stamp[:10]} {stamp[11:16]} UTC"

@@ -1,0 +1,64 @@
+"""Write what a run replaced back into the bug files, as an ordinary edit."""
+
+from gitea_sync.core.decide import State
+from gitea_sync.core.merge import Side, merge
+from gitea_sync.core.reading import Reading
+from gitea_sync.core.record import Record, changes
+from gitea_sync.errors import BugError, UsageError
+from gitea_sync.files import bugfile
+from gitea_sync.files.splice import with_private
+from gitea_sync.sync.report import Action, Entry, Report
+from gitea_sync.sync.runlog import Change, RunLog
+from gitea_sync.sync.scan import scan
+from gitea_sync.sync.workspace import Workspace
+from gitea_sync.sync.writeback import Writeback
+
+
+def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
+    workspace.lock()
+    workspace.offline = True
+    log = RunLog(workspace.store, workspace.folder.path, "undo")
+    run = log.run(run_id) if run_id is not None else log.last_to_overwrite()
+    if run is None:
+        raise UsageError("no logged run has overwritten anything here; see `gitea-sync log`")
+    if workspace.checkout and (operation := workspace.checkout.operation()):
+        report.waiting.append(f"nothing is written during a git {operation}; finish or abort it")
+        return
+    files = scan(workspace.folder, workspace.store, workspace.settings.private)
+    names = {(file.id, file.issue): file.name for file in files}
+    for change in log.changes(run):
+        if change.after and change.action is not Action.FAILED:
+            name = names.get((change.bug, change.issue))
+            path = workspace.folder.shown(name) if name else None
+            entry = Entry(change.bug, path, change.issue, None, State.SKIPPED)
+            report.bugs.append(entry)
+            try:
+                _undo(workspace, log, change, name, entry)
+            except BugError as error:
+                entry.action, entry.message = Action.FAILED, str(error)
+    report.extra["run"] = run.id
+    if not report.bugs:
+        report.notes.append(f"Run {run.id} overwrote nothing.")
+    log.finish(report, syncs=False)
+
+
+def _undo(
+    workspace: Workspace, log: RunLog, change: Change, name: str | None, entry: Entry
+) -> None:
+    assert change.after is not None
+    file = bugfile.read(name, workspace.folder.read(name)) if name else None
+    private = workspace.settings.private
+    if file is None or file.record.without(private).hash != change.after.hash:
+        entry.message = "changed since that run" if file else "its file is gone"
+        return
+    before = _before(workspace, change, change.after)
+    log.add(Change(change.bug, name, change.issue, Action.PULLED, change.after, None, before))
+    Writeback(workspace).write(file, with_private(before, file, private), file.keys)
+    entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
+
+
+def _before(workspace: Workspace, change: Change, after: Record) -> Record:
+    """The record with what the run replaced, on either side, put back."""
+    ours, theirs = change.file_before or after, change.issue_before or after
+    remote = Reading(theirs, {}, closed=False, bare=False, status_touched=False, stale=False)
+    return merge(after, ours, remote, workspace.rules(), Side.LOCAL).record

@@ -1,0 +1,60 @@
+"""Write to bug files: a pulled record, the sync keys of a push, or a whole new file."""
+
+import time
+from pathlib import Path
+
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.record import Record
+from gitea_sync.errors import FileMovedError, InvalidFileError
+from gitea_sync.files import atomic, bugfile
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.splice import spliced
+from gitea_sync.sync.workspace import Workspace
+
+_ATTEMPTS = 50
+_PAUSE = 0.01
+
+
+class Writeback:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._folder = workspace, workspace.folder
+        self.written: list[Path] = []
+
+    def rehearse(self, file: BugFile, record: Record) -> None:
+        """Raises if the file could not take its keys, before Gitea is given anything."""
+        keys = SyncKeys(file.keys.issue or 1, "closed", record.hash, 1)
+        atomic.probe(self._folder.path / file.name, len(spliced(file, record, keys).data))
+
+    def write(self, file: BugFile, record: Record, keys: SyncKeys) -> None:
+        data, path = spliced(file, record, keys).data, self._folder.path / file.name
+        if data != file.data:
+            atomic.replace(path, file.data, data)
+            self.written.append(path)
+
+    def create(self, file: BugFile) -> None:
+        atomic.create(path := self._folder.path / file.name, file.data)
+        self.written.append(path)
+
+    def link_saved(self, pushed: BugFile, keys: SyncKeys) -> None:
+        """Put a push's keys onto a file that was saved while the request was in flight."""
+        for _ in range(_ATTEMPTS):
+            try:
+                file = bugfile.read(pushed.name, self._folder.read(pushed.name))
+                if (file.id, file.keys) != (pushed.id, pushed.keys) or self._is_from_git(file):
+                    return
+                self.write(file, file.record, keys)
+                self.written.pop()  # It holds someone's edit, which is not ours to commit.
+                return
+            except (FileMovedError, InvalidFileError):
+                time.sleep(_PAUSE)  # Its writer has not finished.
+
+    def _is_from_git(self, file: BugFile) -> bool:
+        """A checkout or a stash is no edit of what we pushed: with our keys it would undo it."""
+        if file.record.without(self._workspace.settings.private).hash == file.keys.hash:
+            return True
+        checkout, path = self._workspace.checkout, self._folder.path / file.name
+        return bool(
+            checkout
+            and checkout.ask("ls-files", "--", str(path))
+            and not checkout.ask("status", "--porcelain", "--", str(path))
+        )
