@@ -42,11 +42,12 @@ _SHAPES = {
     "a password": (
         ("passw", "secret", "token", "api_key", "apikey", "api-key"),
         r"(?i:passw(?:or)?d|secret(?:_access)?(?:_key)?|api[_-]?key|token)[\"']?"
-        r"(?: ?[:=] ?| is )[\"'`]?(?P<weak>[^\s\"'`,;]{8,200})",
+        r"(?: ?[:=] ?| is )[\"'`]?(?P<weak>[^\s\"'`,;]{6,200})",
     ),
 }
 _PLACEHOLDER = re.compile(
-    r"example|changeme|placeholder|redacted|dummy|your|xxxx|\*\*\*|\.\.\.|^[$<{%\[(/~]|[(){}<>\[\]]",
+    r"^(?:password|secret|test)\d*$|example|changeme|placeholder|redacted|dummy|your"
+    r"|xxxx|\*\*\*|\.\.\.|^[$<{%\[(/~]|[(){}<>\[\]]",
     re.IGNORECASE,
 )
 _CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")

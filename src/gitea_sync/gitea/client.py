@@ -1,5 +1,6 @@
 """HTTP to one Gitea: timeouts, bounded retries, and no write sent twice on a guess."""
 
+import json
 import logging
 import os
 import re
@@ -105,7 +106,14 @@ class Client:
     ) -> httpx.Response:
         """Redirects are never followed: they turn a write into a GET, and can leave the host."""
         headers = {} if anonymous else {"Authorization": self._authorization}
-        request = self._http.build_request(method, path, params=query, json=body, headers=headers)
+        content = None
+        if body is not None:
+            # Gitea 1.25 garbles a raw UTF-8 character that straddles its read buffer's end.
+            content = json.dumps(body, ensure_ascii=True)
+            headers["Content-Type"] = "application/json"
+        request = self._http.build_request(
+            method, path, params=query, content=content, headers=headers
+        )
         try:
             return self._attempt(request, repeatable)
         except _TransientError as first:

@@ -27,6 +27,8 @@ class Links:
 
     def lacking(self, news: list[IssueSummary]) -> Iterator[int]:
         """The issues that mention one of `news`, and do not link to it yet."""
+        for summary in news:
+            self.add(summary)
         ids = {bug_id: "" for summary in news for bug_id in self._ids(summary)}
         for issue in self._workspace.mirror.issues():
             if len(ids) <= _FEW_IDS and not any(bug_id in issue.body for bug_id in ids):

@@ -8,8 +8,8 @@ from gitea_sync.core import labels
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue, Label, shown_title
 from gitea_sync.core.marker import Meaning, Put
-from gitea_sync.core.reading import Reading
-from gitea_sync.core.record import Record, login_key, word_key
+from gitea_sync.core.reading import Reading, read
+from gitea_sync.core.record import Record, login_key, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
 from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
 from gitea_sync.sync.links import Links
@@ -92,7 +92,8 @@ class Writer:
         if body.marker and self._says_the_same(new_body, issue, body):
             (current,) = self._workspace.mirror.put([current])
             return Landed(current, draft.record, body.marker.lineage.rev, refusal)
-        return replace(self._set_body(current, put.title, new_body, draft), refusal=refusal)
+        landed = self._set_body(current, put.title, new_body, draft)
+        return replace(landed, refusal=refusal or landed.refusal)
 
     def close_twin(self, number: int, winner: int) -> None:
         values = {"body": bodies.twin_notice(winner), "state": "closed"}
@@ -247,12 +248,19 @@ class Writer:
         return self._checked(written, body, draft)
 
     def _checked(self, issue: Issue, body: str, draft: Draft) -> Landed:
+        """If the server altered the text, the file must stay ahead, and never pull the damage."""
         (issue,) = self._workspace.mirror.put([issue])
-        if issue.body != body:
-            raise BugError(
-                f"Gitea stored another text in #{issue.number} than was sent; look at it"
-            )
-        return Landed(issue, draft.record, draft.lineage.rev)
+        if unix_lines(issue.body).strip() == body:
+            return Landed(issue, draft.record, draft.lineage.rev)
+        marker = bodies.split(body).marker
+        assert marker is not None
+        taken = tuple(t for t in draft.lineage.taken if t.hash != draft.record.hash)
+        lineage = advanced(replace(draft.lineage, taken=taken))
+        body = self._body(replace(draft, lineage=lineage), marker.put)
+        (issue,) = self._workspace.mirror.put([self._api.edit_issue(issue.number, {"body": body})])
+        record = read(issue, bodies.split(issue.body), marker, self._rules).record
+        refusal = f"Gitea stores another text in #{issue.number} than was sent; see `gitea-sync diff`"
+        return Landed(issue, record, lineage.rev, refusal if record != draft.record else None)
 
     def _body(self, draft: Draft, put: Put) -> str:
         name = draft.lineage.path

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+
+.PHONY: demo test lint bench soak fuzz long-test
+
+demo: .venv-demo/ready
+	@.venv-demo/bin/python -m dev.demo
+
+test: .venv/ready
+	.venv/bin/python -m pytest -n auto -q $(ARGS)
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+long-test: .venv/ready
+	HYPOTHESIS_PROFILE=long .venv/bin/python -m pytest -n auto -q tests/model tests/core tests/files
+
+bench: .venv/ready
+	.venv/bin/python -m dev.bench $(ARGS)
+
+soak: .venv/ready
+	.venv/bin/python -m dev.soak $(ARGS)
+
+fuzz: .venv/ready
+	.venv/bin/python -m dev.fuzz $(ARGS)
+
+.venv/ready: EXTRA = dev
+.venv-demo/ready: EXTRA = demo
+%/ready: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet --editable ".[$(EXTRA)]"
+	@touch $@
