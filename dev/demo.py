@@ -48,7 +48,9 @@ def main() -> None:
         label = {"name": "help wanted", "color": "128a0c"}
         label_id = gitea.call("POST", f"/repos/{repo}/labels", label, user="teammate")["id"]
         gitea.call("PATCH", f"/repos/{repo}/issues/7", {"state": "closed"}, user="teammate")
-        gitea.call("POST", f"/repos/{repo}/issues/6/labels", {"labels": [label_id]}, user="teammate")
+        gitea.call(
+            "POST", f"/repos/{repo}/issues/6/labels", {"labels": [label_id]}, user="teammate"
+        )
         show("Both changes are seen.", "status")
         show("Bring them into the files.", "pull")
         print("\n# Only the lines that had to change have changed.\n$ git diff", flush=True)

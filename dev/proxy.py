@@ -61,7 +61,9 @@ def before(upstream: str) -> Iterator[Proxy]:
             headers = {k: v for k, v in self.headers.items() if k.lower() not in _PER_HOP}
 
             def forward() -> httpx.Response:
-                return client.request(request.method, request.path, content=request.body, headers=headers)
+                return client.request(
+                    request.method, request.path, content=request.body, headers=headers
+                )
 
             response = proxy.fault(request, forward) if proxy.fault else forward()
             if response is None:

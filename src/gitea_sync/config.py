@@ -273,10 +273,9 @@ def _explained(error: ValidationError, file: Path | None) -> str:
     where = f"{file.name}: " if file else ""
     if "token" in name.lower():
         return f"{where}a token never goes in the config; run `gitea-sync init` to save it"
-    leaves = {setting: setting.rpartition(".")[2] for setting in setting_names()}
-    nearest = get_close_matches(name, [*leaves, "status", "labels", "import"], 1, 0.7) or [
-        setting for setting, leaf in leaves.items() if get_close_matches(path[-1], [leaf], 1)
-    ]
+    known = {setting.rpartition(".")[2]: setting for setting in setting_names()}
+    known |= {section: section for section in ("status", "labels", "import")}
+    nearest = [known[leaf] for leaf in get_close_matches(path[-1], known, 1)]
     hint = f"did you mean `{nearest[0]}`?" if nearest else "config.example.toml lists them all"
     return f"{where}unknown setting `{name}`; {hint}"
 

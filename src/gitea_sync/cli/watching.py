@@ -34,6 +34,7 @@ def watching(common: Common) -> Iterator[Watcher]:
     finally:
         bar.close()
         logger.removeHandler(requests)
+        logger.setLevel(logging.NOTSET)
 
 
 def ask(question: str) -> str:

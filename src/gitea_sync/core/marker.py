@@ -161,15 +161,18 @@ def _cut(lines: list[str], first: int, start: re.Match[str]) -> tuple[Marker | N
         last += 1
     if last > first and not _REMAINS.search(lines[last]):
         last = first
-    payload, _, after = "".join(lines[first : last + 1])[start.end() :].partition("-->")
-    if not after and (closing := re.search(r'"sum":"\w*"\}', payload)):
+    payload, closed, after = "".join(lines[first : last + 1])[start.end() :].partition("-->")
+    if not closed and (closing := re.search(r'"sum":"\w*"\}', payload)):
         after = payload[closing.end() :].lstrip(" ->")
     words = lines[first][: start.start()] + after
-    return _decode(payload.strip()), _replace_line(lines, first, last, words)
+    return _decode(payload.strip()) if closed else None, _replace_line(lines, first, last, words)
 
 
 def _replace_line(lines: list[str], first: int, last: int, words: str) -> list[str]:
-    return [*lines[:first], *([words.strip()] if words.strip() else []), *lines[last + 1 :]]
+    before, after = lines[:first], lines[last + 1 :]
+    if words.strip():
+        return [*before, words.strip(), *after]
+    return before + after[1:] if before[-1:] == after[:1] == [""] else before + after
 
 
 def _decode(payload: str) -> Marker | None:

@@ -62,7 +62,7 @@ def merge(base: Record, local: Record, remote: Reading, rules: Rules, prefer: Si
             agree = name in (*rules.labels.scoped, "milestone") and _shown_alike(name, ours, new)
         if (value := merger.value(name, old, ours, new, agree)) is not None:
             fields[name] = value
-    record = Record(as_word(title) or local.title, text, fields, (*local.keys, *theirs.keys))
+    record = Record(str(title), text, fields, (*local.keys, *theirs.keys))
     return Merge(with_status_date(record, local, theirs), tuple(merger.clashes))
 
 

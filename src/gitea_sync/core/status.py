@@ -87,9 +87,9 @@ def learn(
         return next((word for word in used if word_key(word) in keys), fallback)
 
     # A plain close must never become "wontfix", however common that is.
-    dropped = set(map(word_key, DROPPED_WORDS))
-    done = [word for word in closed if word_key(word) not in dropped]
-    on_close = on_close or commonest(done, done[0] if done else "closed")
+    done_keys = set(map(word_key, DONE_WORDS))
+    done = [word for word in closed if word_key(word) in done_keys]
+    on_close = on_close or commonest(done, next(iter([*done, *closed]), "closed"))
     on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")
     spellings = {word_key(word): word for word in reversed(used)}
     return Vocabulary(opened, closed, on_close, on_reopen, spellings)

@@ -7,7 +7,7 @@ from gitea_sync.core.prose import outside_code
 from gitea_sync.core.record import unix_lines
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import nodes, oneline
-from gitea_sync.files.encoding import line_number, line_start
+from gitea_sync.files.encoding import line_number
 from gitea_sync.files.nodes import Entry
 
 _OPENING = re.compile(r"---[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
@@ -93,12 +93,11 @@ def _refuse_swallowed_body(text: str, front: Frontmatter) -> None:
         at = heading.start(1)
         if any(entry.start < at < entry.node.end for entry in front.entries):
             continue
-        following = [entry for entry in front.entries if entry.start > at]
+        following = (entry.key for entry in front.entries if entry.start > at)
+        like_keys = re.fullmatch(r"[a-z][\w-]*", next(following, "")) is not None
         set_apart = not text[heading.end() : heading.end() + 1].strip()
-        like_keys = following and re.fullmatch(r"[a-z][\w-]*", following[0].key)
-        if not like_keys and (following or set_apart or not titled):
-            raise _unclosed(line_number(text, line_start(text, at)))
-        if not titled and set_apart:
+        signs = (not titled, not like_keys, set_apart or heading[1].startswith("##"))
+        if sum(signs) >= 2:
             raise _unclosed(line_number(text, at))
         return
 

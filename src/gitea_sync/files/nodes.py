@@ -19,6 +19,7 @@ from gitea_sync.files.nearyaml import mask
 
 MAX_SIZE = 2_000_000
 """Characters, and ten for each value, once aliases are expanded."""
+_TOO_DEEP = f"values nest more than {MAX_DEPTH} deep"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -137,7 +138,7 @@ class _Builder:
         self._size += size
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._invalid(index, f"values nest more than {MAX_DEPTH} deep", "flatten them")
+            raise self._invalid(index, _TOO_DEEP, "flatten them")
         if self._size > MAX_SIZE:
             cause = "the frontmatter expands to more than 2 MB"
             raise self._invalid(index, cause, "use fewer values and aliases")
@@ -145,7 +146,9 @@ class _Builder:
     def _explained(self, error: yaml.MarkedYAMLError) -> InvalidFileError:
         context, problem = error.context or "", error.problem or ""
         at_context = error.context_mark or error.problem_mark
-        if "flow" in context:
+        if "depth" in problem:  # A recent libyaml has a limit of its own.
+            mark, cause, remedy = at_context, _TOO_DEEP, "flatten them"
+        elif "flow" in context:
             mark, cause = at_context, "a list or map in brackets is not closed, or lacks a comma"
             remedy = "add the missing `]`, `}` or `,`"
         elif "quoted scalar" in context and "escape" not in problem:

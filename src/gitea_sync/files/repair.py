@@ -3,6 +3,7 @@
 import re
 
 from gitea_sync.core import keys as sync_keys
+from gitea_sync.core.screen import conflict_marker
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
@@ -34,6 +35,8 @@ def _without_key_conflict(name: str, data: bytes) -> BugFile | None:
     numbers = {file.keys.issue for file in (ours, theirs)} - {None}
     if ours.record != theirs.record or ours.id != theirs.id or len(numbers) > 1:
         return None
+    if conflict_marker(ours.record.text):
+        return None  # Which keys are right depends on how the text is settled.
 
     def rank(file: BugFile) -> tuple[int, bool]:
         return -1 if file.keys.rev is None else file.keys.rev, file.keys.hash == file.record.hash

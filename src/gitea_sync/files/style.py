@@ -32,7 +32,7 @@ class Style:
         if form not in QUOTED and _TYPED.fullmatch(word):
             return word
         quote = form if form in (*QUOTED, Form.PLAIN) else self.quote
-        if quote is Form.PLAIN and (_DATE.fullmatch(word) or _is_plain(word)):
+        if quote is Form.PLAIN and (_DATE.fullmatch(word) or is_plain(word)):
             return word
         if quote is Form.SINGLE and word.isprintable():
             return "'" + word.replace("'", "''") + "'"
@@ -71,7 +71,7 @@ def of(files: Iterable[BugFile]) -> Style:
             node = entry.node
             if name.startswith("gitea_"):
                 continue
-            if isinstance(node.value, str) and _is_plain(node.value):
+            if isinstance(node.value, str) and is_plain(node.value):
                 quotes.append(node.form if node.form in QUOTED else Form.PLAIN)
             elif node.items:
                 dash = re.search(r"[\r\n]( *)-", file.source[entry.start : node.items[0].start])
@@ -85,6 +85,6 @@ def commonest(values: Iterable[_T], default: _T) -> _T:
     return next((value for value, _ in Counter(values).most_common(1)), default)
 
 
-def _is_plain(word: str) -> bool:
+def is_plain(word: str) -> bool:
     """Whether every YAML reader takes this, unquoted, for the same text."""
     return bool(_PLAIN.fullmatch(word)) and not _NOT_TEXT.fullmatch(word)

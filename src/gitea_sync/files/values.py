@@ -8,7 +8,7 @@ from gitea_sync.core.record import Value
 from gitea_sync.core.textmerge import matches
 from gitea_sync.files.encoding import line_start, next_line
 from gitea_sync.files.nodes import Entry, Form, Node
-from gitea_sync.files.style import QUOTED, Style
+from gitea_sync.files.style import QUOTED, Style, is_plain
 
 
 class Edit(NamedTuple):
@@ -50,6 +50,10 @@ class Editor:
             yield from self._block_map(node, value)
         elif node.form is Form.BLOCK or node.start == node.end:
             yield self._after_colon(entry, value)
+        elif (
+            node.form is Form.PLAIN and isinstance(value, str) and is_plain(value.replace(",", "."))
+        ):
+            yield Edit(node.start, node.end, value)  # Outside brackets, a comma needs no quotes.
         else:
             form = node.form if isinstance(node.value, str) else None
             yield Edit(node.start, node.end, self.style.inline(value, form))

@@ -124,13 +124,13 @@ class Api:
         data = self._optional(f"{self._path}/collaborators/{quote(login)}/permission", 403, 404)
         return isinstance(data, dict) and data.get("permission") in ("write", "admin", "owner")
 
-    def comments(self, since: str | None = None) -> list[Comment]:
-        path = f"{self._path}/issues/comments"
-        return self._all(shapes.comment, path, {"since": since} if since else {})
+    def comments(self) -> list[Comment]:
+        return self._all(shapes.comment, f"{self._path}/issues/comments")
 
-    def all_comments_at_once(self) -> list[Comment]:
+    def comments_at_once(self, since: str | None = None) -> list[Comment]:
         """Without `page`, this route has no limit."""
-        return self._each(shapes.comment, self.client.get(f"{self._path}/issues/comments").data)
+        reply = self.client.get(f"{self._path}/issues/comments", {"since": since} if since else {})
+        return self._each(shapes.comment, reply.data)
 
     def comments_on(self, number: int) -> list[Comment]:
         return self._each(

@@ -38,6 +38,9 @@ class Patience:
     """Lost to failures since the last write that worked. Past it, the run ends."""
 
 
+PATIENCE = Patience()
+
+
 @dataclass(frozen=True)
 class Reply:
     data: Any
@@ -56,9 +59,8 @@ class Client:
         url: str,
         token: Token,
         transport: httpx.BaseTransport | None = None,
-        patience: Patience | None = None,
     ) -> None:
-        self.url, self.patience = url, patience or Patience()
+        self.url, self.patience = url, PATIENCE
         self._authorization = f"token {token.secret}"
         self._lost = 0.0
         is_local = httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")

@@ -118,14 +118,14 @@ class Applier:
                 entry.action = sent
                 return
             try:
-                self._write(step, entry)
+                wrote = self._write(step, entry)
             except (UncertainWriteError, IssueMovedError):
                 if step.creates or attempt == _ATTEMPTS:
                     raise
                 sent = sent or step.action
                 self._api.client.pause(attempt)
             else:
-                entry.action = sent or step.action
+                entry.action = sent or (step.action if wrote else None)
                 if step.creates and self._met_another_creator(entry):
                     self._persist_twin(step, entry)
                 return
@@ -157,7 +157,8 @@ class Applier:
         if step.twins:
             self._write(step, entry)
 
-    def _write(self, step: Step, entry: Entry) -> None:
+    def _write(self, step: Step, entry: Entry) -> bool:
+        """False where a redraw turned out to change nothing."""
         file, verdict, target = step.file, step.verdict, step.target
         assert file is not None and target is not None and step.action is not None
         private = verdict.private if verdict else self._workspace.settings.private
@@ -192,6 +193,7 @@ class Applier:
             raise BugError(landed.refusal)
         if verdict and step.changes_file and landed.issue.closed:
             self._name_closer(verdict, entry)
+        return step.action is not Action.PUSHED or landed.issue != step.issue
 
     def _write_issue(self, step: Step) -> Landed:
         issue, body, verdict = step.issue, step.body, step.verdict

@@ -32,10 +32,10 @@ def refresh(workspace: Workspace) -> None:
         total = len(listed := api.comments())
         _replace(workspace, listed, "1")
     elif max(total, counted) <= FEW:
-        total = len(listed := api.all_comments_at_once())
+        total = len(listed := api.comments_at_once())
         _replace(workspace, listed, "1")
     else:
-        listed = api.comments(since)
+        listed = api.comments_at_once(since)
         _replace(workspace, listed, f"id IN ({', '.join(str(c.id) for c in listed)})")
         held = _counts(workspace)
         for number, summary in list(mirror.summaries.items()):

@@ -94,7 +94,9 @@ class _Inspection:
                 step.draft = self._draft(verdict)
         unlinked = self._file.keys.issue != step.number
         if verdict.state is State.IN_SYNC:
-            step.writes_file = self._keys_differ(verdict) or bool(step.draft and verdict.took)
+            closed = self._workspace.vocabulary.is_closed(verdict.target.status)
+            moves_keys = step.draft and (verdict.took or closed != pairing.issue.closed)
+            step.writes_file = self._keys_differ(verdict) or bool(moves_keys)
         elif verdict.state is State.LOCAL_CHANGED:
             step.writes_file = mode.pushes
         elif verdict.state is State.REMOTE_CHANGED and not mode.pulls:

@@ -9,7 +9,6 @@ from gitea_sync.config import Settings
 from gitea_sync.core.decide import State
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.files import atomic
-from gitea_sync.gitea.client import Patience
 from gitea_sync.sync import comments, guard
 from gitea_sync.sync.gather import gather
 from gitea_sync.sync.options import Options, Watcher
@@ -28,7 +27,6 @@ def run(
     watcher: Watcher | None = None,
     *,
     transport: httpx.BaseTransport | None = None,
-    patience: Patience | None = None,
 ) -> Report:
     """Plan and apply. Whatever goes wrong is in the report, not raised."""
 
@@ -37,9 +35,7 @@ def run(
             apply(workspace, plan(workspace, options, report), watcher)
 
     report = Report(options.mode.value, options.dry_run)
-    return contained(
-        lambda: Workspace(settings, transport=transport, patience=patience), report, job
-    )
+    return contained(lambda: Workspace(settings, transport=transport), report, job)
 
 
 def contained(
@@ -95,6 +91,9 @@ def apply(workspace: Workspace, plan: Plan, watcher: Watcher | None = None) -> R
     except SyncError as error:
         report.error = error
     report.interrupted = watcher.stop.is_set()
+    listed = [e for e in report.bugs if e.action or e.message or e.state is not State.IN_SYNC]
+    report.unlisted += len(report.bugs) - len(listed)
+    report.bugs = listed
     _collect_warnings(workspace, report)
     log.finish(report)
     if workspace.mirror.listed_in_full:

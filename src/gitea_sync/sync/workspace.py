@@ -18,7 +18,7 @@ from gitea_sync.files.folder import Folder
 from gitea_sync.git import Checkout
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.catalog import Catalog
-from gitea_sync.gitea.client import Client, Patience
+from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.shapes import Repository
 from gitea_sync.sync.mirror import Mirror
 from gitea_sync.sync.store import Store, locked, state_path
@@ -42,7 +42,6 @@ class Workspace:
         *,
         token: Token | None = None,
         transport: httpx.BaseTransport | None = None,
-        patience: Patience | None = None,
     ) -> None:
         settings.require_server()
         self.settings = settings
@@ -52,7 +51,7 @@ class Workspace:
         self.vocabulary = Vocabulary()
         self.offline = False
         self.warnings: list[str] = []
-        self._token, self._transport, self._patience = token, transport, patience
+        self._token, self._transport = token, transport
         self._opened = ExitStack()
         self._locked = False
 
@@ -76,7 +75,7 @@ class Workspace:
     @cached_property
     def api(self) -> Api:
         token = self._token or require_token(self.settings)
-        client = Client(self.settings.url, token, self._transport, self._patience)
+        client = Client(self.settings.url, token, self._transport)
         self._opened.callback(client.close)
         return Api(client, self.settings.repo)
 

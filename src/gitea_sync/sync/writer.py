@@ -11,7 +11,7 @@ from gitea_sync.core.marker import Meaning, Put
 from gitea_sync.core.reading import Reading, read
 from gitea_sync.core.record import Record, login_key, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
-from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
+from gitea_sync.errors import IssueMovedError, RequestError, UncertainWriteError
 from gitea_sync.sync.links import Links
 from gitea_sync.sync.sources import Sources
 from gitea_sync.sync.workspace import Workspace
@@ -259,7 +259,9 @@ class Writer:
         body = self._body(replace(draft, lineage=lineage), marker.put)
         (issue,) = self._workspace.mirror.put([self._api.edit_issue(issue.number, {"body": body})])
         record = read(issue, bodies.split(issue.body), marker, self._rules).record
-        refusal = f"Gitea stores another text in #{issue.number} than was sent; see `gitea-sync diff`"
+        refusal = (
+            f"Gitea stores another text in #{issue.number} than was sent; see `gitea-sync diff`"
+        )
         return Landed(issue, record, lineage.rev, refusal if record != draft.record else None)
 
     def _body(self, draft: Draft, put: Put) -> str:

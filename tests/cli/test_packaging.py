@@ -1,0 +1,111 @@
+"""The product as it is installed, imported and documented."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+import gitea_sync
+from gitea_sync.cli import app
+from gitea_sync.config import setting_names
+
+ROOT = Path(__file__).parents[2]
+# pip needs the developer's own index settings and cache, which the tests' home lacks.
+REAL_ENVIRONMENT = dict(os.environ)
+COMMANDS = typer.main.get_command(app).commands
+
+
+def call(*command):
+    done = subprocess.run(command, env=REAL_ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_clean_install_pushes_from_outside_the_checkout(source, tmp_path, clone, tracker):
+    copy = tmp_path / "source"
+    shutil.copytree(ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, copy)
+    if source == "wheel":
+        call(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", copy)
+        (requirement,) = (tmp_path / "dist").iterdir()
+    else:
+        for command in ("init --quiet", "add .", "commit --quiet --message source"):
+            subprocess.run(["git", *command.split()], cwd=copy, check=True)
+        requirement = f"git+{copy.as_uri()}"
+    call(sys.executable, "-m", "venv", "--without-pip", "clean")
+    pip = [sys.executable, "-m", "pip", "--python", "clean/bin/python"]
+    call(*pip, "install", "--no-compile", requirement)
+
+    clone.add(1)
+    program = tmp_path / "clean" / "bin" / "gitea-sync"
+    subprocess.run([program, "push"], cwd=clone.root, env={**os.environ, **clone.env}, check=True)
+    assert len(tracker.issues()) == 1
+    assert list((tmp_path / "clean").glob("lib/*/site-packages/gitea_sync/py.typed"))
+
+
+def test_the_python_api(clone, tracker, monkeypatch):
+    for name, value in clone.env.items():
+        monkeypatch.setenv(name, value)
+    clone.add(1)
+    settings = gitea_sync.load_settings(cwd=clone.root)
+    with gitea_sync.Workspace(settings) as workspace:
+        plan = gitea_sync.plan(workspace, gitea_sync.Options(gitea_sync.Mode.PUSH))
+        assert [bug.planned for bug in plan.report.bugs] == [gitea_sync.Action.CREATED]
+        assert tracker.issues() == []
+        assert gitea_sync.apply(workspace, plan).bugs[0].issue == 1
+    assert gitea_sync.run(settings, gitea_sync.Options()).counts == {"in_sync": 1}
+
+
+def test_every_module_imports_without_posix_modules():
+    script = """
+import importlib, pkgutil, sys, filelock, getpass, subprocess, gitea_sync
+sys.modules.update(dict.fromkeys(["fcntl", "pwd", "grp", "termios", "resource", "pty"]))
+for module in pkgutil.walk_packages(gitea_sync.__path__, "gitea_sync."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
+"""
+    call(sys.executable, "-c", script)
+
+
+def sections(page):
+    parts = re.split(r"(?m)^#+ (.+)$", (ROOT / "docs" / page).read_text())
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def documented_flags(text):
+    rows = "\n".join(line.split("|")[1] for line in text.splitlines() if line.startswith("|"))
+    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", rows))
+
+
+def test_the_manual_has_the_real_commands_and_flags():
+    manual = sections("commands.md")
+    common = documented_flags(manual["Flags of every command"])
+    documented = {
+        name: common | documented_flags(text)
+        for heading, text in manual.items()
+        for name in re.findall(r"`(\w+)`", heading)
+    }
+    documented["pull"] -= {"--refresh"}
+    documented["push"] -= {"--restore"}
+    documented["sync"] -= {"--refresh", "--restore"}
+    real = {
+        name: {flag for p in command.params for flag in p.opts if flag.startswith("-")}
+        for name, command in COMMANDS.items()
+    }
+    assert documented == real
+
+
+def test_the_manual_has_the_real_settings():
+    table = sections("settings.md")["The settings"]
+    assert re.findall(r"(?m)^\| `([\w.]+)`", table) == setting_names()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_help_has_an_example(name):
+    assert re.search(rf"Example:\n.*gitea-sync {name}", COMMANDS[name].help)

@@ -1,0 +1,76 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support", "tests.model.machine")
+
+from dev import proxy, server
+from gitea_sync.gitea import client
+from tests.support.clone import Clone
+from tests.support.tracker import Tracker
+
+_COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", derandomize=True, max_examples=200, **_COMMON)
+settings.register_profile("long", max_examples=5000, print_blob=True, **_COMMON)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real home, a real token or the developer's git settings."""
+    for name in list(os.environ):
+        if name.startswith(("GITEA_", "GIT_", "GITHUB_", "XDG_")) and name != "GITEA_BIN":
+            monkeypatch.delenv(name)
+    for name in ("VISUAL", "EDITOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    (folder := tmp_path / "home").mkdir()
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+    )
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(client, "PATIENCE", client.Patience(first_wait=0.005))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with server.running() as running:
+        running.add_user("mate")
+        running.add_user("stranger")
+        running.sync_token = running.token()
+        yield running
+
+
+@pytest.fixture
+def wire(gitea):
+    with proxy.before(gitea.url) as running:
+        yield running
+
+
+@pytest.fixture
+def tracker(gitea):
+    return Tracker.create(gitea)
+
+
+@pytest.fixture
+def clone(tmp_path, gitea, wire, tracker):
+    env = {
+        "GITEA_SYNC_URL": wire.url,
+        "GITEA_SYNC_REPO": tracker.repo,
+        "GITEA_SYNC_TOKEN": gitea.sync_token,
+    }
+    return Clone.create(tmp_path / "clone", env, wire)
+
+
+@pytest.fixture
+def linked(clone):
+    """A clone whose bug-1 is issue #1, with the link committed."""
+    clone.add(1)
+    clone.commit()
+    clone.run("push")
+    clone.commit()
+    return clone

@@ -1,0 +1,47 @@
+import os
+from unittest import mock
+
+import pytest
+from hypothesis import Phase, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from gitea_sync.core import merge, render
+from gitea_sync.sync import pairing
+from tests.model.machine import Machine
+
+
+def explore(**limits):
+    with mock.patch.dict(os.environ):
+        run_state_machine_as_test(Machine, settings=settings(stateful_step_count=30, **limits))
+
+
+def test_the_promises_hold():
+    explore(max_examples=settings().max_examples // 4)
+
+
+def forget_what_was_taken_in(monkeypatch):
+    advanced = render.advanced
+    monkeypatch.setattr(render, "advanced", lambda lineage, took=None: advanced(lineage))
+
+
+def create_without_looking(monkeypatch):
+    monkeypatch.setattr(pairing.Pairer, "_look_up", lambda self: None)
+    monkeypatch.setattr(pairing.Pairer, "_among_twins", lambda self, found: found)
+
+
+def let_the_file_win_clashes(monkeypatch):
+    monkeypatch.setattr(merge.Merger, "clash", lambda self, clash: clash.local)
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "complaint"),
+    [
+        (forget_what_was_taken_in, "no edits wrote|reverted|with itself"),
+        (create_without_looking, "a duplicate"),
+        (let_the_file_win_clashes, "lost from Gitea|reverted"),
+    ],
+)
+def test_the_machine_catches_a_broken_rule(monkeypatch, sabotage, complaint):
+    sabotage(monkeypatch)
+    with pytest.raises(AssertionError, match=complaint):
+        explore(max_examples=2000, phases=[Phase.generate], report_multiple_bugs=False)

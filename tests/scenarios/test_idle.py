@@ -1,0 +1,62 @@
+"""What an idle run costs, in requests and imports, and what it must still find."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture
+def settled(clone):
+    for number in range(1, 16):
+        clone.add(number, severity="leak")
+    clone.run("sync")
+    clone.run("sync")
+    return clone
+
+
+def test_an_idle_run_makes_four_requests_and_status_three(settled, wire):
+    settled.assert_idle()
+    assert len(wire.requests) == 4
+    wire.requests.clear()
+    settled.run("status")
+    assert len(wire.requests) == 3
+    wire.requests.clear()
+    assert settled.json("status", "--offline").json["counts"] == {"in_sync": 15}
+    assert wire.requests == []
+
+
+def test_a_text_edit_costs_a_read_and_a_write(settled, wire):
+    settled.replace("None yet.", "Local.")
+    wire.requests.clear()
+    settled.run("push")
+    assert [(r.method, r.path.rpartition("/issues")[2]) for r in wire.requests[3:]] == [
+        ("GET", "/1"),
+        ("PATCH", "/1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "spared"),
+    [
+        (["sync"], {"yaml", "markdown_it", "tenacity", "frontmatter"}),
+        (["--help"], {"httpx", "pydantic_settings", "rich", "yaml", "sqlite3"}),
+    ],
+)
+def test_what_is_not_even_imported(settled, arguments, spared):
+    settled.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    _, log = settled.start(*arguments).communicate()
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in imported and not spared & imported
+
+
+def test_an_edit_of_the_same_size_and_time_is_found(settled):
+    before = settled.path().stat()
+    settled.replace("None yet.", "Some yet.")
+    os.utime(settled.path(), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert settled.state_of() == "local_changed"
+
+
+def test_a_deletion_is_found_beside_a_new_issue(settled, tracker):
+    tracker.admin("DELETE", "/issues/1")
+    tracker.open("A new one")
+    assert settled.state_of() == "missing"

@@ -1,0 +1,77 @@
+"""Files that an earlier script linked: foreign hashes, and issues with no marker."""
+
+from tests.support import bugs
+
+
+def linked_by_a_script(clone, tracker, number, body=bugs.TEXT, **fields):
+    issue = tracker.open(f"bug-{number}: worker {number} hangs", body, user="owner")
+    keys = {
+        "gitea_issue": issue,
+        "gitea_synced_status": "open",
+        "gitea_synced_hash": "097b7ddb90dd",
+    }
+    clone.add(number, **fields, **keys)
+
+
+def test_335_files_take_one_sync_and_one_resolve(clone, tracker):
+    for number in range(1, 336):
+        table = "| status | open |\n\n" if number % 10 == 0 else ""
+        linked_by_a_script(clone, tracker, number, table + bugs.TEXT, severity="leak")
+    tracker.edit(1, state="closed")
+    tracker.edit(10, state="closed", assignees=["mate"])
+    tracker.label(10, "customer")
+    tracker.label(2, "severity/crash")
+
+    result = clone.json("sync", code=3)
+    assert result.json["counts"]["conflict"] == 33
+    assert "one-time" in result.json["notes"][0] and "--local --all" in result.json["notes"][0]
+    clone.run("resolve", "--local", "--all")
+    clone.assert_idle()
+
+    issues = tracker.issues()
+    assert len(issues) == 335 and all("gitea-sync v1" in issue["body"] for issue in issues)
+    assert [issue["number"] for issue in issues if issue["state"] == "closed"] == [1, 10]
+    assert tracker.labels(10) == {"customer", "severity/leak"}
+    assert tracker.labels(2) == {"severity/crash"}
+    assert issues[9]["assignee"]["login"] == "mate"
+    assert clone.record(10).fields == {
+        "status": "fixed",
+        "severity": "leak",
+        "tags": ["customer"],
+        "assignees": ["mate"],
+    }
+    assert "-| status | open |" in clone.run("log", "--patch").out
+
+
+def test_the_file_wins_where_the_issue_has_only_its_past(clone, tracker):
+    linked_by_a_script(clone, tracker, 1)
+    clone.commit()
+    clone.replace("None yet.", "The fix.")
+    clone.replace('status: "open"', 'status: "fixed"')
+    clone.run("sync")
+    assert tracker.state(1) == "closed" and "The fix." in tracker.body(1)
+    clone.assert_idle()
+
+
+def test_without_a_synced_status_differing_states_clash(clone, tracker):
+    tracker.open("bug-1: worker 1 hangs", bugs.TEXT)
+    clone.add(1, status="fixed", gitea_issue="#1")
+    assert clone.json("sync", code=3).bug()["changes"] == ["status"]
+
+
+def test_pull_first_and_push_later(clone, tracker):
+    linked_by_a_script(clone, tracker, 1, text=bugs.TEXT + "\nMore.", severity="leak")
+    tracker.edit(1, state="closed")
+    clone.run("pull")
+    assert clone.record().status == "fixed"
+    clone.run("push")
+    assert "More." in tracker.body(1) and tracker.labels(1) == {"severity/leak"}
+    clone.assert_idle()
+
+
+def test_an_unlinked_file_finds_its_issue_by_title(clone, tracker):
+    tracker.open("bug-1: worker 1 hangs", bugs.TEXT)
+    tracker.open("bug-2: its file is on another branch")
+    clone.add(1)
+    assert clone.json("sync").bug("bug-2")["state"] == "orphan"
+    assert (clone.file().keys.issue, len(tracker.issues())) == (1, 2)
