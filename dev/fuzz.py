@@ -22,11 +22,11 @@ _BLOCKS = (
     b"---\ntitle: a: b #1\nlabels:\n  - x # c\n  - @y\nm: &m\n  k: |\n    z\nn: *m\n...\nText\n"
 )
 _PIECES = [
-    *(b"---", b"...", b"\n", b"\r\n", b"\r", b"\n\n", b" ", b"\t", b": ", b"- ", b"? ", b" #", b"# "),
-    *(b" ## A ", b'"', b"'", b"[", b"]", b"{", b"}", b",", b"&a ", b"*a", b"!t ", b"|", b">", b"\\"),
-    *(b"%", b"@", b"`", b"<", b"<a ", b"<!--", b"\0", b"\xff\xfe", b"\xef\xbb\xbf", b"\xe2\x80\xa8"),
-    *(b"\xc2\x85", b"\xf0\x9f\x98\x80", b"\\ud800", b"<<<<<<< a\n", b"=======\n", b">>>>>>> b\n"),
-    *(b"\ngitea_issue: ", b"\ntitle: ", b"\nstatus:", b"\nid: ", b"\ngitea_synced_rev: ", b"9"),
+    b"---", b"...", b"\n", b"\r\n", b"\r", b"\n\n", b" ", b"\t", b": ", b"- ", b"? ", b" #", b"# ",
+    b" ## A ", b'"', b"'", b"[", b"]", b"{", b"}", b",", b"&a ", b"*a", b"!t ", b"|", b">", b"\\",
+    b"%", b"@", b"`", b"<", b"<a ", b"<!--", b"\0", b"\xff\xfe", b"\xef\xbb\xbf", b"\xe2\x80\xa8",
+    b"\xc2\x85", b"\xf0\x9f\x98\x80", b"\\ud800", b"<<<<<<< a\n", b"=======\n", b">>>>>>> b\n",
+    b"\ngitea_issue: ", b"\ntitle: ", b"\nstatus:", b"\nid: ", b"\ngitea_synced_rev: ", b"9",
 ]  # fmt: skip
 
 

@@ -9,7 +9,10 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
 from tests.support.bugs import parse
 
-CLEAN = '---\nid: "bug-1"\nstatus: "open"\ntags: ["a", "b"]\ngitea_issue: 335\n---\n\n# Title\n\nText\nmore\n'
+CLEAN = (
+    '---\nid: "bug-1"\nstatus: "open"\ntags: ["a", "b"]\ngitea_issue: 335\n---\n'
+    "\n# Title\n\nText\nmore\n"
+)
 ONE_LINE = (
     '--- id: "bug-1" note: "a: b --- \\"c\\" d: e" n: 2 files: ["x, y: z", "]"] legacy: true --- '
     "# bug-1: it fails ## Description A ## b. ## Root cause Unknown. ## Fix"

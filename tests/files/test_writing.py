@@ -19,7 +19,7 @@ from tests.support.bugs import parse
 KEYS = SyncKeys(7, "open", "000000000001", 2)
 SHAPES = [
     '---\nid: "bug-1"\nstatus: "open"\ntags: ["a", "b"]\nrelated: []\n---\n\n# Title\n\nText\n',
-    "\ufeff---\r\ntitle: T # c\r\nState: open\r\nlabels:\r\n- a\r\ncontent:\r\n  k: v\r\n...\r\nText",
+    "\ufeff---\r\ntitle: T # c\r\nState: open\r\nlabels:\r\n- a\r\ncontent:\r\n k: v\r\n...\r\nA",
     "---\n  status: 'open'\n  tags: a, b\n  status_note: |\n    long\n\n  severity:\n---",
     '--- id: "bug-1" status: "open" tags: ["a"] --- # Title ## Description Words',
     "# Only a heading",

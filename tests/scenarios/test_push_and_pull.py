@@ -111,7 +111,7 @@ def test_a_tick_that_turns_the_body_to_crlf_changes_one_line(linked, tracker):
 
 
 def test_a_close_touches_only_the_status_and_sync_lines(clone, tracker):
-    text = "---\n# by the triage bot\nid: bug-1\nstatus: open  # see wiki\nbot:\n  run: 007\n---\n# T\n"
+    text = "---\n# by a bot\nid: bug-1\nstatus: open  # see wiki\nbot:\n  run: 007\n---\n# T\n"
     clone.write(1, text)
     clone.run("push")
     tracker.edit(1, state="closed")

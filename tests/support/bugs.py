@@ -19,7 +19,8 @@ None yet."""
 def source(number=1, title=None, text=TEXT, **fields):
     values = {"id": f"bug-{number}", "status": "open", **fields}
     lines = [f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in values.items()]
-    return f"---\n{''.join(lines)}---\n\n# {title or f'bug-{number}: worker {number} hangs'}\n\n{text}\n"
+    title = title or f"bug-{number}: worker {number} hangs"
+    return f"---\n{''.join(lines)}---\n\n# {title}\n\n{text}\n"
 
 
 def parse(text, name="bug-1.md"):

@@ -1,0 +1,1 @@
+"""Whole processes, timed beside their baselines in the same run: `make bench`."""
