@@ -170,3 +170,12 @@ def test_words_outside_the_text_are_kept(clone, tracker):
     assert text.startswith("Above.\n\n> **Partial**, says Kim\n\n## Description")
     assert text.endswith("None yet.\n\nBelow.")
     clone.assert_idle()
+
+
+def test_a_removed_label_agrees_with_a_new_value(clone, tracker):
+    clone.add(1, severity="leak")
+    clone.run("push")
+    tracker.unlabel(1, "severity/leak")
+    clone.replace('"leak"', '"crash"')
+    clone.run("sync")
+    assert tracker.labels(1) == {"severity/crash"}

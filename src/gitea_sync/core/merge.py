@@ -59,7 +59,8 @@ def merge(base: Record, local: Record, remote: Reading, rules: Rules, prefer: Si
         if name == "status":
             agree = remote.bare and rules.vocabulary.is_closed(local.status) == remote.closed
         else:
-            agree = name in (*rules.labels.scoped, "milestone") and _shown_alike(name, ours, new)
+            labelled = name in (*rules.labels.scoped, "milestone")
+            agree = name in remote.cleared or (labelled and _shown_alike(name, ours, new))
         if (value := merger.value(name, old, ours, new, agree)) is not None:
             fields[name] = value
     record = Record(str(title), text, fields, (*local.keys, *theirs.keys))

@@ -43,6 +43,8 @@ class Reading:
     status_touched: bool
     stale: bool
     """The header, footer or labels no longer show this record."""
+    cleared: frozenset[str] = frozenset()
+    """Fields whose label was removed, which agrees with any new value."""
 
 
 def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
@@ -82,6 +84,7 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
         bare=bare,
         status_touched=issue.closed != put.closed or "status" in lost or "status" in chosen,
         stale=bool(set(changed_fields(outline, record)) - IN_SIDEBAR) or closed != issue.closed,
+        cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
     )
 
 
