@@ -151,7 +151,7 @@ class Settings(BaseSettings):
     @classmethod
     def _may_be_private(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
         keys = tuple(map(key_name, keys))
-        if needed := [key for key in keys if key in ("id", "title", "status")]:
+        if needed := [key for key in keys if key in ("id", "title", "status", "state")]:
             raise ValueError(f"`{needed[0]}` is needed on Gitea, and cannot be private")
         return keys
 
@@ -216,9 +216,9 @@ def load_settings(
         raise UsageError(f"{error}; in the environment, write a list as JSON") from None
 
     start = here if is_given("dir") else file.parent if file else root
-    settings.dir = (start / settings.dir.expanduser()).resolve()
+    settings.dir = (start / os.path.expanduser(settings.dir)).resolve()
     settings._root, settings._file = root, file
-    settings._token_file = here / Path(token_file).expanduser() if token_file else None
+    settings._token_file = here / os.path.expanduser(token_file) if token_file else None
     settings._url_from_file = not is_given("url") and "url" in from_file
     return settings
 

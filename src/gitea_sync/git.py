@@ -57,7 +57,8 @@ class Checkout:
         except OSError as error:
             raise SyncError(f"cannot run git: {error.strerror}; install it") from None
         if process.returncode:
-            reason = (os.fsdecode(errors or output).strip().splitlines() or ["no message"])[-1]
+            lines = os.fsdecode(errors or output).strip().splitlines() or ["no message"]
+            reason = next((x for x in lines if x.startswith(("fatal", "error"))), lines[0])
             raise SyncError(f"git {arguments[0]} failed: {reason}")
         return os.fsdecode(output)
 

@@ -82,6 +82,8 @@ def test_what_a_remote_implies(address, url):
         ('url = "git.example.com"', "like https://"),
         ('create = "some"', "'all' or 'open'"),
         ('private_fields = ["title"]', "cannot be private"),
+        ('private_fields = ["State"]', "cannot be private"),
+        ('url = "http://127.0.0.1:1"\nrepo = "a/b"\ndir = "~nobody9/x"', "no folder"),
         ("url = ", "not valid TOML"),
     ],
 )

@@ -44,6 +44,8 @@ def test_init_needs_no_answers(fresh, gitea, tracker, home):
     fresh.run("-C", "work", "push")
     assert len(tracker.issues()) == 2
     fresh.configure(config + "# mine\n")
+    fresh.run("init", "--config", "sub/other.toml")
+    assert 'dir = "../work/tickets"' in (fresh.root / "sub" / "other.toml").read_text()
     fresh.run("init")
     assert (fresh.root / "gitea-sync.toml").read_text() == config + "# mine\n"
 
@@ -104,6 +106,7 @@ def test_the_crontab_line_runs_in_crons_bare_environment(fresh, gitea, tracker, 
 def test_the_systemd_units(fresh, tmp_path):
     result = fresh.run("schedule", "systemd", "--every", 10)
     assert "no token" in result.err and "OnCalendar=*:0/10" in result.out
+    fresh.run("schedule", "--every", 45, code=2)
     assert "100%% $$fresh" in result.out
     units = []
     for unit in result.out.split("# ~/.config/systemd/user/")[1:]:

@@ -84,6 +84,9 @@ class NoPast:
     def stored(self, record_hash):
         return None
 
+    def seen_with(self, record_hash):
+        return None
+
     def committed(self):
         return iter(())
 

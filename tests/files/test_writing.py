@@ -38,6 +38,7 @@ def test_any_record_can_be_written_into_any_shape(source, record):
 
 @given(strategies.records, st.sampled_from(SHAPES))
 def test_any_record_makes_a_new_file(record, example):
+    record = replace(record, keys=parse(example).record.keys)
     file = compose("x.md", "bug-1", record, KEYS, [parse(example)])
     assert (parse(file.data, "x.md").record.hash, file.id) == (record.hash, "bug-1")
 

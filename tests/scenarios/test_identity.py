@@ -150,3 +150,31 @@ def test_opting_out_keeps_a_bug_local_and_silences_a_held_one(clone, tracker):
     clone.add(2, gitea_issue=335, gitea_sync=False)
     assert clone.json("sync").json["counts"] == {"skipped": 2}
     assert tracker.issues() == []
+
+
+def test_restore_takes_the_issue_that_replaced_another(linked, tracker):
+    linked.replace("None yet.", "Mine.")
+    tracker.replace(1, "None yet.", "Theirs.")
+    linked.run("resolve", "bug-1", "--recreate")
+    linked.path().unlink()
+    linked.run("pull", "--restore")
+    assert linked.file().keys.issue == 2
+    linked.run("resolve", "bug-1", "--link", 1, "--remote")
+    assert (linked.file().keys.issue, "Theirs." in linked.read()) == (1, True)
+
+
+def test_taking_another_bugs_issue_does_not_overwrite_its_file(linked):
+    other = linked.another()
+    other.path().unlink()
+    other.add(9)
+    assert (
+        "worker 1 hangs"
+        in other.json("resolve", "bug-9", "--link", 1, code=3).bug("bug-9")["message"]
+    )
+    other.run("resolve", "bug-9", "--link", 1, "--local")
+    assert linked.json("sync", code=3).bug()["state"] == "mismatch"
+
+
+def test_an_excluded_file_is_not_an_orphan(linked):
+    linked.configure('exclude = ["bug-1.md"]\n')
+    assert linked.json("pull", "--restore").json["counts"] == {"skipped": 1}

@@ -179,3 +179,29 @@ def test_a_removed_label_agrees_with_a_new_value(clone, tracker):
     clone.replace('"leak"', '"crash"')
     clone.run("sync")
     assert tracker.labels(1) == {"severity/crash"}
+
+
+def test_the_editors_whole_result_is_kept(clashing, tracker):
+    clashing.configure('private_fields = ["notes"]\n')
+    unmarked = r"re.sub('(?m)^[<=>]{7}.*\n', '', t)"
+    clashing.env["EDITOR"] = editor(unmarked + r".replace('id:', '# why\nnotes: hush\nid:')")
+    clashing.run("resolve", "bug-1", "--edit")
+    assert "# why\nnotes: hush\n" in clashing.read() and "hush" not in tracker.body(1)
+
+
+def test_an_empty_argument_is_not_every_bug(clashing):
+    clashing.run("resolve", "", "--remote", code=2)
+
+
+@pytest.mark.parametrize("close_refused", [False, True])
+def test_undoing_a_resolve_brings_back_only_what_lost(clashing, tracker, close_refused):
+    if close_refused:
+        tracker.edit(1, state="open")
+        owner, name = tracker.repo.split("/")
+        blocker = {"index": tracker.open("First"), "owner": owner, "repo": name}
+        tracker.call("POST", "/issues/1/dependencies", blocker)
+        clashing.replace('"open"', '"fixed"')
+    clashing.run("resolve", "bug-1", "--local", code=int(close_refused))
+    assert clashing.json("undo").bug()["action"] == "undone"
+    assert "From the web." in clashing.read() and "[x] start" in clashing.read()
+    assert clashing.record().status == "fixed"

@@ -75,3 +75,15 @@ def test_an_unlinked_file_finds_its_issue_by_title(clone, tracker):
     clone.add(1)
     assert clone.json("sync").bug("bug-2")["state"] == "orphan"
     assert (clone.file().keys.issue, len(tracker.issues())) == (1, 2)
+
+
+def test_what_is_removed_after_a_first_pull_stays_removed(clone, tracker):
+    linked_by_a_script(clone, tracker, 1)
+    tracker.label(1, "ui")
+    tracker.edit(1, assignees=["mate"])
+    clone.run("pull")
+    tracker.unlabel(1, "ui")
+    tracker.edit(1, assignees=[])
+    clone.run("sync")
+    assert (tracker.labels(1), tracker.issue(1)["assignees"]) == (set(), None)
+    assert clone.record().fields == {"status": "open", "tags": [], "assignees": []}

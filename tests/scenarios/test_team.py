@@ -268,3 +268,29 @@ def test_refresh_applies_new_label_settings(clone, tracker, setting, labels):
     clone.wire.requests.clear()
     clone.run("push", "--refresh")
     assert clone.wire.writes == []
+
+
+def test_an_imported_bug_with_no_base_reverts_nothing(clone, tracker):
+    tracker.open("Crash", "one\nwrong\nthree", assignees=["mate"])
+    clone.run("pull")
+    clone.write("issue-1.md", clone.read("issue-1.md") + "four\n")
+    clone.forget()
+    tracker.edit(1, body="one\nthree", assignees=[])
+    clone.assert_idle(code=3)
+
+
+def test_renamed_labels_change_no_imported_file(clone, tracker):
+    labels = [tracker.label_id("ui"), tracker.label_id("component/core")]
+    milestone = tracker.call("POST", "/milestones", {"title": "v1"})["id"]
+    tracker.open("null", "Text.", labels=labels, milestone=milestone)
+    clone.run("pull")
+    fields = clone.record("issue-1.md").fields
+    for label, name in zip(labels, ("frontend", "component/kernel"), strict=True):
+        tracker.call("PATCH", f"/labels/{label}", {"name": name})
+    tracker.call("DELETE", f"/milestones/{milestone}")
+    tracker.edit(1, body="Edited.")
+    clone.run("pull")
+    assert (clone.record("issue-1.md").fields, clone.record("issue-1.md").text) == (
+        fields,
+        "Edited.",
+    )

@@ -139,3 +139,14 @@ def test_a_forged_marker_cannot_choose_a_path(linked, tracker, path):
     )
     linked.run("pull", "--restore")
     assert linked.git("status", "--short").split() == ["??", "bugs/x.md"]
+
+
+def test_a_commit_that_failed_is_made_by_the_next_run(linked, tracker):
+    (linked.root / ".git" / "info" / "exclude").write_text("comments/\n")
+    (lock := linked.root / ".git" / "index.lock").touch()
+    tracker.edit(1, state="closed")
+    tracker.comment(1, "Done.")
+    assert "index.lock" in linked.run("sync", "--commit", code=1).err
+    lock.unlink()
+    linked.run("sync", "--commit")
+    assert linked.git("status", "--short") == ""

@@ -14,7 +14,7 @@ _PIECES = [
 
 words = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=6).map("".join)
 texts = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=40).map("".join)
-titles = words.map(clean_title).filter(bool)
+titles = st.sampled_from(["null", "12", "x #"]) | words.map(clean_title).filter(bool)
 values = st.recursive(
     words,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(words, inner, max_size=2),

@@ -26,7 +26,7 @@ from gitea_sync.sync.workspace import Workspace
 def initialise(common: Common) -> Report:
     report = Report("init")
     settings = _settings(common)
-    path = settings.file or (common.config or settings.root / FILE_NAME).resolve()
+    path = (common.config or settings.file or settings.root / FILE_NAME).resolve()
     token = _token(settings)
     with Workspace(settings, token=token) as workspace:
         workspace.connect()
@@ -46,6 +46,7 @@ def initialise(common: Common) -> Report:
     if path.exists():
         notes.append(f"Config: {path.name} exists, and is left as it is")
     else:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.writelines(
                 f"{line}\n" for line in _config(settings, path.parent, workspace.vocabulary)

@@ -80,6 +80,8 @@ def schedule(
 ) -> Report:
     settings, report = common.settings(), Report("schedule")
     settings.require_server()
+    if 60 % minutes:
+        raise UsageError("--every must divide an hour evenly, as 5, 15 and 30 do")
     checkout = Checkout.around(settings.dir)
     branch = branch or (checkout.branch() if checkout else "")
     flags = ["sync", "--quiet", *(["--branch", branch] if branch else [])]

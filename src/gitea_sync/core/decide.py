@@ -12,7 +12,7 @@ from gitea_sync.core import baseless
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import Marker, Taken
+from gitea_sync.core.marker import Marker, Put, Taken
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
 from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
 from gitea_sync.core.record import Record, changed_fields
@@ -64,6 +64,9 @@ class Past(Protocol):
     def stored(self, record_hash: str) -> Record | None:
         """A record that the local state has seen on this issue."""
 
+    def seen_with(self, record_hash: str) -> Put | None:
+        """What stood on an issue that had no marker, when that record was taken from it."""
+
     def committed(self) -> Iterator[Version]:
         """The file in the commits behind HEAD, newest first."""
 
@@ -105,13 +108,14 @@ def decide(
             remote = align(remote, marker, base, rules)
     else:
         base = _base(file, _from_issue(file, issue, body, rules), past, private)
-        known = stand_in(
-            issue, file.id, base or local, rules, imported=bool(base) and keys.rev == 0
-        )
+        known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
+        if base and keys.hash and (seen := past.seen_with(keys.hash)):
+            known = replace(known, put=seen)
         remote = read(issue, body, known, rules)
     remote = replace(remote, record=remote.record.without(private))
 
-    basis = Basis.BASE if base else Basis.NO_BASE if marker else Basis.FIRST_CONTACT
+    met_before = marker is not None or keys.rev is not None
+    basis = Basis.BASE if base else Basis.NO_BASE if met_before else Basis.FIRST_CONTACT
     if marker and not marker.lineage.has_seen(keys.rev):
         basis, base = Basis.FILE_AHEAD, None
 
@@ -119,7 +123,7 @@ def decide(
         merged = Merge(local)
     elif base:
         merged = merge(base, local, remote, rules, prefer)
-    elif marker:
+    elif met_before:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:
         versions = ((v.source, v.record) for v in chain([file], past.committed()))
@@ -233,6 +237,6 @@ def _from_issue(file: Version, issue: Issue, body: Body, rules: Rules) -> Iterat
     yield read(issue, body, stand_in(issue, file.id, file.record, rules), rules).record
     if file.keys.rev == 0:
         dates = {k: v for k, v in file.record.fields.items() if k in CREATION_FIELDS}
-        imported = read_new(issue, body, rules).with_fields(dates)
+        imported = read_new(issue, body, rules).record.with_fields(dates)
         yield imported
         yield replace(imported, text=file.record.text)

@@ -224,7 +224,9 @@ def _validated(data: Any) -> Marker:
             milestone=None if put["milestone"] is None else _number(put["milestone"]),
         ),
         scoped=scoped,
-        withheld=tuple(name for name in _texts(data.get("withheld", [])) if name != "status"),
+        withheld=tuple(
+            name for name in _texts(data.get("withheld", [])) if name not in ("status", "state")
+        ),
         bare=data.get("bare") is True,
         verbatim=data.get("verbatim") is True,
     )

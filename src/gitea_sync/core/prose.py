@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _LESS_THAN = "&#060;"
 _NUMBER_SIGN = "<span>#</span>"
@@ -18,10 +19,11 @@ _MAX_DECORATED = 200_000
 
 _WORDS = r"(?<![\w./\\#@=:&~!-])\w[\w./-]{0,300}(?<![.-])(?![\w\\/(@]|[.-]+\w)"
 _OUR_LINK = re.compile(r"\[([\w.-]{1,100})\]\(<https?://[^<>\s]{1,500}/issues/\d+>\)")
-_NAME = re.compile(r"\w[\w.-]*(?<![.-])")
+_NAME = re.compile(r"\w[\w.-]*")
 _WORTH_PARSING = re.compile(r"<[A-Za-z/?!]|#\d")
-_INLINE = re.compile(
-    rf"""
+_INLINE = r"""
+    (?=[\\`<\[\#hw]|^[ \t>]|{first})
+    (?:
       (?P<keep>
           \\.
         | (?<!`)(?P<ticks>`+)(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)
@@ -29,19 +31,19 @@ _INLINE = re.compile(
         | <(?P<literal>a|code|kbd|pre|tt|samp)\b[^<>]*>.{{0,2000}}?</(?P=literal)>
         | <[A-Za-z][\w+.-]+:(?!:)[^<>\s]*> | <[\w.+-]+@[\w.-]+>
         | \[(?:[^\[\]]|\[[^\[\]]{{0,300}}\]){{0,500}}\](?:\([^)]{{0,1000}}\)|\[[^\]]{{0,100}}\])
+        | \[[\w.-]{{1,100}}\]
         | (?:https?://|www\.)[^\s<]+
       )
-    | (?P<bracketed>\[[\w.-]{{1,100}}\])
     | (?P<tag><(?:/?(?P<name>[A-Za-z][\w-]*)(?=[\s/>])[^<>]{{0,500}}>|(?=[?!].{{0,500}}>)))
     | (?P<frame>
           (?<![\w&/])\#(?=\d+(?:[ \t]+0x[0-9a-fA-F]|:[ ]0x))
         | (?:(?<=\[[ xX]\][ ])|(?<=[Ff]rame[ ]))\#(?=\d+[: ]+\S)
         | ^[ \t>]*\#(?=\d+(?:[ ]{{2,}}\S|[ ]\S{{1,200}}[ ](?:\(|\S{{1,200}}:\d)))
       )
-    | (?P<words>{_WORDS})
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
-)
+    | (?P<words>(?={first}){words})
+    )
+"""
+_PLAIN_LINE = re.compile(r"^[A-Za-z][^\n>|]*$", re.MULTILINE)
 _VOID_TAGS = frozenset(["br", "hr", "img", "wbr"])
 _PAIRED_TAGS = frozenset(
     [
@@ -57,11 +59,13 @@ _PAIRED_TAGS = frozenset(
 def decorate(text: str, links: Mapping[str, str]) -> str | None:
     """The text as Gitea should get it, or None if `restore` would not give it back."""
     shown = text
-    if len(text) <= _MAX_DECORATED and (_WORTH_PARSING.search(text) or mentions(text, links)):
+    ids = mentions(text, links)
+    if len(text) <= _MAX_DECORATED and (ids or _WORTH_PARSING.search(text)):
+        inline = _inline(frozenset(name[0] for name in ids))
         lines = text.split("\n")
         for start, end in reversed(list(_prose_blocks(text))):
             block = "\n".join(lines[start:end])
-            lines[start:end] = [_INLINE.sub(lambda match: _shown(match, text, links), block)]
+            lines[start:end] = [inline.sub(lambda match: _shown(match, text, links), block)]
         shown = "\n".join(lines)
     return shown if restore(shown) == text else None
 
@@ -77,13 +81,14 @@ def link(name: str, url: str) -> str:
 
 def mentions(text: str, ids: Mapping[str, object]) -> set[str]:
     """The ids that occur in `text`, in prose or not."""
-    return set(_NAME.findall(text)) & ids.keys() if ids else set()
+    names = {name.rstrip(".-") for name in set(_NAME.findall(text))} if ids else set()
+    return {name for name in names if name in ids}
 
 
 def outside_code(text: str) -> Iterator[tuple[int, str]]:
     """Each line that is not in a code block, with its index."""
     code: set[int] = set()
-    for token in _parser().parse(text):
+    for token in _blocks(text):
         if token.map and token.type in ("fence", "code_block"):
             code.update(range(*token.map))
     return ((index, line) for index, line in enumerate(text.split("\n")) if index not in code)
@@ -127,7 +132,7 @@ def _is_intended_html(name: str | None, text: str) -> bool:
 def _prose_blocks(text: str) -> Iterator[tuple[int, int]]:
     """Line ranges of paragraphs, headings and table rows, in order and without overlap."""
     done = 0
-    for token in _parser().parse(text):
+    for token in _blocks(text):
         if not token.map or token.map[0] < done:
             continue
         if token.type == "html_block":
@@ -139,6 +144,19 @@ def _prose_blocks(text: str) -> Iterator[tuple[int, int]]:
             continue
         done = token.map[1]
         yield token.map[0], done
+
+
+@cache
+def _inline(initials: frozenset[str]) -> re.Pattern[str]:
+    """Only words that start like a mentioned id are looked at, which spares most of them."""
+    first = f"[{re.escape(''.join(sorted(initials)))}]" if initials else "(?!)"
+    pattern = _INLINE.format(first=first, words=_WORDS)
+    return re.compile(pattern, re.VERBOSE | re.DOTALL | re.MULTILINE)
+
+
+def _blocks(text: str) -> "list[Token]":
+    """The parser is slow for each character, and a plain line's words do not shape its block."""
+    return _parser().parse(_PLAIN_LINE.sub("x", text))
 
 
 @cache

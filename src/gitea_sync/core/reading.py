@@ -133,11 +133,17 @@ def stand_in(
     )
 
 
-def read_new(issue: Issue, body: Body, rules: Rules) -> Record:
-    """The record of an issue that a person opened and no file knows."""
+def as_it_stands(issue: Issue, reading: Reading) -> Put:
+    """What a marker would say of an issue that is not given one."""
+    milestone = issue.milestone.id if issue.milestone else None
+    return Put(issue.title, issue.closed, reading.meanings, issue.assignees, milestone)
+
+
+def read_new(issue: Issue, body: Body, rules: Rules) -> Reading:
+    """An issue that a person opened and no file knows."""
     title = clean_title(issue.title) or f"Issue {issue.number}"
     blank = Record(title, body.text, {"status": rules.vocabulary.on_reopen})
-    return read(issue, body, stand_in(issue, "", blank, rules), rules).record
+    return read(issue, body, stand_in(issue, "", blank, rules), rules)
 
 
 def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Reading:

@@ -24,7 +24,7 @@ from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, n
 from gitea_sync.files.fences import Frontmatter
 from gitea_sync.files.nodes import Entry, Form
 
-_HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t]+(\S[^\r\n]*)")
+_HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t\xa0]+(\S[^\r\n]*)")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _MAX_ID = 255
 
@@ -121,7 +121,7 @@ def stem(name: str) -> str:
 def salvage(name: str, data: bytes) -> tuple[str, int | None, bool]:
     """What can be made out in an invalid file: its id, its issue, and whether it opted out."""
     text = data[:65536].replace(b"\0", b"").decode(errors="replace")
-    bug_id = re.search(r"(?<![\w-])id[\"']? *: *[\"']?([^\s\"']{1,255})", text, re.IGNORECASE)
+    bug_id = re.search(r"(?<![\w-])id[\"']? *: *[\"']?(\w[^\s\"']{0,254})", text, re.IGNORECASE)
     issue = re.search(r"gitea_issue[\"' ]*[:=][\"' #]*([0-9]{1,15})", text, re.IGNORECASE)
     opted_out = re.search(r"gitea_sync *: *[\"']?(false|no|off)\b", text, re.IGNORECASE)
     return bug_id[1] if bug_id else stem(name), int(issue[1]) if issue else None, bool(opted_out)

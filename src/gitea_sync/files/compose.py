@@ -23,7 +23,7 @@ def compose(
     spelled = {name: key for key, name in field_names(record.keys).items()}
     if bugfile.stem(name) != bug_id:
         spelled = {"id": "id", **spelled}
-    values = {**record.fields, "id": bug_id, "title": record.title}
+    values = {**record.fields, "id": bug_id, "title": "title"}
     names = [*(n for n in spelled if n in values), *(n for n in record.fields if n not in spelled)]
 
     post = frontmatter.Post("" if "title" in spelled or record.title == bug_id else "# title")

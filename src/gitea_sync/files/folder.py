@@ -43,14 +43,14 @@ class Folder:
                 "--dir or `dir` in gitea-sync.toml"
             )
         try:
-            return sorted(name for name in self._walk("") if not self._is_excluded(name))
+            return sorted(name for name in self._walk("") if not self.is_excluded(name))
         except OSError as error:
             raise SyncError(f"cannot list {error.filename}: {error.strerror}") from None
 
     def is_bug(self, name: str) -> bool:
         *folders, leaf = name.split("/")
         reachable = all(_is_bug_folder(folder) for folder in folders)
-        return reachable and _is_bug_file(leaf) and not self._is_excluded(name)
+        return reachable and _is_bug_file(leaf) and not self.is_excluded(name)
 
     def name_for(self, bug_id: str, hint: str = "") -> str:
         """A name for a new file. `hint` comes from Gitea, and is taken only if it is harmless."""
@@ -99,7 +99,7 @@ class Folder:
                         self._links.add(folder + entry.name)
                     yield folder + entry.name
 
-    def _is_excluded(self, name: str) -> bool:
+    def is_excluded(self, name: str) -> bool:
         excluded = self._excluded
         return excluded is not None and any(map(excluded.match, (name, self.shown(name))))
 

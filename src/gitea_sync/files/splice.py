@@ -102,7 +102,10 @@ class _Splicer:
                 yield Edit(line_start(file.source, file.heading[0]), file.text_start, "")
             if "title" not in file.entries:
                 yield self._add_field("title", title, Form.DOUBLE)
-            elif title != file.record.title or self._title_field:
+            elif self._title_field:
+                quoted = self._style.scalar(title, Form.DOUBLE)
+                yield self._editor.replace(file.entries["title"], quoted)
+            elif title != file.record.title:
                 yield from self._editor.change(file.entries["title"], title)
         elif title != file.record.title and file.heading:
             yield Edit(*file.heading, title)

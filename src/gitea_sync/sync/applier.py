@@ -8,11 +8,19 @@ from functools import cached_property
 from gitea_sync.core import body as bodies
 from gitea_sync.core.decide import Verdict
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.reading import read
+from gitea_sync.core.reading import as_it_stands, read
+from gitea_sync.core.record import Record
 from gitea_sync.core.render import Draft, advanced
 from gitea_sync.core.status import state_word
-from gitea_sync.errors import BugError, FileMovedError, IssueMovedError, UncertainWriteError
-from gitea_sync.files.splice import with_private
+from gitea_sync.errors import (
+    BugError,
+    FileMovedError,
+    IssueMovedError,
+    RequestError,
+    UncertainWriteError,
+)
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.sync.guard import Change, changes_of
 from gitea_sync.sync.links import Links
 from gitea_sync.sync.mirror import IssueSummary
@@ -160,40 +168,61 @@ class Applier:
     def _write(self, step: Step, entry: Entry) -> bool:
         """False where a redraw turned out to change nothing."""
         file, verdict, target = step.file, step.verdict, step.target
-        assert file is not None and target is not None and step.action is not None
+        assert file is not None and target is not None
+        edited = step.choice.edited if step.choice else None
+        start = edited.file if edited else file
         private = verdict.private if verdict else self._workspace.settings.private
-        record = with_private(target, file, private) if step.changes_file else file.record
+        record = with_private(target, start, private) if step.changes_file else start.record
         if step.draft and (step.writes_file or step.creates):
-            self.writeback.rehearse(file, record)
-        if verdict and (step.changes_file or step.changes_issue):
-            file_before = verdict.local if step.changes_file else None
-            issue_before = verdict.remote.record if step.changes_issue else None
-            self._log.add(
-                Logged(
-                    step.id, step.name, step.number, step.action, file_before, issue_before, target
-                )
-            )
+            self.writeback.rehearse(start, record)
+        self._log_overwritten(step)
+        try:
+            landed = self._write_issue(step)
+        except (RequestError, IssueMovedError):
+            self._log.retract(step.id)
+            raise
 
-        landed = self._write_issue(step)
-        number = entry.issue = landed.issue.number
-        entry.url = self._workspace.issue_url(number)
-        keys = SyncKeys(number, state_word(landed.issue.closed), landed.record.hash, landed.rev)
-        if step.writes_file or step.creates:
-            self._workspace.store.save_base(number, landed.record)
-            try:
-                self.writeback.write(file, record, keys)
-            except FileMovedError:
-                if not (step.creates or step.changes_issue):
-                    raise
-                self._link_saved(step, landed, keys)
-        elif step.links_only and verdict:
-            self._workspace.store.save_base(number, verdict.local)
-            self.writeback.write(file, record, _left_behind(step, keys, verdict))
+        entry.issue = landed.issue.number
+        entry.url = self._workspace.issue_url(entry.issue)
+        self._write_file(step, start, record, landed)
         if landed.refusal:
             raise BugError(landed.refusal)
         if verdict and step.changes_file and landed.issue.closed:
             self._name_closer(verdict, entry)
         return step.action is not Action.PUSHED or landed.issue != step.issue
+
+    def _log_overwritten(self, step: Step) -> None:
+        if (verdict := step.verdict) and step.action and (step.changes_file or step.changes_issue):
+            change = Logged(
+                step.id,
+                step.name,
+                step.number,
+                step.action,
+                file_before=verdict.local if step.changes_file else None,
+                issue_before=verdict.remote.record if step.changes_issue else None,
+                after=verdict.target,
+                rejected=step.rejected,
+            )
+            self._log.add(change)
+
+    def _write_file(self, step: Step, start: BugFile, record: Record, landed: Landed) -> None:
+        assert step.file is not None
+        store, issue, verdict = self._workspace.store, landed.issue, step.verdict
+        keys = SyncKeys(issue.number, state_word(issue.closed), landed.record.hash, landed.rev)
+        if step.writes_file or step.creates:
+            unmarked = verdict and step.body and not (step.body.marker or step.draft)
+            put = as_it_stands(issue, verdict.remote) if verdict and unmarked else None
+            store.save_base(issue.number, landed.record, put)
+            try:
+                self.writeback.write(step.file, spliced(start, record, keys))
+            except FileMovedError:
+                if not (step.creates or step.changes_issue):
+                    raise
+                self._link_saved(step, landed, keys)
+        elif step.links_only and verdict:
+            store.save_base(issue.number, verdict.local)
+            linked = spliced(start, record, _left_behind(step, keys, verdict))
+            self.writeback.write(step.file, linked)
 
     def _write_issue(self, step: Step) -> Landed:
         issue, body, verdict = step.issue, step.body, step.verdict
@@ -233,7 +262,8 @@ class Applier:
     def _import(self, step: Step, entry: Entry) -> None:
         assert step.new_file is not None and step.number is not None
         store, key = self._workspace.store, imports_key(self._planner)
-        store.save_base(step.number, step.new_file.record.without(self._workspace.settings.private))
+        record = step.new_file.record.without(self._workspace.settings.private)
+        store.save_base(step.number, record, step.new_put)
         self.writeback.create(step.new_file)
         store.set(key, [*store.get(key, []), step.number])
         entry.action = Action.IMPORTED

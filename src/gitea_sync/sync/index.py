@@ -77,6 +77,8 @@ class Index:
         files: list[FileSummary] = []
         numbers: list[int] = []
         for argument in arguments:
+            if not argument.strip():
+                raise UsageError("a BUG argument is empty; give an id, a path or '#NUMBER'")
             if found := self.by_id.get(argument) or self._at_path(argument):
                 files += found
                 continue

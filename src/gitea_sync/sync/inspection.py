@@ -76,7 +76,7 @@ class _Inspection:
         step, pairing, mode = self._step, self._pairing, self._options.mode
         step.number, step.issue, step.body = pairing.issue.number, pairing.issue, pairing.body
         step.doubtful = pairing.doubtful
-        step.verdict = verdict = self._verdict()
+        step.verdict = verdict = self._as_chosen(step.choice)
         step.state = verdict.state
         if verdict.target.hash != verdict.remote.record.hash:
             refuse_unsendable(self._file, verdict.target, verdict.remote.record)
@@ -104,31 +104,37 @@ class _Inspection:
         else:
             step.writes_file = True
 
-    def _verdict(self) -> Verdict:
-        workspace, pairing, choice = self._workspace, self._pairing, self._step.choice
+    def _verdict(self, prefer: Side) -> Verdict:
+        workspace, pairing = self._workspace, self._pairing
         # What one clone withholds, all do; `push --refresh` lets the settings alone decide.
         withheld = self._marker.withheld if self._marker and not self._options.refresh else ()
-        verdict = decide(
+        return decide(
             replace(self._file, keys=pairing.keys),
             pairing.issue,
             pairing.body,
             Past(workspace, self._file, pairing.issue.number),
             workspace.rules(),
             workspace.settings.private | set(withheld),
-            choice.side if choice and choice.side else Side.LOCAL,
+            prefer,
         )
-        return self._as_edited(verdict, choice.edited) if choice and choice.edited else verdict
+
+    def _as_chosen(self, choice: Choice | None) -> Verdict:
+        side = choice.side if choice and choice.side else Side.LOCAL
+        verdict = self._verdict(side)
+        if choice and choice.edited:
+            return self._as_edited(verdict, choice.edited)
+        if choice and verdict.clashes:
+            other = Side.REMOTE if side is Side.LOCAL else Side.LOCAL
+            self._step.rejected = self._verdict(other).target
+        return verdict
 
     def _as_edited(self, verdict: Verdict, edited: Edited) -> Verdict:
-        """Whatever either side did while the editor was open is merged in."""
-        record = edited.record
-        local = replace(verdict.remote, record=verdict.local, bare=False)
-        for seen, now in ((edited.remote, verdict.remote), (edited.local, local)):
-            merged = merge(seen, record, now, self._workspace.rules(), Side.LOCAL)
-            if merged.clashes:
-                raise Held(State.CONFLICT, "it changed again while you were editing; edit it anew")
-            record = merged.record
-        return replace(verdict, target=record)
+        """What people did on Gitea while the editor was open is merged in."""
+        record = edited.file.record.without(verdict.private)
+        merged = merge(edited.remote, record, verdict.remote, self._workspace.rules(), Side.LOCAL)
+        if merged.clashes or self._file.data != edited.local:
+            raise Held(State.CONFLICT, "it changed again while you were editing; edit it anew")
+        return replace(verdict, target=merged.record)
 
     def _issue_needs_writing(self, verdict: Verdict) -> bool:
         if verdict.target.hash != verdict.remote.record.hash or verdict.exposed:
@@ -139,7 +145,8 @@ class _Inspection:
             return False
         if self._marker is None:
             # An imported issue stays in its author's words until the file has an edit.
-            return self._pairing.keys.rev != 0 or bool(self._pairing.body.generated)
+            imported = self._pairing.keys.rev == 0 and not self._pairing.body.generated
+            return not imported or verdict.remote.closed != self._pairing.issue.closed
         lineage = self._marker.lineage
         return (
             verdict.took is not None
@@ -174,7 +181,10 @@ class _Inspection:
         if not lineage.has_seen(rev) and self._marker:
             lineage = render.rejoined(lineage, rev)
         if file.id not in (lineage.id, *lineage.aliases):
-            aliases = (*lineage.aliases, lineage.id)
+            # The old id lives on only after a rename. If this bug takes over another's issue,
+            # that one's file must find a mismatch, and not be overwritten.
+            renamed = self._pairing.keys.issue is not None
+            aliases = (*lineage.aliases, lineage.id) if renamed else ()
             lineage = replace(lineage, id=file.id, path=file.name, aliases=aliases)
         # A branch with no edits of its own may have the file in its old place.
         if file.id == lineage.id and (verdict.took or self._options.refresh):

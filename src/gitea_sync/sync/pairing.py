@@ -9,7 +9,7 @@ from gitea_sync.core.decide import State, Version
 from gitea_sync.core.identity import Likeness, is_linked_bug, likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.marker import NewerMarkerError, Put
 from gitea_sync.core.reading import read
 from gitea_sync.core.record import Record
 from gitea_sync.files.bugfile import BugFile, stem
@@ -33,6 +33,9 @@ class Past:
 
     def stored(self, record_hash: str) -> Record | None:
         return self.workspace.store.base(self.number, record_hash)
+
+    def seen_with(self, record_hash: str) -> Put | None:
+        return self.workspace.store.seen_with(self.number, record_hash)
 
     def committed(self) -> Iterator[Version]:
         return (v for v in self.workspace.history.versions(self.file.name) if v.id == self.file.id)

@@ -101,4 +101,6 @@ def _duplicate(file: FileSummary, rivals: list[FileSummary], shown: Callable[[st
     if any(rival.id == file.id for rival in rivals):
         unlink = ", and remove the copy's gitea_* keys" if file.issue else ""
         return f"the same id is in {names}. Give each file its own{unlink}"
+    if all(rival.issue != file.issue for rival in rivals):
+        return f"that issue is linked by {names}. If the two are one bug, delete that file first"
     return f"the same issue is linked by {names}. Remove the gitea_* keys from the copy"

@@ -16,6 +16,7 @@ class Action(StrEnum):
     MERGED = "merged"
     IMPORTED = "imported"
     LINKED = "linked"
+    UNDONE = "undone"
     FAILED = "failed"
 
 

@@ -27,19 +27,23 @@ def choose(plan: Plan, choice: Choice, editor: Editor | None = None) -> None:
     report.notes.clear()
     if choice.link and len(found) + len(plan.settled) != 1:
         raise UsageError("--link takes exactly one bug; name it by its path")
-    if named:
-        report.notes += [f"{file.id} is in sync: nothing to resolve." for file in plan.settled]
-    for step, entry in found:
+    settled = [Step(f.id, f.name, f.issue, State.IN_SYNC) for f in plan.settled if named]
+    report.unlisted -= len(settled)
+    for step in [*settled, *(step for step, _ in found)]:
+        relinks = choice.link and step.name and not step.new_file and choice.link != step.number
         if not named and (step.state is not State.CONFLICT or step.doubtful):
             if step.state in HELD:
                 report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
-        elif step.state in HELD or (choice.link and step.state is State.NEW):
+        elif step.state in HELD or relinks:
             chosen = _chosen(plan.planner, step, choice, editor)
-            if chosen.state is State.CONFLICT and choice.link and not chosen.action:
-                chosen.message = f"it differs from #{choice.link}; add --local, --remote or --edit"
+            if chosen.state is State.CONFLICT and chosen.issue and choice.link and not choice.side:
+                what = f'#{choice.link} ("{chosen.issue.title}")'
+                chosen.message = chosen.message and (
+                    f"it differs from {what}; if that is this bug, add --local, --remote or --edit"
+                )
             plan.add(chosen).state = chosen.state if chosen.message else step.state
         else:
-            report.notes.append(f"{entry.id} is not held ({step.state}): run `gitea-sync sync`.")
+            report.notes.append(f"{step.id} is not held: it is {step.state.replace('_', ' ')}.")
     if not named and not plan.work:
         report.notes.append("No conflicts to resolve.")
 
@@ -51,14 +55,15 @@ def _chosen(planner: Planner, step: Step, choice: Choice, editor: Editor | None)
     chosen = planned()
     if editor is None or chosen.state is not State.CONFLICT:
         return chosen
-    ours, theirs = planned(side=Side.LOCAL), planned(side=Side.REMOTE)
+    ours = planned(side=Side.LOCAL)
     file, verdict = ours.file, ours.verdict
-    if not (file and verdict and theirs.verdict):
+    if not (file and verdict):
         return ours
+    original = file.data
     file = unfolded(file) if file.front and file.front.one_line else file
     sides = (
         spliced(file, with_private(target, file, verdict.private), file.keys).source
-        for target in (verdict.target, theirs.verdict.target)
+        for target in (verdict.target, ours.rejected or verdict.target)
     )
     results: list[Step] = []
 
@@ -66,9 +71,10 @@ def _chosen(planner: Planner, step: Step, choice: Choice, editor: Editor | None)
         for number, line in enumerate(text.split("\n"), 1):
             if line.strip() in (_OURS, _THEIRS):
                 raise InvalidFileError(number, "a clash is left", "remove its markers")
-        edited = bugfile.read(file.name, text.encode())
-        record = edited.record.without(verdict.private)
-        results.append(planned(edited=Edited(record, verdict.local, verdict.remote.record)))
+        edited = bugfile.read(file.name, file.encoding.encode(text))
+        if edited.id != file.id or edited.opted_out:
+            raise InvalidFileError(1, "its id or gitea_sync changed", "do that in the file itself")
+        results.append(planned(edited=Edited(edited, original, verdict.remote.record)))
         if results[0].message:
             raise InvalidFileError(1, results[0].message, "nothing was changed")
 

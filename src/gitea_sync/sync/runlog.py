@@ -22,6 +22,8 @@ class Change:
     file_before: Record | None = None
     issue_before: Record | None = None
     after: Record | None = None
+    rejected: Record | None = None
+    """For a resolved conflict: the outcome had the other side won."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,14 @@ class RunLog:
 
     def add(self, change: Change) -> None:
         """Call it before overwriting, so that what is overwritten outlives a crash."""
-        records = (change.file_before, change.issue_before, change.after)
+        records = (change.file_before, change.issue_before, change.after, change.rejected)
         self._store.query(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
             "issue = excluded.issue, action = excluded.action, "
             "file_before = coalesce(file_before, excluded.file_before), "
             "issue_before = coalesce(excluded.issue_before, issue_before), "
-            "after = coalesce(excluded.after, after)",
+            "after = coalesce(excluded.after, after), "
+            "rejected = coalesce(excluded.rejected, rejected)",
             self._run_id(),
             change.bug,
             change.name,
@@ -60,6 +63,10 @@ class RunLog:
             change.action,
             *(record and dump_record(record) for record in records),
         )
+
+    def retract(self, bug: str) -> None:
+        """For a write that is known not to have happened."""
+        self._store.query("DELETE FROM changes WHERE run = ? AND bug = ?", self._id, bug)
 
     def finish(self, report: Report, *, syncs: bool = True) -> None:
         failed = (f"{e.id}: {e.message}" for e in report.bugs if e.action is Action.FAILED)
@@ -91,10 +98,9 @@ class RunLog:
 
     def last_to_overwrite(self) -> Run | None:
         rows = self._store.query(
-            "SELECT runs.* FROM runs JOIN changes ON run = id WHERE folder = ? AND action != ? "
+            "SELECT runs.* FROM runs JOIN changes ON run = id WHERE folder = ? "
             "AND coalesce(file_before, issue_before) IS NOT NULL ORDER BY id DESC LIMIT 1",
             self._folder,
-            Action.FAILED,
         )
         return Run(*rows[0]) if rows else None
 

@@ -10,6 +10,7 @@ from gitea_sync.core.decide import State
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.sync import comments, guard
+from gitea_sync.sync.committing import Committer
 from gitea_sync.sync.gather import gather
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.report import Entry, Report
@@ -135,7 +136,7 @@ def _write(
     options, checkout = plan.options, workspace.checkout
     if _is_git_busy(workspace, plan.report, work):
         return
-    dirty = checkout.uncommitted(workspace.folder.path) if checkout and options.commit else set()
+    committer = Committer(workspace, checkout) if checkout and options.commit else None
     announces = options.mode.pushes and bool(plan.planner.index.files)
     written: list[Path] = []
     try:
@@ -152,10 +153,8 @@ def _write(
         if options.mode.pulls and workspace.settings.import_.comments and not watcher.stop.is_set():
             written += _copy_comments(workspace, plan)
     finally:
-        clean = sorted(set(written) - dirty)
-        if checkout and options.commit and clean and not checkout.operation():
-            checkout.commit(clean, f"Sync bugs with {workspace.repository.name}")
-            plan.report.notes.append(f"Committed {len(clean)} of the files.")
+        if committer and (count := committer.commit(written)):
+            plan.report.notes.append(f"Committed {count} of the files.")
 
 
 def _copy_comments(workspace: Workspace, plan: Plan) -> list[Path]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import State, Verdict
 from gitea_sync.core.issue import Issue
+from gitea_sync.core.marker import Put
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import Record, changes
 from gitea_sync.core.render import Draft
@@ -30,10 +31,10 @@ class Choice:
 
 @dataclass(frozen=True)
 class Edited:
-    """A record settled by hand, and the two versions that it was made from."""
+    """A file settled by hand, and what both sides held when the editor opened."""
 
-    record: Record
-    local: Record
+    file: "BugFile"
+    local: bytes
     remote: Record
 
 
@@ -56,6 +57,10 @@ class Step:
     links_only: bool = False
     """The file is to get its issue's number, and is otherwise left behind."""
     new_file: "BugFile | None" = None
+    new_put: Put | None = None
+    """What stands on the issue that `new_file` is made from, if it has no marker."""
+    rejected: Record | None = None
+    """What a resolved conflict would have become had the other side won."""
     twins: tuple[int, ...] = ()
     doubtful: bool = False
 

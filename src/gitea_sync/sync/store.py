@@ -12,6 +12,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
+from gitea_sync.core.marker import Meaning, Put
 from gitea_sync.core.record import Record, digest
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError
 from gitea_sync.version import __version__
@@ -29,12 +30,13 @@ CREATE TABLE IF NOT EXISTS summaries (
     updated_at, announced
 );
 CREATE TABLE IF NOT EXISTS comments (id INTEGER PRIMARY KEY, issue, comment TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS bases (issue, hash, record, saved, PRIMARY KEY (issue, hash));
+CREATE TABLE IF NOT EXISTS bases (issue, hash, record, saved, put, PRIMARY KEY (issue, hash));
 CREATE TABLE IF NOT EXISTS runs (
     id INTEGER PRIMARY KEY AUTOINCREMENT, started, command, folder, exit_code, error
 );
 CREATE TABLE IF NOT EXISTS changes (
-    run, bug, name, issue, action, file_before, issue_before, after, PRIMARY KEY (run, bug)
+    run, bug, name, issue, action, file_before, issue_before, after, rejected,
+    PRIMARY KEY (run, bug)
 );
 PRAGMA user_version = {FORMAT};
 """
@@ -128,8 +130,17 @@ class Store:
         )
         return load_record(rows[0][0]) if rows else None
 
-    def save_base(self, number: int, record: Record) -> None:
-        self.insert("bases", [(number, record.hash, dump_record(record), time.time())])
+    def seen_with(self, number: int, record_hash: str) -> Put | None:
+        rows = self.query("SELECT put FROM bases WHERE issue = ? AND hash = ?", number, record_hash)
+        if not (put := rows and decoded(rows[0][0])):
+            return None
+        labels = {int(label_id): Meaning(*meaning) for label_id, meaning in put["labels"].items()}
+        return Put(**put | {"labels": labels, "assignees": tuple(put["assignees"])})
+
+    def save_base(self, number: int, record: Record, put: Put | None = None) -> None:
+        """`put` is for an issue that has no marker to remember it."""
+        row = (number, record.hash, dump_record(record), time.time(), json.dumps(put, default=vars))
+        self.insert("bases", [row])
 
     def prune_bases(self) -> None:
         """The newest base of each issue stays, however old."""

@@ -8,7 +8,8 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core.decide import State
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.reading import read, read_new
+from gitea_sync.core.marker import Marker
+from gitea_sync.core.reading import as_it_stands, read, read_new
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError
 from gitea_sync.sync.mirror import IssueSummary, Kind
@@ -47,6 +48,8 @@ class Strays:
             message = f"another issue is linked to the file with this id; close #{number}"
             is_news = not summary.closed and workspace.is_member(summary.author)
             return Step(summary.claim, None, number, State.ORPHAN, message) if is_news else None
+        if summary.kind == Kind.MARKED and not named and self._is_superseded(summary):
+            return None
         if summary.kind != Kind.PLAIN or (not rivals and index.looks_like_an_id(summary.claim)):
             return self._orphan(summary, summary.claim or index.import_id(number), named)
 
@@ -69,15 +72,40 @@ class Strays:
         if summary.kind == Kind.NEWER:
             step.message = "it was written by a newer gitea-sync; upgrade this one"
             return step
+        if self._is_excluded(summary.number):
+            return Step(bug_id, None, summary.number, State.SKIPPED, "its file is excluded")
         restore = self._options.restore and (named or self._workspace.is_member(summary.author))
         if self._options.mode.pulls and (restore or (named and summary.kind == Kind.PLAIN)):
             self._make_file(step)
+        elif summary.kind == Kind.PLAIN and bug_id == summary.claim:
+            step.message = (
+                "its title names a bug that has no file here; unless that is on another branch, "
+                f"`gitea-sync pull '#{summary.number}'` imports it"
+            )
         else:
             step.message = (
                 "its file is deleted or on another branch; "
                 f"`gitea-sync pull --restore '#{summary.number}'` rebuilds it"
             )
         return step
+
+    def _is_superseded(self, summary: IssueSummary) -> bool:
+        """Of several issues with one id, the bug is the one that `resolve` chose, or the first."""
+        same = [s for s in self._index.claimants(summary.claim) if s.kind == Kind.MARKED]
+        if len(same) < 2:
+            return False
+        same = [s for s in same if self._workspace.is_member(s.author)]
+        given_up = {n for s in same if (m := self._marker(s.number)) for n in m.lineage.apart}
+        live = [s for s in same if s.number not in given_up]
+        return summary not in (live[:1] or sorted(same, key=lambda s: s.updated_at)[-1:])
+
+    def _is_excluded(self, number: int) -> bool:
+        marker = self._marker(number) if self._workspace.settings.exclude else None
+        return marker is not None and self._workspace.folder.is_excluded(marker.lineage.path)
+
+    def _marker(self, number: int) -> Marker | None:
+        issue = self._workspace.mirror.issue(number)
+        return bodies.split(issue.body).marker if issue else None
 
     def _was_imported(self, bug_id: str, number: int) -> bool:
         """Whoever deleted the file meant to, so it is not imported again."""
@@ -97,8 +125,9 @@ class Strays:
         if marker := body.marker:
             record = read(issue, body, marker, workspace.rules()).record
         else:
-            record = read_new(issue, body, workspace.rules())
-            record = compose.like_the_folder(record, issue.created_at, self._examples)
+            reading = read_new(issue, body, workspace.rules())
+            step.new_put = as_it_stands(issue, reading)
+            record = compose.like_the_folder(reading.record, issue.created_at, self._examples)
         name = workspace.folder.name_for(step.id, marker.lineage.path if marker else "")
         if (workspace.folder.path / name).exists():
             name = workspace.folder.name_for(f"{step.id}-{issue.number}")

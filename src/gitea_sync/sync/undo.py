@@ -6,7 +6,7 @@ from gitea_sync.core.reading import Reading
 from gitea_sync.core.record import Record, changes
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
-from gitea_sync.files.splice import with_private
+from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.sync.report import Action, Entry, Report
 from gitea_sync.sync.runlog import Change, RunLog
 from gitea_sync.sync.scan import scan
@@ -27,7 +27,7 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
     files = scan(workspace.folder, workspace.store, workspace.settings.private)
     names = {(file.id, file.issue): file.name for file in files}
     for change in log.changes(run):
-        if change.after and change.action is not Action.FAILED:
+        if change.after:
             name = names.get((change.bug, change.issue))
             path = workspace.folder.shown(name) if name else None
             entry = Entry(change.bug, path, change.issue, None, State.SKIPPED)
@@ -51,9 +51,10 @@ def _undo(
     if file is None or file.record.without(private).hash != change.after.hash:
         entry.message = "changed since that run" if file else "its file is gone"
         return
-    before = _before(workspace, change, change.after)
-    log.add(Change(change.bug, name, change.issue, Action.PULLED, change.after, None, before))
-    Writeback(workspace).write(file, with_private(before, file, private), file.keys)
+    before = change.rejected or _before(workspace, change, change.after)
+    log.add(Change(change.bug, name, change.issue, Action.UNDONE, change.after, None, before))
+    Writeback(workspace).write(file, spliced(file, with_private(before, file, private), file.keys))
+    entry.action = Action.UNDONE
     entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
 
 

@@ -25,10 +25,9 @@ class Writeback:
         keys = SyncKeys(file.keys.issue or 1, "closed", record.hash, 1)
         atomic.probe(self._folder.path / file.name, len(spliced(file, record, keys).data))
 
-    def write(self, file: BugFile, record: Record, keys: SyncKeys) -> None:
-        data, path = spliced(file, record, keys).data, self._folder.path / file.name
-        if data != file.data:
-            atomic.replace(path, file.data, data)
+    def write(self, old: BugFile, new: BugFile) -> None:
+        if new.data != old.data:
+            atomic.replace(path := self._folder.path / old.name, old.data, new.data)
             self.written.append(path)
 
     def create(self, file: BugFile) -> None:
@@ -42,8 +41,9 @@ class Writeback:
                 file = bugfile.read(pushed.name, self._folder.read(pushed.name))
                 if (file.id, file.keys) != (pushed.id, pushed.keys) or self._is_from_git(file):
                     return
-                self.write(file, file.record, keys)
-                self.written.pop()  # It holds someone's edit, which is not ours to commit.
+                # It is not counted as written: it holds an edit that is not ours to commit.
+                linked = spliced(file, file.record, keys)
+                atomic.replace(self._folder.path / file.name, file.data, linked.data)
                 return
             except (FileMovedError, InvalidFileError):
                 time.sleep(_PAUSE)  # Its writer has not finished.
