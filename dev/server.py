@@ -55,6 +55,7 @@ class Server:
     url: str
     password: str
     admin: httpx.Client
+    database: Path
 
     def call(self, method: str, path: str, body: Any = None, *, user: str = OWNER) -> Any:
         response = self.admin.request(method, path, json=body, headers={"Sudo": user})
@@ -119,7 +120,7 @@ def running() -> Iterator[Server]:
         ):
             try:
                 _wait(admin, process, log)
-                yield Server(url, password, admin)
+                yield Server(url, password, admin, home / "gitea.db")
             finally:
                 process.kill()
 

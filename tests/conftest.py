@@ -22,7 +22,7 @@ def home(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("GITEA_", "GIT_", "GITHUB_", "XDG_")) and name != "GITEA_BIN":
             monkeypatch.delenv(name)
-    for name in ("VISUAL", "EDITOR", "NO_COLOR"):
+    for name in ("VISUAL", "EDITOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
     (folder := tmp_path / "home").mkdir()
     (folder / ".gitconfig").write_text(

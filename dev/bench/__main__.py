@@ -14,6 +14,7 @@ from pathlib import Path
 
 from dev import programs, server
 from dev.bench import bare, corpus
+from dev.bench.preload import preload
 from dev.bench.timing import Sample, print_heading, print_row, timed
 
 _IMPORTS = "import typer, httpx, tenacity, pydantic_settings, frontmatter"
@@ -38,17 +39,17 @@ class Bench:
     def first_push(self, count: int, rounds: int, *, referring: bool = False) -> str:
         pairs = []
         for _ in range(rounds):
-            repo, ours = self.fill(count, referring=referring)
-            pairs.append((ours, self._bare_creates(repo)))
+            repo = self._new_project(count, referring=referring)
+            pairs.append((self._ours(repo, "push", "--yes"), self._bare_creates(repo)))
         case = f"first push, {count:,} bugs" + (" that refer to each other" if referring else "")
         print_row(case, pairs, None if referring else 1.15)
         return repo
 
-    def fill(self, count: int, *, referring: bool = False) -> tuple[str, Sample]:
-        repo = self._new_repo()
-        corpus.write(self._folder / repo / "bugs", count, referring=referring)
-        subprocess.run(["git", "init", "--quiet", self._folder / repo], check=True)
-        return repo, self._ours(repo, "push", "--yes")
+    def preloaded(self, count: int) -> str:
+        repo = self._new_project(count)
+        preload(self._gitea, repo, self._folder / repo / "bugs", count)
+        self._ours(repo, "sync")
+        return repo
 
     def idle(self, repo: str, count: int, target: float) -> None:
         self._settle(repo)
@@ -126,6 +127,12 @@ class Bench:
         time.sleep(4)
         self._ours(repo, "sync")
 
+    def _new_project(self, count: int, *, referring: bool = False) -> str:
+        repo = self._new_repo()
+        corpus.write(self._folder / repo / "bugs", count, referring=referring)
+        subprocess.run(["git", "init", "--quiet", self._folder / repo], check=True)
+        return repo
+
     def _new_repo(self) -> str:
         self._repos += 1
         return self._gitea.add_repo(f"bench{self._repos}")
@@ -144,6 +151,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bugs", type=int, default=2000)
     parser.add_argument("--many", type=int, default=20000, help="0 leaves the large cases out")
+    parser.add_argument("--referring", type=int, default=2000, help="0 leaves that case out")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--push-rounds", type=int, default=3)
     options = parser.parse_args()
@@ -157,11 +165,12 @@ def main() -> None:
         bench.idle(repo, options.bugs, 1.6)
         bench.changed(repo, options.bugs)
         bench.cold(repo, options.bugs)
-        bench.first_push(options.bugs, 1, referring=True)
         if options.many:
-            repo, _ = bench.fill(options.many)
+            repo = bench.preloaded(options.many)
             bench.idle(repo, options.many, 3.5)
             bench.changed(repo, options.many)
+        if options.referring:
+            bench.first_push(options.referring, 1, referring=True)
 
 
 if __name__ == "__main__":

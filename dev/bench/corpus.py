@@ -30,9 +30,15 @@ def write(folder: Path, count: int, *, referring: bool = False) -> None:
             "related": related,
         }
         head = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
+        trace = "\n".join(f"#{n} 0x55d2e{n} in page_load cache.c:{n}" for n in range(9))
         parts = (f"## {name}\n" + "\n".join(_line(rng) for _ in range(12)) for name in _SECTIONS)
         text = "\n\n".join(
-            [f"# bug-{number}: {_line(rng)}", *parts, f"See {' and '.join(related)}."]
+            [
+                f"# bug-{number}: {_line(rng)}",
+                *parts,
+                f"```\n{trace}\n```",
+                f"See {' and '.join(related)}.",
+            ]
         )
         (folder / f"bug-{number}.md").write_text(f"---\n{head}---\n\n{text}\n")
 

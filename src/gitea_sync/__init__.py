@@ -16,7 +16,7 @@ from gitea_sync.version import __version__ as __version__
 if TYPE_CHECKING:
     from gitea_sync.config import Settings as Settings
     from gitea_sync.config import load_settings as load_settings
-    from gitea_sync.core.decide import State as State
+    from gitea_sync.core.state import State as State
     from gitea_sync.errors import SyncError as SyncError
     from gitea_sync.files.handler import BugHandler as BugHandler
     from gitea_sync.sync.options import Mode as Mode
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "config": ("Settings", "load_settings"),
-    "core.decide": ("State",),
+    "core.state": ("State",),
     "errors": ("SyncError",),
     "files.handler": ("BugHandler",),
     "sync.options": ("Mode", "Options"),

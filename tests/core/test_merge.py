@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 
 from gitea_sync.core import body
-from gitea_sync.core.decide import State, Version, decide
+from gitea_sync.core.decide import Version, decide
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.merge import Merger, Side, merge
 from gitea_sync.core.record import Record
+from gitea_sync.core.state import State
 from tests.support import strategies
 from tests.support.issues import RULES, issue_of, reading_of
 

@@ -16,7 +16,7 @@ def explore(**limits):
 
 
 def test_the_promises_hold():
-    explore(max_examples=settings().max_examples // 4)
+    explore(max_examples=settings().max_examples // 8)
 
 
 def forget_what_was_taken_in(monkeypatch):

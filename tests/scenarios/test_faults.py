@@ -100,7 +100,7 @@ def test_killed_after_each_write_of_an_update(clone, tracker, wire, write):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_finishes_the_bug_in_hand(clone, tracker, wire, number):
-    for bug in (1, 2, 3):
+    for bug in range(1, 11):
         clone.add(bug)
     assert run_and_kill(clone, wire, 2, number) == 130
     assert [clone.file(bug).keys.issue for bug in (1, 2, 3)] == [1, 2, None]
@@ -233,7 +233,8 @@ def test_the_lock_dies_with_its_holder(clone, tracker, wire):
 
 @pytest.mark.parametrize("killed", [False, True])
 def test_two_machines_create_at_once(clone, tracker, wire, killed):
-    for number in (1, 2, 3):
+    numbers = range(1, 11)
+    for number in numbers:
         clone.add(number)
     clone.commit()
     other = clone.another()
@@ -250,8 +251,8 @@ def test_two_machines_create_at_once(clone, tracker, wire, killed):
     process.communicate()
     if killed:
         clone.run("sync")
-    assert [issue["state"] for issue in tracker.issues()] == ["open"] * 3 + ["closed"]
-    assert [clone.read(n) for n in (1, 2, 3)] == [other.read(n) for n in (1, 2, 3)]
+    assert [issue["state"] for issue in tracker.issues()] == ["open"] * 10 + ["closed"]
+    assert [clone.read(n) for n in numbers] == [other.read(n) for n in numbers]
     clone.configure('[import]\nissues = "all"\n')
     clone.assert_idle()
     other.assert_idle()
@@ -304,11 +305,11 @@ def test_a_hanging_server_ends_the_run_and_not_once_per_bug(clone, wire, monkeyp
 
 
 def test_one_bugs_failure_is_its_own(clone, wire):
-    for number in (1, 2, 3):
+    for number in range(1, 10):
         clone.add(number)
     wire.fault = lambda request, go: httpx.Response(500) if b"bug-2" in request.body else go()
     actions = [bug["action"] for bug in clone.json("push", code=1).json["bugs"]]
-    assert actions == ["created", "failed", "created"]
+    assert actions == ["created", "failed", *["created"] * 7]
 
 
 def test_a_full_disk_leaves_files_whole_and_creates_nothing(linked, tracker, monkeypatch):

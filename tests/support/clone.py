@@ -12,7 +12,7 @@ from unittest import mock
 
 import pytest
 
-from gitea_sync.cli import main
+from gitea_sync.cli import invoke
 from tests.support import bugs
 
 
@@ -105,7 +105,7 @@ class Clone:
             redirect_stderr(err),
             pytest.raises(SystemExit) as end,
         ):
-            main([str(argument) for argument in arguments])
+            invoke([str(argument) for argument in arguments])
         result = Result(end.value.code, out.getvalue(), err.getvalue())
         assert code is None or result.code == code, result.out + result.err + self._crash()
         return result

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -22,6 +23,7 @@ class FakeGitea:
     def __init__(self):
         self.issues, self.labels, self.milestones = {}, {}, {}
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
+        self._lock = threading.Lock()
         self.transport = httpx.MockTransport(self.handle)
 
     def call(self, method, path, body=None, *, user="owner"):
@@ -32,6 +34,10 @@ class FakeGitea:
         return response.json() if response.content else None
 
     def handle(self, request):
+        with self._lock:
+            return self._answer(request)
+
+    def _answer(self, request):
         self.now += timedelta(seconds=0.2)
         path = request.url.path.removeprefix(f"/api/v1/repos/{REPO}")
         name = request.method.lower() + re.sub(r"/\d+", "_n", path).replace("/", "_")

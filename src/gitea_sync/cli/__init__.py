@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is quick."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -47,7 +48,20 @@ def _start(
         os.chdir(directory)
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def main() -> None:
+    # A run is short and keeps most of what it makes, so collecting is mostly wasted time,
+    # above all during imports and at exit.
+    gc.set_threshold(200_000, 20, 100)
+    # A thread whose reply has arrived should not wait long for one that is parsing.
+    sys.setswitchinterval(0.0005)
+    # httpx imports a command line of its own, with rich and pygments, unless that fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    try:
+        invoke(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def invoke(arguments: list[str]) -> None:
     with answer_usage_error(arguments):
         app(arguments, prog_name="gitea-sync")

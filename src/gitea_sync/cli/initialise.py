@@ -11,7 +11,7 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.watching import ask
 from gitea_sync.config import ENV_PREFIX, FILE_NAME, Settings
-from gitea_sync.core.decide import HELD
+from gitea_sync.core.state import HELD
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import SCOPES, Token
 from gitea_sync.errors import UsageError

@@ -2,8 +2,8 @@
 
 from gitea_sync.cli import text
 from gitea_sync.cli.terminal import say
-from gitea_sync.core.decide import State
 from gitea_sync.core.identity import natural_order
+from gitea_sync.core.state import State
 from gitea_sync.sync.report import Report
 from gitea_sync.sync.runlog import RunLog, moment
 from gitea_sync.sync.steps import Plan, Step

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from gitea_sync.cli.terminal import complain, say
-from gitea_sync.core.decide import State
+from gitea_sync.core.state import State
 from gitea_sync.sync.report import Action, Entry, Report
 
 _SHOWN = 20

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cache
 from itertools import chain
 from typing import Protocol
@@ -16,36 +15,9 @@ from gitea_sync.core.marker import Marker, Put, Taken
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
 from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
 from gitea_sync.core.record import Record, changed_fields
+from gitea_sync.core.state import Basis, State
 
 CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
-
-
-class State(StrEnum):
-    IN_SYNC = "in_sync"
-    SKIPPED = "skipped"
-    NEW = "new"
-    LOCAL_CHANGED = "local_changed"
-    REMOTE_CHANGED = "remote_changed"
-    BOTH_CHANGED = "both_changed"
-    REMOTE_ONLY = "remote_only"
-    ORPHAN = "orphan"
-    CONFLICT = "conflict"
-    MISSING = "missing"
-    MISMATCH = "mismatch"
-    DUPLICATE = "duplicate"
-    INVALID = "invalid"
-
-
-HELD = frozenset([State.CONFLICT, State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID])
-
-
-class Basis(StrEnum):
-    """What a verdict rests on."""
-
-    BASE = "base"
-    FIRST_CONTACT = "first_contact"
-    NO_BASE = "no_base"
-    FILE_AHEAD = "file_ahead"
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
 
-from gitea_sync.core.decide import State, Verdict
+from gitea_sync.core.decide import Verdict
 from gitea_sync.core.merge import Clash
 from gitea_sync.core.record import Record, Value, changed_fields
+from gitea_sync.core.state import State
 
 
 @dataclass(frozen=True)

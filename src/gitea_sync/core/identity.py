@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from gitea_sync.core import prose
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import Past, Version
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.layout import source_path
 from gitea_sync.core.record import clean_title, digest
+
+if TYPE_CHECKING:
+    from gitea_sync.core.decide import Past, Version
 
 
 class Likeness(Enum):
@@ -39,7 +42,7 @@ def claimed_ids(issue: Issue, body: Body) -> tuple[str, ...]:
     return tuple(filter(None, [prefix and (prefix[1] or prefix[2]), stem]))
 
 
-def likeness(file: Version, issue: Issue, body: Body, past: Past) -> Likeness:
+def likeness(file: "Version", issue: Issue, body: Body, past: "Past") -> Likeness:
     """Whether an issue that names an unlinked file's id is that bug, or only took the same id."""
     marker = body.marker
     titles = {clean_title(issue.title), *([marker.outline.title] if marker else [])} - {file.id}
@@ -58,7 +61,7 @@ def likeness(file: Version, issue: Issue, body: Body, past: Past) -> Likeness:
     return Likeness.OTHER
 
 
-def is_linked_bug(file: Version, issue: Issue, body: Body, past: Past) -> bool:
+def is_linked_bug(file: "Version", issue: Issue, body: Body, past: "Past") -> bool:
     """Whether the issue that a file links to is really that bug."""
     if issue.is_pull_request:
         return False

@@ -6,7 +6,7 @@ replacement, with no parser and no memory of what was sent.
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -43,7 +43,9 @@ _INLINE = r"""
     | (?P<words>(?={first}){words})
     )
 """
-_PLAIN_LINE = re.compile(r"^[A-Za-z][^\n>|]*$", re.MULTILINE)
+_PLAIN_LINE = re.compile(
+    r"^(?!.*(?:[-?\]]>|</|\|))(?:[A-Za-z]|`[^`\n]|--[a-z]|\*\*\w).*", re.MULTILINE
+)
 _VOID_TAGS = frozenset(["br", "hr", "img", "wbr"])
 _PAIRED_TAGS = frozenset(
     [
@@ -63,7 +65,7 @@ def decorate(text: str, links: Mapping[str, str]) -> str | None:
     if len(text) <= _MAX_DECORATED and (ids or _WORTH_PARSING.search(text)):
         inline = _inline(frozenset(name[0] for name in ids))
         lines = text.split("\n")
-        for start, end in reversed(list(_prose_blocks(text))):
+        for start, end in reversed(prose_blocks(text)):
             block = "\n".join(lines[start:end])
             lines[start:end] = [inline.sub(lambda match: _shown(match, text, links), block)]
         shown = "\n".join(lines)
@@ -129,9 +131,10 @@ def _is_intended_html(name: str | None, text: str) -> bool:
     return name.lower() in _PAIRED_TAGS and f"</{name}>" in text
 
 
-def _prose_blocks(text: str) -> Iterator[tuple[int, int]]:
+@lru_cache(8)
+def prose_blocks(text: str) -> tuple[tuple[int, int], ...]:
     """Line ranges of paragraphs, headings and table rows, in order and without overlap."""
-    done = 0
+    done, ranges = 0, []
     for token in _blocks(text):
         if not token.map or token.map[0] < done:
             continue
@@ -143,7 +146,8 @@ def _prose_blocks(text: str) -> Iterator[tuple[int, int]]:
         elif token.type != "inline":
             continue
         done = token.map[1]
-        yield token.map[0], done
+        ranges.append((token.map[0], done))
+    return tuple(ranges)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Walk a listing that Gitea pages by offset while people add and delete its items."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from gitea_sync.errors import ServerError
@@ -51,8 +52,6 @@ def _walk(page: Callable[[int], Reply]) -> Iterator[Reply]:
 
 
 def _fetched(page: Callable[[int], Reply], numbers: range) -> Iterator[Reply]:
-    from concurrent.futures import ThreadPoolExecutor
-
     with ThreadPoolExecutor(_PAGES_AT_ONCE) as pool:
         ahead = [pool.submit(page, number) for number in numbers[:_PAGES_AT_ONCE]]
         for number in numbers:

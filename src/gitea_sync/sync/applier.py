@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core.decide import Verdict
 from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.prose import prose_blocks
 from gitea_sync.core.reading import as_it_stands, read
 from gitea_sync.core.record import Record
 from gitea_sync.core.render import Draft, advanced
@@ -30,6 +32,7 @@ from gitea_sync.sync.runlog import Change as Logged
 from gitea_sync.sync.runlog import RunLog
 from gitea_sync.sync.steps import Plan, Step
 from gitea_sync.sync.strays import imports_key
+from gitea_sync.sync.turns import Turns
 from gitea_sync.sync.writeback import Writeback
 from gitea_sync.sync.writer import Landed, Writer
 
@@ -49,25 +52,39 @@ class Applier:
         self._newest = max(self._mirror.summaries, default=0)
         self._done = self._total = 0
         self._failed = False
+        self._turns = Turns(())
 
     def apply(self, work: Work) -> None:
         """Creates go first and in order: numbers then follow ids, and updates can link to them."""
         self._total = len(work)
-        updates = [item for item in work if item[0].draft and not item[0].creates]
-        for step, entry in work:
-            if step.creates:
-                self._settle(step, entry)
-        for step, entry in work:
-            if not step.draft:
-                self._settle(step, entry)
-        if len(updates) < _WORTH_THREADS:
-            for step, entry in updates:
-                self._settle(step, entry)
+        creates = [item for item in work if item[0].creates]
+        self._turns = Turns(step.id for step, _ in creates)
+        self._each(creates, len(creates))
+        self._each([item for item in work if item[0].new_file], 0)
+        rest = [item for item in work if not (item[0].creates or item[0].new_file)]
+        rest.sort(key=lambda item: item[0].draft is None)
+        self._each(rest, sum(step.draft is not None for step, _ in rest))
+
+    def _each(self, work: Work, requests: int) -> None:
+        """With many requests to wait for, a few threads do the local work meanwhile."""
+
+        def settle(item: tuple[Step, Entry]) -> None:
+            try:
+                self._settle(*item)
+            except BaseException:
+                self._failed = True
+                raise
+            finally:
+                self._turns.end(item[0].id)
+
+        if requests < _WORTH_THREADS:
+            for item in work:
+                settle(item)
             return
         with ThreadPoolExecutor(_THREADS) as pool:
             try:
-                for future in [pool.submit(self._settle, *item) for item in updates]:
-                    future.result()
+                for _ in pool.map(settle, work):
+                    pass
             except BaseException:
                 self._failed = True
                 raise
@@ -118,6 +135,7 @@ class Applier:
         """Plan again from fresh reads and write, until it is known what has landed."""
         sent: Action | None = None
         for attempt in range(1, _ATTEMPTS + 1):
+            claimed = self._planner.index.claimed(step.id)
             step = self._replanned(step)
             if not sent:
                 vars(entry).update(vars(self._planner.entry(step)), state=entry.state)
@@ -125,6 +143,12 @@ class Applier:
                 entry.state = step.state if not sent and step.message else entry.state
                 entry.action = sent
                 return
+            if step.draft and step.file and (step.writes_file or step.creates):
+                self.writeback.rehearse(*self._new_content(step))
+            if step.creates and not self._is_still_new_in_turn(step, claimed):
+                if self._must_stop():
+                    return
+                continue
             try:
                 wrote = self._write(step, entry)
             except (UncertainWriteError, IssueMovedError):
@@ -134,9 +158,16 @@ class Applier:
                 self._api.client.pause(attempt)
             else:
                 entry.action = sent or (step.action if wrote else None)
-                if step.creates and self._met_another_creator(entry):
+                if step.creates and len(self._planner.index.claimants(step.id)) > 1:
                     self._persist_twin(step, entry)
                 return
+
+    def _is_still_new_in_turn(self, step: Step, claimed: int) -> bool:
+        """Wait for the creates before this one, which may have met another machine's."""
+        assert step.draft is not None
+        prose_blocks(step.draft.record.text)  # Parsed now, it is ready when the turn comes.
+        self._turns.wait(step.id)
+        return not self._must_stop() and self._planner.index.claimed(step.id) == claimed
 
     def _replanned(self, step: Step) -> Step:
         fresh: set[int] = set()
@@ -149,16 +180,18 @@ class Applier:
             if step.creates or not step.draft or step.number in fresh:
                 return step
 
-    def _met_another_creator(self, entry: Entry) -> bool:
-        """A gap in the numbers means that someone else has just created something."""
-        assert entry.issue is not None
-        expected, self._newest = self._newest + 1, max(self._newest, entry.issue)
-        if entry.issue == expected:
-            return False
-        self._mirror.look_for_new(self._api, expected - 1)
-        self._planner.index.note_issues()
-        self._newest = max(self._mirror.summaries)
-        return len(self._planner.index.claimants(entry.id)) > 1
+    def _note_created(self, bug_id: str, number: int) -> None:
+        summary = self._mirror.summaries[number]
+        self._links.add(summary)
+        self._planner.index.note_issue(summary)
+        # A gap in the numbers means that someone else has just created something.
+        known, self._newest = self._newest, number
+        if number != known + 1:
+            with suppress(BugError):  # The link must be written; the next run finds any twin.
+                self._mirror.look_for_new(self._api, known)
+            self._planner.index.note_issues()
+            self._newest = max(self._mirror.summaries)
+        self._turns.end(bug_id)
 
     def _persist_twin(self, created: Step, entry: Entry) -> None:
         step = self._replanned(replace(created, choice=None, draft=None))
@@ -167,14 +200,7 @@ class Applier:
 
     def _write(self, step: Step, entry: Entry) -> bool:
         """False where a redraw turned out to change nothing."""
-        file, verdict, target = step.file, step.verdict, step.target
-        assert file is not None and target is not None
-        edited = step.choice.edited if step.choice else None
-        start = edited.file if edited else file
-        private = verdict.private if verdict else self._workspace.settings.private
-        record = with_private(target, start, private) if step.changes_file else start.record
-        if step.draft and (step.writes_file or step.creates):
-            self.writeback.rehearse(start, record)
+        verdict, (start, record) = step.verdict, self._new_content(step)
         self._log_overwritten(step)
         try:
             landed = self._write_issue(step)
@@ -190,6 +216,14 @@ class Applier:
         if verdict and step.changes_file and landed.issue.closed:
             self._name_closer(verdict, entry)
         return step.action is not Action.PUSHED or landed.issue != step.issue
+
+    def _new_content(self, step: Step) -> tuple[BugFile, Record]:
+        """The file to splice into, and the record that it is to hold, private fields included."""
+        assert step.file is not None and step.target is not None
+        start = step.choice.edited.file if step.choice and step.choice.edited else step.file
+        if step.verdict and step.changes_file:
+            return start, with_private(step.target, start, step.verdict.private)
+        return start, start.record
 
     def _log_overwritten(self, step: Step) -> None:
         if (verdict := step.verdict) and step.action and (step.changes_file or step.changes_issue):
@@ -229,9 +263,7 @@ class Applier:
         if not (issue and body and verdict):
             assert step.draft is not None
             landed = self._writer.create(step.draft)
-            summary = self._mirror.summaries[landed.issue.number]
-            self._links.add(summary)
-            self._planner.index.note_issue(summary)
+            self._note_created(step.id, landed.issue.number)
             return landed
         for twin in step.twins:
             self._writer.close_twin(twin, issue.number)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gitea_sync.config import Settings
-from gitea_sync.core.decide import State
+from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, InvalidFileError, UsageError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile

@@ -1,10 +1,11 @@
 """Read both sides and make the plan."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
-from gitea_sync.core.decide import Basis, State
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.record import word_key
+from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import BugError
 from gitea_sync.sync.index import Index
 from gitea_sync.sync.options import Options
@@ -17,12 +18,15 @@ from gitea_sync.sync.workspace import Workspace
 
 
 def gather(workspace: Workspace, options: Options, report: Report) -> Plan:
-    files = scan(workspace.folder, workspace.store, workspace.settings.private)
+    folder, private = workspace.folder, workspace.settings.private
+    with ThreadPoolExecutor(1) as pool:  # The files are read while Gitea is waited for.
+        scanning = pool.submit(scan, folder, folder.names(), workspace.store, private)
+        if options.offline:
+            workspace.go_offline()
+        else:
+            _refresh(workspace, options)
+        files = scanning.result()
     _learn_statuses(workspace, files, report)
-    if options.offline:
-        workspace.go_offline()
-    else:
-        _refresh(workspace, options)
     index = Index(workspace, files)
     plan = Plan(options, report, Planner(workspace, index, options))
 

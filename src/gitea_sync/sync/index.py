@@ -46,6 +46,10 @@ class Index:
             and self._claims.get(file.id, [file.issue]) == [file.issue]
         )
 
+    def claimed(self, bug_id: str) -> int:
+        """How often an issue has been seen to name this id."""
+        return len(self._claims.get(bug_id, ()))
+
     def claimants(self, bug_id: str) -> list[IssueSummary]:
         """The issues that name this id, lowest number first."""
         summaries = self._workspace.mirror.summaries

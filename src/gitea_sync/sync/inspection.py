@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from gitea_sync.core import render
-from gitea_sync.core.decide import Basis, State, Verdict, decide
+from gitea_sync.core.decide import Verdict, decide
 from gitea_sync.core.marker import Lineage, Taken
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.record import word_key
 from gitea_sync.core.render import Draft
+from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.sync.index import Index

@@ -17,7 +17,7 @@ class Links:
     def __init__(self, workspace: Workspace, index: Index) -> None:
         self._workspace, self._index = workspace, index
         self.urls: dict[str, str] = {}
-        summaries = workspace.mirror.summaries.values()
+        summaries = list(workspace.mirror.summaries.values())
         for summary in sorted(summaries, key=lambda s: (s.kind != Kind.MARKED, s.number)):
             self.add(summary)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -133,11 +134,14 @@ class Mirror:
 
     def _catch_up(self, api: Api, cursor: str) -> bool:
         """Whether the mirror is now complete. Only the count shows a deletion."""
-        for page in api.issues(cursor):
-            self.put(page)
-        newest, total = api.newest()
-        self.put(newest)
-        return total == len(self.summaries)
+        with ThreadPoolExecutor(1) as pool:
+            counting = pool.submit(api.newest)
+            for page in api.issues(cursor):
+                self.put(page)
+            newest, total = counting.result()
+        self.put(issue for issue in newest if issue.number not in self.summaries)
+        # An issue that was opened between the two requests calls for a recount, not a full listing.
+        return len(self.summaries) == total or len(self.summaries) == api.newest()[1]
 
     def _list_all(self, api: Api) -> None:
         self.listed_in_full = True

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import State, Version
+from gitea_sync.core.decide import Version
 from gitea_sync.core.identity import Likeness, is_linked_bug, likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import NewerMarkerError, Put
 from gitea_sync.core.reading import read
 from gitea_sync.core.record import Record
+from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile, stem
 from gitea_sync.sync.index import Index
 from gitea_sync.sync.mirror import Kind

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gitea_sync.core.decide import State
+from gitea_sync.core.state import State
 from gitea_sync.sync.index import Index
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.report import Entry

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from gitea_sync.core.decide import HELD, State
+from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import Exit, SyncError
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gitea_sync.core import textmerge
-from gitea_sync.core.decide import HELD, State
 from gitea_sync.core.merge import Side
+from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import InvalidFileError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.encoding import lines_with_ends

@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 
 from gitea_sync.config import Settings
-from gitea_sync.core.decide import State
+from gitea_sync.core.state import State
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.sync import comments, guard

@@ -25,14 +25,16 @@ class FileSummary(NamedTuple):
     """`LINE: cause; remedy`, for an invalid file. Its id and issue are then best guesses."""
 
 
-def scan(folder: Folder, store: Store, private: frozenset[str]) -> list[FileSummary]:
+def scan(
+    folder: Folder, names: list[str], store: Store, private: frozenset[str]
+) -> list[FileSummary]:
     """Every file is read each time: a size and an mtime can hide an edit."""
     cached = {row[0]: row for row in store.query("SELECT * FROM files")}
     salt = repr(sorted(private))
     summaries: list[FileSummary] = []
     fresh: list[tuple[Any, ...]] = []
     stale = set(cached)
-    for name in folder.names():
+    for name in names:
         try:
             data = folder.read(name)
         except InvalidFileError as error:

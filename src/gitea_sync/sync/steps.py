@@ -4,17 +4,18 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import State, Verdict
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import Put
-from gitea_sync.core.merge import Side
 from gitea_sync.core.record import Record, changes
-from gitea_sync.core.render import Draft
+from gitea_sync.core.state import State
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.report import Action, Entry, Report
 from gitea_sync.sync.scan import FileSummary
 
 if TYPE_CHECKING:
+    from gitea_sync.core.decide import Verdict
+    from gitea_sync.core.merge import Side
+    from gitea_sync.core.render import Draft
     from gitea_sync.files.bugfile import BugFile
     from gitea_sync.sync.planner import Planner
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 class Choice:
     """A person's decision about a held bug."""
 
-    side: Side | None = None
+    side: "Side | None" = None
     link: int | None = None
     recreate: bool = False
     edited: "Edited | None" = None
@@ -49,8 +50,8 @@ class Step:
     file: "BugFile | None" = None
     issue: Issue | None = None
     body: Body | None = None
-    verdict: Verdict | None = None
-    draft: Draft | None = None
+    verdict: "Verdict | None" = None
+    draft: "Draft | None" = None
     """To be written to the issue, or to a new one."""
     writes_file: bool = False
     """The file is to get the verdict's target and new sync keys."""

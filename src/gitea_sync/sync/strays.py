@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitea_sync.core import body as bodies
-from gitea_sync.core.decide import State
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.reading import as_it_stands, read, read_new
+from gitea_sync.core.state import State
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError
 from gitea_sync.sync.mirror import IssueSummary, Kind

@@ -1,9 +1,9 @@
 """Write what a run replaced back into the bug files, as an ordinary edit."""
 
-from gitea_sync.core.decide import State
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.reading import Reading
 from gitea_sync.core.record import Record, changes
+from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced, with_private
@@ -24,7 +24,9 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
     if workspace.checkout and (operation := workspace.checkout.operation()):
         report.waiting.append(f"nothing is written during a git {operation}; finish or abort it")
         return
-    files = scan(workspace.folder, workspace.store, workspace.settings.private)
+    files = scan(
+        workspace.folder, workspace.folder.names(), workspace.store, workspace.settings.private
+    )
     names = {(file.id, file.issue): file.name for file in files}
     for change in log.changes(run):
         if change.after:
