@@ -81,7 +81,7 @@ class Machine(RuleBasedStateMachine):
         self.team = Tracker(self.gitea, REPO)
         self.count = 0
         self.retired, self.left_gitea, self.may_return = set(), set(), set()
-        self.taken = set()
+        self.edited, self.taken = set(), set()
         self.issue_of = {}
         self.unmarked = set()
         self.writes = 0
@@ -128,6 +128,8 @@ class Machine(RuleBasedStateMachine):
             text = re.sub(r'(?m)(?<=^status: ")\w+', what, text)
         clone.write(number, text)
         self.retired |= tokens(before) - tokens(text)
+        self.edited.add(version := version_of(number, clone.file(number)))
+        self.taken.discard(version)
 
     @rule(number=numbers, what=web_edits)
     def edit_an_issue(self, number, what):
@@ -302,6 +304,7 @@ class Machine(RuleBasedStateMachine):
                 transport=httpx.MockTransport(handle),
             )
         finally:
+            self.one_bug_has_one_issue()
             self.issue_of = {self._bug_of(i): n for n, i in reversed(self.gitea.issues.items())}
             for number in BUGS:
                 self._check_file(files[number], clone.file(number))
@@ -311,6 +314,8 @@ class Machine(RuleBasedStateMachine):
             assert mode.pushes or self.writes == writes, "pull wrote to Gitea"
 
         assert report.error is None, report.error
+        blameless = {f"bug-{number}" for number in idle - self.unmarked}
+        assert not conflicts(report) & blameless, "a clone with no edits is in conflict"
         states = {entry.id: entry for entry in report.bugs}
         assert states["broken"].state is State.INVALID, "the bad bug was passed over"
         for number, file in files.items():
@@ -319,7 +324,7 @@ class Machine(RuleBasedStateMachine):
                 entry
             )
             if mode.pushes and not dry_run and not (entry and entry.is_problem):
-                self.taken.add((number, file.keys.pair, file.record.hash))
+                self.taken.add(version_of(number, file))
                 unsent = tokens(clone.read(number)) - self._on_gitea(number) - self.retired
                 assert not unsent or number in self.unmarked, "an edit did not reach Gitea"
                 if mode is Mode.SYNC:
@@ -342,8 +347,9 @@ class Machine(RuleBasedStateMachine):
         self.left_gitea |= before - after
 
     def _has_own_edits(self, number, file):
-        version = (number, file.keys.pair, file.record.hash)
-        return file.record.hash != file.keys.hash and version not in self.taken
+        version = version_of(number, file)
+        differs = file.record.hash != file.keys.hash or version in self.edited
+        return differs and version not in self.taken
 
     def _note_unpushed(self, clone):
         """A stated limit: a clone can push a commit that it does not know to be superseded."""
@@ -380,6 +386,10 @@ class Machine(RuleBasedStateMachine):
     def _token(self):
         self.count += 1
         return f"t{self.count}x"
+
+
+def version_of(number, file):
+    return number, file.keys.pair, file.record.hash
 
 
 def tokens(text):

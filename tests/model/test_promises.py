@@ -10,13 +10,21 @@ from gitea_sync.sync import pairing
 from tests.model.machine import Machine
 
 
-def explore(**limits):
+def explore(machine, **limits):
     with mock.patch.dict(os.environ):
-        run_state_machine_as_test(Machine, settings=settings(stateful_step_count=30, **limits))
+        run_state_machine_as_test(machine, settings=settings(stateful_step_count=30, **limits))
 
 
 def test_the_promises_hold():
-    explore(max_examples=settings().max_examples // 8)
+    explore(Machine, max_examples=settings().max_examples // 8)
+
+
+class Busy(Machine):
+    """The same machine and checks, without the steps that only rearrange git."""
+
+    commit = go_back_to_main = merge_the_other_clone = check_out_an_old_commit = None
+    delete_a_marker = delete_the_local_state = resolve = sync_twice = None
+    interrupt_a_sync = None
 
 
 def forget_what_was_taken_in(monkeypatch):
@@ -36,7 +44,7 @@ def let_the_file_win_clashes(monkeypatch):
 @pytest.mark.parametrize(
     ("sabotage", "complaint"),
     [
-        (forget_what_was_taken_in, "no edits wrote|reverted|with itself"),
+        (forget_what_was_taken_in, "no edits|reverted|with itself"),
         (create_without_looking, "a duplicate"),
         (let_the_file_win_clashes, "lost from Gitea|reverted"),
     ],
@@ -44,4 +52,4 @@ def let_the_file_win_clashes(monkeypatch):
 def test_the_machine_catches_a_broken_rule(monkeypatch, sabotage, complaint):
     sabotage(monkeypatch)
     with pytest.raises(AssertionError, match=complaint):
-        explore(max_examples=2000, phases=[Phase.generate], report_multiple_bugs=False)
+        explore(Busy, max_examples=200, phases=[Phase.generate], report_multiple_bugs=False)

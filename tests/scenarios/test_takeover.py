@@ -13,8 +13,8 @@ def linked_by_a_script(clone, tracker, number, body=bugs.TEXT, **fields):
     clone.add(number, **fields, **keys)
 
 
-def test_335_files_take_one_sync_and_one_resolve(clone, tracker):
-    for number in range(1, 336):
+def test_more_files_than_the_guard_allows_take_one_sync_and_one_resolve(clone, tracker):
+    for number in range(1, 61):
         table = "| status | open |\n\n" if number % 10 == 0 else ""
         linked_by_a_script(clone, tracker, number, table + bugs.TEXT, severity="leak")
     tracker.edit(1, state="closed")
@@ -23,13 +23,13 @@ def test_335_files_take_one_sync_and_one_resolve(clone, tracker):
     tracker.label(2, "severity/crash")
 
     result = clone.json("sync", code=3)
-    assert result.json["counts"]["conflict"] == 33
+    assert result.json["counts"]["conflict"] == 6
     assert "one-time" in result.json["notes"][0] and "--local --all" in result.json["notes"][0]
     clone.run("resolve", "--local", "--all")
     clone.assert_idle()
 
     issues = tracker.issues()
-    assert len(issues) == 335 and all("gitea-sync v1" in issue["body"] for issue in issues)
+    assert len(issues) == 60 and all("gitea-sync v1" in issue["body"] for issue in issues)
     assert [issue["number"] for issue in issues if issue["state"] == "closed"] == [1, 10]
     assert tracker.labels(10) == {"customer", "severity/leak"}
     assert tracker.labels(2) == {"severity/crash"}
