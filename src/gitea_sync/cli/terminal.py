@@ -14,21 +14,13 @@ _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 
 
 
 def say(text: str = "", colour: str = "", *, indent: int = 0, wrap: bool = True) -> None:
-    """Lines are wrapped on a terminal, and left whole for programs."""
-    if wrap and sys.stdout.isatty():
-        # A command in backticks stays on one line, ready to be copied.
-        glued = re.sub(r"`[^`]*`", lambda match: match[0].replace(" ", "\xa0"), text)
-        width = max(min(shutil.get_terminal_size().columns, 100) - indent, 30)
-        lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
-        lines = [line.replace("\xa0", " ") for line in lines] or [""]
-    else:
-        lines = [text]
-    for line in lines:
+    for line in _wrapped(sys.stdout, text, indent) if wrap else [text]:
         _print(sys.stdout, " " * indent + line, colour)
 
 
 def complain(text: str, colour: str = "") -> None:
-    _print(sys.stderr, text, colour)
+    for line in _wrapped(sys.stderr, text, 0):
+        _print(sys.stderr, line, colour)
 
 
 def emit(text: str) -> None:
@@ -42,6 +34,17 @@ def is_interactive() -> bool:
 
 def safe(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], redact(text))
+
+
+def _wrapped(stream: TextIO, text: str, indent: int) -> list[str]:
+    """Lines are wrapped on a terminal, and left whole for programs."""
+    if not stream.isatty():
+        return [text]
+    # A command in backticks stays on one line, ready to be copied.
+    glued = re.sub(r"`[^`]*`", lambda match: match[0].replace(" ", "\xa0"), text)
+    width = max(min(shutil.get_terminal_size().columns, 100) - indent, 30)
+    lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\xa0", " ") for line in lines] or [""]
 
 
 def _print(stream: TextIO, text: str, colour: str) -> None:

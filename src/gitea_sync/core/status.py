@@ -13,16 +13,16 @@ OPEN_WORDS = (
     "investigating", "review", "in review", "testing", "blocked", "on hold", "pending",
     "waiting", "deferred", "needs info", "need more info", "reopened",
 )  # fmt: skip
-DONE_WORDS = (
+_DONE_WORDS = (
     "fixed", "closed", "done", "resolved", "completed", "complete", "finished", "implemented",
     "verified", "released", "shipped", "merged",
 )  # fmt: skip
-DROPPED_WORDS = (
+_DROPPED_WORDS = (
     "wontfix", "wont do", "duplicate", "invalid", "cancelled", "canceled", "withdrawn",
     "scrapped", "rejected", "declined", "abandoned", "dropped", "obsolete", "superseded",
     "archived", "not a bug", "not planned", "by design", "works for me", "cannot reproduce",
 )  # fmt: skip
-CLOSED_WORDS = DONE_WORDS + DROPPED_WORDS
+CLOSED_WORDS = _DONE_WORDS + _DROPPED_WORDS
 _FRESH_WORDS = ("open", "new", "to do", "backlog")
 
 
@@ -63,7 +63,7 @@ class Vocabulary:
 
     def could_be_default(self, status: str) -> bool:
         """Whether other settings could have made this status of a plain close or reopen."""
-        return word_key(status) in map(word_key, (*DONE_WORDS, *_FRESH_WORDS))
+        return word_key(status) in map(word_key, (*_DONE_WORDS, *_FRESH_WORDS))
 
     def spell(self, status: str) -> str:
         return self.spellings.get(word_key(status), status)
@@ -87,7 +87,7 @@ def learn(
         return next((word for word in used if word_key(word) in keys), fallback)
 
     # A plain close must never become "wontfix", however common that is.
-    done_keys = set(map(word_key, DONE_WORDS))
+    done_keys = set(map(word_key, _DONE_WORDS))
     done = [word for word in closed if word_key(word) in done_keys]
     on_close = on_close or commonest(done, next(iter([*done, *closed]), "closed"))
     on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")

@@ -35,15 +35,17 @@ class Catalog:
         self, api: Api, seen_labels: Callable[[], Iterable[Label]], warn: Callable[[str], None]
     ) -> None:
         self._api, self._seen_labels, self._warn = api, seen_labels, warn
-        self._creating = threading.Lock()
+        self._lock = threading.RLock()
         self._unlisted: dict[int, bool] = {}
 
     def label_named(self, name: str) -> Label | None:
-        return self._labels_by_name.get(name_key(name))
+        with self._lock:
+            return self._labels_by_name.get(name_key(name))
 
     def label_exists(self, label_id: int, number: int) -> bool:
-        if any(label.id == label_id for label in self._listed_labels):
-            return True
+        with self._lock:
+            if any(label.id == label_id for label in self._listed_labels):
+                return True
         if label_id not in self._unlisted:
             # It may be newer than our list, or belong to an organisation that we cannot list.
             if self._organisation_labels is None:
@@ -54,7 +56,8 @@ class Catalog:
         return self._unlisted[label_id]
 
     def milestone_exists(self, milestone_id: int) -> bool:
-        return any(milestone.id == milestone_id for milestone in self._milestones)
+        with self._lock:
+            return any(milestone.id == milestone_id for milestone in self._milestones)
 
     def ensure_label(self, meaning: Meaning) -> Label:
         name = label_name(meaning)
@@ -100,7 +103,7 @@ class Catalog:
         self, find: Callable[[], _T | None], create: Callable[[], _T], cached: Iterable[str]
     ) -> _T:
         """Names are not unique on Gitea, so after an uncertain create the list is read again."""
-        with self._creating:
+        with self._lock:
             for attempt in range(1, _ATTEMPTS):
                 try:
                     return find() or create()

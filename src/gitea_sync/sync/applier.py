@@ -2,39 +2,25 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
-from gitea_sync.core import body as bodies
-from gitea_sync.core.decide import Verdict
-from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.prose import prose_blocks
-from gitea_sync.core.reading import as_it_stands, read
-from gitea_sync.core.record import Record
-from gitea_sync.core.render import Draft, advanced
-from gitea_sync.core.status import state_word
 from gitea_sync.errors import (
     BugError,
     FileMovedError,
     IssueMovedError,
-    RequestError,
     UncertainWriteError,
 )
-from gitea_sync.files.bugfile import BugFile
-from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.sync.guard import Change, changes_of
-from gitea_sync.sync.links import Links
+from gitea_sync.sync.lander import Lander
 from gitea_sync.sync.mirror import IssueSummary
 from gitea_sync.sync.options import Watcher
+from gitea_sync.sync.planner import Planner
 from gitea_sync.sync.report import Action, Entry
 from gitea_sync.sync.runlog import Change as Logged
 from gitea_sync.sync.runlog import RunLog
-from gitea_sync.sync.steps import Plan, Step
-from gitea_sync.sync.strays import imports_key
+from gitea_sync.sync.steps import Step
 from gitea_sync.sync.turns import Turns
-from gitea_sync.sync.writeback import Writeback
-from gitea_sync.sync.writer import Landed, Writer
 
 _ATTEMPTS = 4
 _THREADS = 3
@@ -44,24 +30,24 @@ Work = Sequence[tuple[Step, Entry]]
 
 
 class Applier:
-    def __init__(self, plan: Plan, log: RunLog, watcher: Watcher, barred: set[Change]) -> None:
-        self._plan, self._planner, self._workspace = plan, plan.planner, plan.planner.workspace
+    def __init__(
+        self, planner: Planner, work: Work, log: RunLog, watcher: Watcher, barred: set[Change]
+    ) -> None:
+        self._planner, self._workspace, self._work = planner, planner.workspace, work
         self._log, self._watcher, self._barred = log, watcher, barred
         self._mirror, self._api = self._workspace.mirror, self._workspace.api
-        self.writeback = Writeback(self._workspace)
-        self._newest = max(self._mirror.summaries, default=0)
-        self._done = self._total = 0
+        self._turns = Turns(step.id for step, _ in work if step.creates)
+        self._lander = Lander(planner, log, self._turns)
+        self.written = self._lander.writeback.written
+        self._done, self._total = 0, len(work)
         self._failed = False
-        self._turns = Turns(())
 
-    def apply(self, work: Work) -> None:
+    def apply(self) -> None:
         """Creates go first and in order: numbers then follow ids, and updates can link to them."""
-        self._total = len(work)
-        creates = [item for item in work if item[0].creates]
-        self._turns = Turns(step.id for step, _ in creates)
+        creates = [item for item in self._work if item[0].creates]
         self._each(creates, len(creates))
-        self._each([item for item in work if item[0].new_file], 0)
-        rest = [item for item in work if not (item[0].creates or item[0].new_file)]
+        self._each([item for item in self._work if item[0].new_file], 0)
+        rest = [item for item in self._work if not (item[0].creates or item[0].new_file)]
         rest.sort(key=lambda item: item[0].draft is None)
         self._each(rest, sum(step.draft is not None for step, _ in rest))
 
@@ -91,16 +77,16 @@ class Applier:
 
     def announce(self, news: list[IssueSummary]) -> None:
         """Give links to the issues that mentioned a bug before it had an issue."""
-        numbers = list(self._links.lacking(news))
+        numbers = list(self._lander.links.lacking(news))
         self._done, self._total = 0, len(numbers)
         for number in numbers:
             if self._must_stop():
                 return
             try:
-                self._redraw(number)
+                self._lander.redraw(number)
             except BugError as error:
                 self._workspace.warnings.append(f"#{number} did not get its links: {error}")
-                return
+                news = []  # They stay unannounced, so the next run tries again.
             self._tick("Linking")
         current = (self._mirror.summaries.get(summary.number) for summary in news)
         self._mirror.update([summary._replace(announced=True) for summary in current if summary])
@@ -120,7 +106,7 @@ class Applier:
             return
         try:
             if step.new_file:
-                self._import(step, entry)
+                self._lander.import_file(step, entry)
             else:
                 self._persist(step, entry)
         except FileMovedError as error:
@@ -143,14 +129,13 @@ class Applier:
                 entry.state = step.state if not sent and step.message else entry.state
                 entry.action = sent
                 return
-            if step.draft and step.file and (step.writes_file or step.creates):
-                self.writeback.rehearse(*self._new_content(step))
+            self._lander.rehearse(step)
             if step.creates and not self._is_still_new_in_turn(step, claimed):
                 if self._must_stop():
                     return
                 continue
             try:
-                wrote = self._write(step, entry)
+                wrote = self._lander.land(step, entry)
             except (UncertainWriteError, IssueMovedError):
                 if step.creates or attempt == _ATTEMPTS:
                     raise
@@ -180,156 +165,7 @@ class Applier:
             if step.creates or not step.draft or step.number in fresh:
                 return step
 
-    def _note_created(self, bug_id: str, number: int) -> None:
-        summary = self._mirror.summaries[number]
-        self._links.add(summary)
-        self._planner.index.note_issue(summary)
-        # A gap in the numbers means that someone else has just created something.
-        known, self._newest = self._newest, number
-        if number != known + 1:
-            with suppress(BugError):  # The link must be written; the next run finds any twin.
-                self._mirror.look_for_new(self._api, known)
-            self._planner.index.note_issues()
-            self._newest = max(self._mirror.summaries)
-        self._turns.end(bug_id)
-
     def _persist_twin(self, created: Step, entry: Entry) -> None:
         step = self._replanned(replace(created, choice=None, draft=None))
         if step.twins:
-            self._write(step, entry)
-
-    def _write(self, step: Step, entry: Entry) -> bool:
-        """False where a redraw turned out to change nothing."""
-        verdict, (start, record) = step.verdict, self._new_content(step)
-        self._log_overwritten(step)
-        try:
-            landed = self._write_issue(step)
-        except (RequestError, IssueMovedError):
-            self._log.retract(step.id)
-            raise
-
-        entry.issue = landed.issue.number
-        entry.url = self._workspace.issue_url(entry.issue)
-        self._write_file(step, start, record, landed)
-        if landed.refusal:
-            raise BugError(landed.refusal)
-        if verdict and step.changes_file and landed.issue.closed:
-            self._name_closer(verdict, entry)
-        return step.action is not Action.PUSHED or landed.issue != step.issue
-
-    def _new_content(self, step: Step) -> tuple[BugFile, Record]:
-        """The file to splice into, and the record that it is to hold, private fields included."""
-        assert step.file is not None and step.target is not None
-        start = step.choice.edited.file if step.choice and step.choice.edited else step.file
-        if step.verdict and step.changes_file:
-            return start, with_private(step.target, start, step.verdict.private)
-        return start, start.record
-
-    def _log_overwritten(self, step: Step) -> None:
-        if (verdict := step.verdict) and step.action and (step.changes_file or step.changes_issue):
-            change = Logged(
-                step.id,
-                step.name,
-                step.number,
-                step.action,
-                file_before=verdict.local if step.changes_file else None,
-                issue_before=verdict.remote.record if step.changes_issue else None,
-                after=verdict.target,
-                rejected=step.rejected,
-            )
-            self._log.add(change)
-
-    def _write_file(self, step: Step, start: BugFile, record: Record, landed: Landed) -> None:
-        assert step.file is not None
-        store, issue, verdict = self._workspace.store, landed.issue, step.verdict
-        keys = SyncKeys(issue.number, state_word(issue.closed), landed.record.hash, landed.rev)
-        if step.writes_file or step.creates:
-            unmarked = verdict and step.body and not (step.body.marker or step.draft)
-            put = as_it_stands(issue, verdict.remote) if verdict and unmarked else None
-            store.save_base(issue.number, landed.record, put)
-            try:
-                self.writeback.write(step.file, spliced(start, record, keys))
-            except FileMovedError:
-                if not (step.creates or step.changes_issue):
-                    raise
-                self._link_saved(step, landed, keys)
-        elif step.links_only and verdict:
-            store.save_base(issue.number, verdict.local)
-            linked = spliced(start, record, _left_behind(step, keys, verdict))
-            self.writeback.write(step.file, linked)
-
-    def _write_issue(self, step: Step) -> Landed:
-        issue, body, verdict = step.issue, step.body, step.verdict
-        if not (issue and body and verdict):
-            assert step.draft is not None
-            landed = self._writer.create(step.draft)
-            self._note_created(step.id, landed.issue.number)
-            return landed
-        for twin in step.twins:
-            self._writer.close_twin(twin, issue.number)
-            self._workspace.warnings.append(
-                f"{step.id} was created twice at once; #{twin} is closed, #{issue.number} stays"
-            )
-        if step.draft is None:
-            own_rev = step.file.keys.rev if step.file else None
-            rev = body.marker.lineage.rev if body.marker else own_rev
-            return Landed(issue, verdict.remote.record, rev)
-        landed = self._writer.update(issue, body, verdict.remote, step.draft)
-        if verdict.exposed:
-            self._workspace.warnings.append(
-                f"{step.id}: {', '.join(sorted(verdict.exposed))} is now withheld, but stays in "
-                f"the edit history of #{issue.number}; delete those versions on Gitea"
-            )
-        return landed
-
-    def _link_saved(self, step: Step, landed: Landed, keys: SyncKeys) -> None:
-        assert step.file is not None
-        if step.changes_file and step.verdict:
-            if landed.refusal:
-                return
-            self._workspace.store.save_base(landed.issue.number, step.verdict.local)
-            keys = _left_behind(step, keys, step.verdict)
-        self.writeback.link_saved(step.file, keys)
-
-    def _import(self, step: Step, entry: Entry) -> None:
-        assert step.new_file is not None and step.number is not None
-        store, key = self._workspace.store, imports_key(self._planner)
-        record = step.new_file.record.without(self._workspace.settings.private)
-        store.save_base(step.number, record, step.new_put)
-        self.writeback.create(step.new_file)
-        store.set(key, [*store.get(key, []), step.number])
-        entry.action = Action.IMPORTED
-
-    def _name_closer(self, verdict: Verdict, entry: Entry) -> None:
-        if entry.issue and not self._workspace.vocabulary.is_closed(verdict.local.status):
-            try:
-                closer = self._api.closer(entry.issue)
-            except BugError:
-                return  # The close is pulled; only its author stays unnamed.
-            entry.message = f"closed by {closer}" if closer else ""
-
-    def _redraw(self, number: int) -> None:
-        issue = self._mirror.reread(self._api, number)
-        if issue and self._links.lacks_a_link(issue, self._links.urls):
-            body = bodies.split(issue.body)
-            assert body.marker is not None
-            remote = read(issue, body, body.marker, self._workspace.rules())
-            lineage = advanced(body.marker.lineage)
-            draft = Draft(remote.record, lineage, body.marker.withheld, remote.bare)
-            self._writer.update(issue, body, remote, draft)
-
-    @cached_property
-    def _links(self) -> Links:
-        return Links(self._workspace, self._planner.index)
-
-    @cached_property
-    def _writer(self) -> Writer:
-        return Writer(self._workspace, self._links, refresh=self._plan.options.refresh)
-
-
-def _left_behind(step: Step, keys: SyncKeys, verdict: Verdict) -> SyncKeys:
-    """The keys for a file that has not taken in the issue: its own version is the base."""
-    marker = step.body.marker if step.body else None
-    rev = (step.file.keys.rev if step.file else None) or 1
-    seen = marker is not None and marker.lineage.has_seen(rev)
-    return replace(keys, hash=verdict.local.hash, rev=rev if seen else keys.rev)
+            self._lander.land(step, entry)

@@ -143,9 +143,9 @@ def _write(
         if work or (announces and workspace.mirror.unannounced()):
             from gitea_sync.sync.applier import Applier  # An idle run is spared its imports.
 
-            applier = Applier(plan, log, watcher, barred)
-            written = applier.writeback.written
-            applier.apply(work)
+            applier = Applier(plan.planner, work, log, watcher, barred)
+            written = applier.written
+            applier.apply()
             if announces and (news := workspace.mirror.unannounced()):
                 applier.announce(news)
             if _is_git_busy(workspace, plan.report, [w for w in work if not w[1].action]):
