@@ -12,6 +12,7 @@ from gitea_sync.core.keys import SyncKeys
 from gitea_sync.errors import FileMovedError, InvalidFileError
 from gitea_sync.files import atomic
 from gitea_sync.files.compose import compose
+from gitea_sync.files.repair import repaired
 from gitea_sync.files.splice import spliced, unfolded
 from tests.support import strategies
 from tests.support.bugs import parse
@@ -98,6 +99,13 @@ def test_a_one_line_file_stays_one_line_until_its_text_changes():
     assert spliced(file, replace(file.record, text="Other"), file.keys).source.endswith(
         "\n\nOther\n"
     )
+
+
+def test_a_line_that_cannot_be_unfolded_is_left_as_it_is():
+    data = b'--- id: "bug-9 # {status: "wontfix" note: "x" --- # Title'
+    with pytest.raises(InvalidFileError):
+        unfolded(parse(data))
+    assert repaired("a.md", data) is None
 
 
 def test_a_value_that_others_alias_is_not_spliced():

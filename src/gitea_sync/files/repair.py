@@ -1,6 +1,7 @@
 """The repairs of `check --fix`. None of them changes a record."""
 
 import re
+from contextlib import suppress
 
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.screen import conflict_marker
@@ -20,8 +21,11 @@ def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
     except InvalidFileError:
         settled = _without_key_conflict(name, data)
         return (settled, "settled a git conflict in the sync keys") if settled else None
-    if file.front and file.front.one_line and (whole := unfolded(file)).record == file.record:
-        return whole, "unfolded"
+    if file.front and file.front.one_line:
+        # An unbalanced quote can mean something else once its line is broken.
+        with suppress(InvalidFileError):
+            if (whole := unfolded(file)).record == file.record and whole.id == file.id:
+                return whole, "unfolded"
     return None
 
 
