@@ -28,7 +28,8 @@ def call(*command):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_clean_install_pushes_from_outside_the_checkout(source, tmp_path, clone, tracker):
     copy = tmp_path / "source"
-    shutil.copytree(ROOT / "src", copy / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    caches = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT / "gitea_sync", copy / "gitea_sync", ignore=caches)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, copy)
     if source == "wheel":
