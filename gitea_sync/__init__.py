@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from gitea_sync.core.state import State as State
     from gitea_sync.errors import SyncError as SyncError
     from gitea_sync.files.handler import BugHandler as BugHandler
+    from gitea_sync.report import Action as Action
+    from gitea_sync.report import Entry as Entry
+    from gitea_sync.report import Report as Report
     from gitea_sync.sync.options import Mode as Mode
     from gitea_sync.sync.options import Options as Options
-    from gitea_sync.sync.report import Action as Action
-    from gitea_sync.sync.report import Entry as Entry
-    from gitea_sync.sync.report import Report as Report
-    from gitea_sync.sync.runner import apply as apply
-    from gitea_sync.sync.runner import plan as plan
-    from gitea_sync.sync.runner import run as run
-    from gitea_sync.sync.steps import Plan as Plan
+    from gitea_sync.sync.plan.steps import Plan as Plan
+    from gitea_sync.sync.run import apply as apply
+    from gitea_sync.sync.run import plan as plan
+    from gitea_sync.sync.run import run as run
     from gitea_sync.sync.workspace import Workspace as Workspace
 
 _MODULES = {
@@ -36,9 +36,9 @@ _MODULES = {
     "errors": ("SyncError",),
     "files.handler": ("BugHandler",),
     "sync.options": ("Mode", "Options"),
-    "sync.report": ("Action", "Entry", "Report"),
-    "sync.runner": ("apply", "plan", "run"),
-    "sync.steps": ("Plan",),
+    "report": ("Action", "Entry", "Report"),
+    "sync.run": ("apply", "plan", "run"),
+    "sync.plan.steps": ("Plan",),
     "sync.workspace": ("Workspace",),
 }
 

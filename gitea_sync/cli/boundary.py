@@ -11,8 +11,8 @@ from gitea_sync.cli.flags import Common
 from gitea_sync.errors import Exit, SyncError
 
 if TYPE_CHECKING:
+    from gitea_sync.report import Report
     from gitea_sync.sync.options import Watcher
-    from gitea_sync.sync.report import Report
     from gitea_sync.sync.workspace import Workspace
 
 
@@ -27,9 +27,9 @@ def execute(
     show: "Callable[[Report], None]",
     exit_code: "Callable[[Report], Exit]" = lambda report: report.exit_code,
 ) -> NoReturn:
-    from gitea_sync.cli import terminal, text
-    from gitea_sync.cli.watching import watching
-    from gitea_sync.sync.report import Report
+    from gitea_sync.cli import output, terminal
+    from gitea_sync.cli.progress import watching
+    from gitea_sync.report import Report
 
     try:
         with watching(common) as watcher, _stopping_on_signals(watcher):
@@ -47,7 +47,7 @@ def execute(
         show(report)
     code = exit_code(report)
     if not (common.quiet and code is Exit.LOCKED):
-        text.show_problems(
+        output.show_problems(
             report, everything=common.quiet and code is not Exit.DONE, quiet=common.quiet
         )
     raise _Finished(int(code))
@@ -60,8 +60,8 @@ def in_workspace(
     *,
     dry_run: bool = False,
 ) -> "Report":
-    from gitea_sync.sync.report import Report
-    from gitea_sync.sync.runner import contained
+    from gitea_sync.report import Report
+    from gitea_sync.sync.run import contained
     from gitea_sync.sync.workspace import Workspace
 
     settings = common.settings()

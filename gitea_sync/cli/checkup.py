@@ -8,9 +8,9 @@ from gitea_sync.cli.terminal import say
 from gitea_sync.credentials import SCOPES, require_token
 from gitea_sync.errors import SyncError
 from gitea_sync.files import atomic
-from gitea_sync.sync.report import Report
-from gitea_sync.sync.runlog import RunLog, moment
-from gitea_sync.sync.scan import summarise_at
+from gitea_sync.local.scan import summarise_at
+from gitea_sync.report import Report
+from gitea_sync.state.runlog import RunLog, moment
 from gitea_sync.sync.workspace import Workspace
 
 

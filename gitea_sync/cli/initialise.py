@@ -9,17 +9,17 @@ from dataclasses import replace
 from gitea_sync import credentials
 from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
-from gitea_sync.cli.watching import ask
+from gitea_sync.cli.progress import ask
 from gitea_sync.config import ENV_PREFIX, FILE_NAME, Settings
 from gitea_sync.core.state import HELD
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import SCOPES, Token
 from gitea_sync.errors import UsageError
 from gitea_sync.files.discover import bug_folder
+from gitea_sync.report import Action, Report
 from gitea_sync.sync.options import Mode, Options
-from gitea_sync.sync.report import Action, Report
-from gitea_sync.sync.runner import plan
-from gitea_sync.sync.steps import Plan
+from gitea_sync.sync.plan.steps import Plan
+from gitea_sync.sync.run import plan
 from gitea_sync.sync.workspace import Workspace
 
 

@@ -10,8 +10,8 @@ from gitea_sync.cli.flags import Bugs, Common, DryRun, with_flag_groups
 from gitea_sync.errors import UsageError
 
 if TYPE_CHECKING:
+    from gitea_sync.report import Report
     from gitea_sync.sync.options import Watcher
-    from gitea_sync.sync.report import Report
     from gitea_sync.sync.workspace import Workspace
 
 RunNumber = Annotated[int | None, Argument(metavar="[RUN]", min=1, help="A number from the log.")]
@@ -38,13 +38,13 @@ def resolve(
     Example:
       gitea-sync resolve bug-12 --local
     """
-    from gitea_sync.cli import text
+    from gitea_sync.cli import output
     from gitea_sync.cli.editor import edit_text
     from gitea_sync.core.merge import Side
     from gitea_sync.sync.options import Options
+    from gitea_sync.sync.plan.steps import Choice
     from gitea_sync.sync.resolve import choose
-    from gitea_sync.sync.runner import apply, plan
-    from gitea_sync.sync.steps import Choice
+    from gitea_sync.sync.run import apply, plan
 
     def job(watcher: "Watcher") -> "Report":
         ways = local + remote + edit + recreate
@@ -64,7 +64,7 @@ def resolve(
 
         return in_workspace("resolve", common, settle, dry_run=dry_run)
 
-    execute("resolve", common, job, lambda report: text.show(report, long=common.verbose))
+    execute("resolve", common, job, lambda report: output.show(report, long=common.verbose))
 
 
 @with_flag_groups
@@ -84,8 +84,8 @@ def check(
       gitea-sync check --fix bugs
     """
     from gitea_sync.cli.terminal import say
-    from gitea_sync.sync import check as checking
-    from gitea_sync.sync.report import Report
+    from gitea_sync.local import check as checking
+    from gitea_sync.report import Report
 
     def job(_: "Watcher") -> Report:
         checking.check(common.settings(), paths or [], report := Report("check"), fix=fix)
@@ -113,7 +113,7 @@ def log(
       gitea-sync log --patch 12
     """
     from gitea_sync.cli import patches
-    from gitea_sync.sync.runlog import RunLog
+    from gitea_sync.state.runlog import RunLog
 
     def read(workspace: "Workspace", report: "Report") -> None:
         runs = RunLog(workspace.store, workspace.folder.path)
@@ -139,13 +139,13 @@ def undo(common: Common, run: RunNumber = None) -> None:
     Example:
       gitea-sync undo 12
     """
-    from gitea_sync.cli import text
+    from gitea_sync.cli import output
     from gitea_sync.sync import undo as undoing
 
     def job(_: "Watcher") -> "Report":
         return in_workspace("undo", common, lambda space, report: undoing.undo(space, report, run))
 
-    execute("undo", common, job, lambda report: text.show(report, long=common.verbose))
+    execute("undo", common, job, lambda report: output.show(report, long=common.verbose))
 
 
 COMMANDS = (resolve, check, log, undo)

@@ -1,12 +1,12 @@
 """What `status` adds to a plan: the two sides' names, the bugs in sync and the last run."""
 
-from gitea_sync.cli import text
+from gitea_sync.cli import output
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.state import State
-from gitea_sync.sync.report import Report
-from gitea_sync.sync.runlog import RunLog, moment
-from gitea_sync.sync.steps import Plan, Step
+from gitea_sync.report import Report
+from gitea_sync.state.runlog import RunLog, moment
+from gitea_sync.sync.plan.steps import Plan, Step
 
 
 def complete(plan: Plan, *, everything: bool) -> None:
@@ -37,4 +37,4 @@ def show(report: Report, *, long: bool) -> None:
                 "dim" if is_past else "red",
             )
         say()
-    text.show(report, long=long)
+    output.show(report, long=long)

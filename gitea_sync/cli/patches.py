@@ -9,9 +9,9 @@ from gitea_sync.cli.terminal import say
 from gitea_sync.core import differences
 from gitea_sync.core.differences import Section
 from gitea_sync.core.state import State
-from gitea_sync.sync.report import Report
-from gitea_sync.sync.runlog import Change, Run, RunLog, moment
-from gitea_sync.sync.steps import Plan
+from gitea_sync.report import Report
+from gitea_sync.state.runlog import Change, Run, RunLog, moment
+from gitea_sync.sync.plan.steps import Plan
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

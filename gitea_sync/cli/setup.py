@@ -9,8 +9,8 @@ from gitea_sync.cli.boundary import execute
 from gitea_sync.cli.flags import Commit, Common, with_flag_groups
 
 if TYPE_CHECKING:
+    from gitea_sync.report import Report
     from gitea_sync.sync.options import Watcher
-    from gitea_sync.sync.report import Report
 
 
 class Scheduler(StrEnum):

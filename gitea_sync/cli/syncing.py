@@ -10,8 +10,8 @@ from gitea_sync.cli.flags import Bugs, Common, Full, Offline, Writing, with_flag
 from gitea_sync.errors import Exit
 
 if TYPE_CHECKING:
-    from gitea_sync.sync.report import Report
-    from gitea_sync.sync.steps import Plan
+    from gitea_sync.report import Report
+    from gitea_sync.sync.plan.steps import Plan
     from gitea_sync.sync.workspace import Workspace
 
 
@@ -127,16 +127,16 @@ def sync(writing: Writing, common: Common, bugs: Bugs = None) -> None:
 
 
 def _run(mode: str, writing: Writing, common: Common, **more: Any) -> None:
-    from gitea_sync.cli import text
+    from gitea_sync.cli import output
     from gitea_sync.sync.options import Mode, Options
-    from gitea_sync.sync.runner import run
+    from gitea_sync.sync.run import run
 
     options = Options(Mode(mode), **vars(writing), **more)
     execute(
         mode,
         common,
         lambda watcher: run(common.settings(), options, watcher),
-        lambda report: text.show(report, long=common.verbose or bool(options.bugs)),
+        lambda report: output.show(report, long=common.verbose or bool(options.bugs)),
     )
 
 
@@ -144,7 +144,7 @@ def _look(
     command: str, common: Common, complete: "Callable[[Plan], None]", **more: Any
 ) -> "Report":
     from gitea_sync.sync.options import Options
-    from gitea_sync.sync.runner import plan
+    from gitea_sync.sync.run import plan
 
     def job(workspace: "Workspace", report: "Report") -> None:
         complete(plan(workspace, Options(dry_run=True, **more), report))

@@ -5,7 +5,7 @@ from enum import Enum
 
 from gitea_sync.core.prose import people_mentioned
 from gitea_sync.core.status import Vocabulary
-from gitea_sync.sync.steps import Step
+from gitea_sync.sync.plan.steps import Step
 
 
 class Change(Enum):

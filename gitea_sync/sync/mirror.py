@@ -17,7 +17,7 @@ from gitea_sync.core.reading import Rules, read
 from gitea_sync.errors import DamagedStateError, RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.shapes import timestamp
-from gitea_sync.sync.store import Store, decoded
+from gitea_sync.state.store import Store, decoded
 
 OVERLAP = timedelta(minutes=15)
 _SHORTEST_OVERLAP = timedelta(seconds=3)

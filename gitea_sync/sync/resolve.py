@@ -10,8 +10,8 @@ from gitea_sync.errors import InvalidFileError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.encoding import lines_with_ends
 from gitea_sync.files.splice import spliced, unfolded, with_private
-from gitea_sync.sync.planner import Planner
-from gitea_sync.sync.steps import Choice, Edited, Plan, Step
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Choice, Edited, Plan, Step
 
 _OURS, _THEIRS = "<<<<<<< file", ">>>>>>> issue"
 

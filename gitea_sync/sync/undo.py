@@ -7,11 +7,11 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced, with_private
-from gitea_sync.sync.report import Action, Entry, Report
-from gitea_sync.sync.runlog import Change, RunLog
-from gitea_sync.sync.scan import scan
+from gitea_sync.local.scan import scan
+from gitea_sync.report import Action, Entry, Report
+from gitea_sync.state.runlog import Change, RunLog
+from gitea_sync.sync.apply.file import Writeback
 from gitea_sync.sync.workspace import Workspace
-from gitea_sync.sync.writeback import Writeback
 
 
 def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:

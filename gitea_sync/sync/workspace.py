@@ -20,8 +20,8 @@ from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.catalog import Catalog
 from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.shapes import Repository
+from gitea_sync.state.store import Store, locked, state_path
 from gitea_sync.sync.mirror import Mirror
-from gitea_sync.sync.store import Store, locked, state_path
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History

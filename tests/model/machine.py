@@ -22,8 +22,8 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core.merge import Side
 from gitea_sync.credentials import Token
 from gitea_sync.files.repair import repaired
+from gitea_sync.sync.plan.steps import Choice
 from gitea_sync.sync.resolve import choose
-from gitea_sync.sync.steps import Choice
 from tests.support import bugs
 from tests.support.clone import Clone
 from tests.support.fake_gitea import REPO, URL, FakeGitea

@@ -6,7 +6,7 @@ from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from gitea_sync.core import merge, render
-from gitea_sync.sync import pairing
+from gitea_sync.sync.plan import pairing
 from tests.model.machine import Machine
 
 

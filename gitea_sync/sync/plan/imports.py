@@ -12,10 +12,10 @@ from gitea_sync.core.reading import as_it_stands, read, read_new
 from gitea_sync.core.state import State
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError
+from gitea_sync.local.scan import summarise_at
 from gitea_sync.sync.mirror import IssueSummary, Kind
-from gitea_sync.sync.planner import Planner
-from gitea_sync.sync.scan import summarise_at
-from gitea_sync.sync.steps import Step
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Step
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile

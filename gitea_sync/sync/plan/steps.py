@@ -8,16 +8,16 @@ from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import Put
 from gitea_sync.core.record import Record, changes
 from gitea_sync.core.state import State
+from gitea_sync.local.scan import FileSummary
+from gitea_sync.report import Action, Entry, Report
 from gitea_sync.sync.options import Options
-from gitea_sync.sync.report import Action, Entry, Report
-from gitea_sync.sync.scan import FileSummary
 
 if TYPE_CHECKING:
     from gitea_sync.core.decide import Verdict
     from gitea_sync.core.merge import Side
     from gitea_sync.core.render import Draft
     from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.sync.planner import Planner
+    from gitea_sync.sync.plan.planner import Planner
 
 
 @dataclass(frozen=True)

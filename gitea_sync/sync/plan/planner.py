@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from gitea_sync.core.state import State
-from gitea_sync.sync.index import Index
+from gitea_sync.local.scan import FileSummary, summarise_at
+from gitea_sync.report import Entry
 from gitea_sync.sync.options import Options
-from gitea_sync.sync.report import Entry
-from gitea_sync.sync.scan import FileSummary, summarise_at
-from gitea_sync.sync.steps import Choice, Step
+from gitea_sync.sync.plan.index import Index
+from gitea_sync.sync.plan.steps import Choice, Step
 from gitea_sync.sync.workspace import Workspace
 
 
@@ -40,7 +40,7 @@ class Planner:
         now, bug = summarise_at(self.workspace.folder, file.name, self.workspace.settings.private)
         if step := self._from_summary(now, choice):
             return step
-        from gitea_sync.sync.inspection import inspect
+        from gitea_sync.sync.plan.inspection import inspect
 
         assert bug is not None
         return inspect(self.workspace, self.index, self.options, bug, choice)

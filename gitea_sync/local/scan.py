@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.sync.store import Store
+from gitea_sync.state.store import Store
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile

@@ -7,13 +7,13 @@ from gitea_sync.core.identity import natural_order
 from gitea_sync.core.record import word_key
 from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import BugError
-from gitea_sync.sync.index import Index
+from gitea_sync.local.scan import FileSummary, scan
+from gitea_sync.report import Action, Report
 from gitea_sync.sync.options import Options
-from gitea_sync.sync.planner import Planner
-from gitea_sync.sync.report import Action, Report
-from gitea_sync.sync.scan import FileSummary, scan
-from gitea_sync.sync.steps import Plan, Step
-from gitea_sync.sync.strays import Strays
+from gitea_sync.sync.plan.imports import Strays
+from gitea_sync.sync.plan.index import Index
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Plan, Step
 from gitea_sync.sync.workspace import Workspace
 
 

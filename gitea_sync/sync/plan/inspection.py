@@ -11,11 +11,11 @@ from gitea_sync.core.render import Draft
 from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
-from gitea_sync.sync.index import Index
+from gitea_sync.local.screening import refuse_unsendable
 from gitea_sync.sync.options import Mode, Options
-from gitea_sync.sync.pairing import Held, Pairer, Pairing, Past
-from gitea_sync.sync.screening import refuse_unsendable
-from gitea_sync.sync.steps import Choice, Edited, Step
+from gitea_sync.sync.plan.index import Index
+from gitea_sync.sync.plan.pairing import Held, Pairer, Pairing, Past
+from gitea_sync.sync.plan.steps import Choice, Edited, Step
 from gitea_sync.sync.workspace import Workspace
 
 _CONFLICTS = {

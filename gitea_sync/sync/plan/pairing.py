@@ -14,9 +14,9 @@ from gitea_sync.core.reading import read
 from gitea_sync.core.record import Record
 from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile, stem
-from gitea_sync.sync.index import Index
 from gitea_sync.sync.mirror import Kind
-from gitea_sync.sync.steps import Choice
+from gitea_sync.sync.plan.index import Index
+from gitea_sync.sync.plan.steps import Choice
 from gitea_sync.sync.workspace import Workspace
 
 

@@ -18,16 +18,16 @@ from gitea_sync.errors import (
 )
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced, with_private
-from gitea_sync.sync.links import Links
-from gitea_sync.sync.planner import Planner
-from gitea_sync.sync.report import Action, Entry
-from gitea_sync.sync.runlog import Change as Logged
-from gitea_sync.sync.runlog import RunLog
-from gitea_sync.sync.steps import Step
-from gitea_sync.sync.strays import imports_key
-from gitea_sync.sync.turns import Turns
-from gitea_sync.sync.writeback import Writeback
-from gitea_sync.sync.writer import Landed, Writer
+from gitea_sync.report import Action, Entry
+from gitea_sync.state.runlog import Change as Logged
+from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.apply.file import Writeback
+from gitea_sync.sync.apply.issue import Landed, Writer
+from gitea_sync.sync.apply.links import Links
+from gitea_sync.sync.apply.order import Turns
+from gitea_sync.sync.plan.imports import imports_key
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Step
 
 
 class Lander:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gitea_sync.core.identity import id_shape
 from gitea_sync.errors import UsageError
+from gitea_sync.local.scan import FileSummary
 from gitea_sync.sync.mirror import IssueSummary, Kind
-from gitea_sync.sync.scan import FileSummary
 from gitea_sync.sync.workspace import Workspace
 
 

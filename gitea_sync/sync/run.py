@@ -9,14 +9,15 @@ from gitea_sync.config import Settings
 from gitea_sync.core.state import State
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.files import atomic
-from gitea_sync.sync import comments, guard
-from gitea_sync.sync.committing import Committer
-from gitea_sync.sync.gather import gather
+from gitea_sync.report import Entry, Report
+from gitea_sync.state.runlog import RunLog
+from gitea_sync.state.store import set_aside
+from gitea_sync.sync import guard
+from gitea_sync.sync.apply import comments
+from gitea_sync.sync.apply.commit import Committer
 from gitea_sync.sync.options import Options, Watcher
-from gitea_sync.sync.report import Entry, Report
-from gitea_sync.sync.runlog import RunLog
-from gitea_sync.sync.steps import Plan, Step
-from gitea_sync.sync.store import set_aside
+from gitea_sync.sync.plan.gather import gather
+from gitea_sync.sync.plan.steps import Plan, Step
 from gitea_sync.sync.workspace import Workspace
 
 _UNPAIRED = (State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID, State.SKIPPED)
@@ -141,7 +142,7 @@ def _write(
     written: list[Path] = []
     try:
         if work or (announces and workspace.mirror.unannounced()):
-            from gitea_sync.sync.applier import Applier  # An idle run is spared its imports.
+            from gitea_sync.sync.apply.work import Applier  # An idle run is spared its imports.
 
             applier = Applier(plan.planner, work, log, watcher, barred)
             written = applier.written

@@ -12,8 +12,8 @@ from gitea_sync.core.reading import Reading, read
 from gitea_sync.core.record import Record, login_key, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
 from gitea_sync.errors import IssueMovedError, RequestError, UncertainWriteError
-from gitea_sync.sync.links import Links
-from gitea_sync.sync.sources import Sources
+from gitea_sync.sync.apply.links import Links
+from gitea_sync.sync.apply.source_links import Sources
 from gitea_sync.sync.workspace import Workspace
 
 _LOOKS_FOR_A_CREATE = 3

@@ -10,8 +10,8 @@ from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.repair import repaired
-from gitea_sync.sync.report import Action, Entry, Report
-from gitea_sync.sync.screening import refuse_unsendable
+from gitea_sync.local.screening import refuse_unsendable
+from gitea_sync.report import Action, Entry, Report
 
 
 def check(settings: Settings, paths: Sequence[Path], report: Report, *, fix: bool) -> None:

@@ -6,8 +6,8 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core import layout, prose
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.reading import read
-from gitea_sync.sync.index import Index
 from gitea_sync.sync.mirror import IssueSummary, Kind
+from gitea_sync.sync.plan.index import Index
 from gitea_sync.sync.workspace import Workspace
 
 _FEW_IDS = 20

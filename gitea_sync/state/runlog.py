@@ -9,8 +9,8 @@ from gitea_sync.core.record import Record
 from gitea_sync.credentials import redact
 from gitea_sync.errors import Exit, UsageError
 from gitea_sync.gitea.shapes import timestamp
-from gitea_sync.sync.report import Action, Report
-from gitea_sync.sync.store import KEPT_DAYS, Store, dump_record, load_record
+from gitea_sync.report import Action, Report
+from gitea_sync.state.store import KEPT_DAYS, Store, dump_record, load_record
 
 
 @dataclass(frozen=True)

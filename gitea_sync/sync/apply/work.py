@@ -11,16 +11,16 @@ from gitea_sync.errors import (
     IssueMovedError,
     UncertainWriteError,
 )
+from gitea_sync.report import Action, Entry
+from gitea_sync.state.runlog import Change as Logged
+from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.apply.order import Turns
+from gitea_sync.sync.apply.step import Lander
 from gitea_sync.sync.guard import Change, changes_of
-from gitea_sync.sync.lander import Lander
 from gitea_sync.sync.mirror import IssueSummary
 from gitea_sync.sync.options import Watcher
-from gitea_sync.sync.planner import Planner
-from gitea_sync.sync.report import Action, Entry
-from gitea_sync.sync.runlog import Change as Logged
-from gitea_sync.sync.runlog import RunLog
-from gitea_sync.sync.steps import Step
-from gitea_sync.sync.turns import Turns
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Step
 
 _ATTEMPTS = 4
 _THREADS = 3

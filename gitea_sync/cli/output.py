@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitea_sync.cli.terminal import complain, say
 from gitea_sync.core.state import State
-from gitea_sync.sync.report import Action, Entry, Report
+from gitea_sync.report import Action, Entry, Report
 
 _SHOWN = 20
 _HELD_SHOWN = 10

@@ -1,0 +1,1 @@
+"""The local state. All SQL stands here, behind typed accessors."""

@@ -1,0 +1,1 @@
+"""Carry out a plan: write the issues, the files, the comment copies and the commit."""
