@@ -9,7 +9,7 @@ from dev.server import Server
 from gitea_sync.core import labels
 from gitea_sync.core.issue import Label, shown_title
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import Lineage, Put, Taken
+from gitea_sync.core.marker import Accepted, Lineage, Snapshot
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.render import Display, Draft, advanced, render
 from gitea_sync.core.status import Vocabulary, state_word
@@ -17,7 +17,7 @@ from gitea_sync.credentials import Token
 from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.catalog import Catalog
+from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.gitea.client import Client
 
 _ISSUE = """INSERT INTO issue (repo_id, "index", poster_id, name, content, is_closed, is_pull,
@@ -28,7 +28,7 @@ _ISSUE = """INSERT INTO issue (repo_id, "index", poster_id, name, content, is_cl
 def preload(gitea: Server, repo: str, folder: Path, count: int) -> None:
     """Leave the files and the repository as a first push would."""
     api = Api(Client(gitea.url, Token.of(gitea.token(), "the benchmark")), repo)
-    catalog = Catalog(api, list[Label], print)
+    catalog = RepositoryCatalog(api, list[Label], print)
     rules = Rules(Vocabulary(), labels.LabelRules(), catalog)
     repo_id, start = api.repository()[0].id, int(time.time()) - 86400
     with closing(api.client), closing(sqlite3.connect(gitea.database, 60)) as database:
@@ -38,16 +38,16 @@ def preload(gitea: Server, repo: str, folder: Path, count: int) -> None:
             file = bugfile.read(path.name, path.read_bytes())
             record, closed = file.record, rules.vocabulary.is_closed(file.record.status)
             wanted = labels.wanted(record, rules.labels, rules.vocabulary, catalog)
-            put = Put(
+            snapshot = Snapshot(
                 shown_title(record.title), closed, {catalog.ensure_label(m).id: m for m in wanted}
             )
-            lineage = advanced(Lineage(file.id, file.name), Taken((None, None), record.hash))
-            body = render(Draft(record, lineage), put, Display(f"bugs/{file.name}"), rules)
+            lineage = advanced(Lineage(file.id, file.name), Accepted((None, None), record.hash))
+            body = render(Draft(record, lineage), snapshot, Display(f"bugs/{file.name}"), rules)
             when = start + number
             with database:
-                values = (repo_id, number, put.title, body, closed, when, when, when * closed)
+                values = (repo_id, number, snapshot.title, body, closed, when, when, when * closed)
                 issue_id = database.execute(_ISSUE, values).lastrowid
                 attach = "INSERT INTO issue_label (issue_id, label_id) VALUES (?, ?)"
-                database.executemany(attach, [(issue_id, label_id) for label_id in put.labels])
+                database.executemany(attach, [(issue_id, label_id) for label_id in snapshot.labels])
             keys = SyncKeys(number, state_word(closed), record.hash, 1)
             path.write_bytes(spliced(file, record, keys).data)

@@ -130,7 +130,7 @@ def log(
 
 @with_flag_groups
 def undo(common: Common, run: RunNumber = None) -> None:
-    """Put what a run replaced back into the bug files.
+    """Snapshot what a run replaced back into the bug files.
 
     It is an ordinary edit, which the next push carries. Bugs that changed since are skipped.
     Without RUN, it takes the last run that overwrote anything.

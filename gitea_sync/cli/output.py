@@ -23,7 +23,7 @@ _DONE = {
     Action.MERGED: _Group("Merged", "green"),
     Action.IMPORTED: _Group("Written as new files", "green"),
     Action.LINKED: _Group("Sync keys recorded", "green"),
-    Action.UNDONE: _Group("Put back into files, to be sent by `gitea-sync push`", "yellow"),
+    Action.UNDONE: _Group("Snapshot back into files, to be sent by `gitea-sync push`", "yellow"),
     Action.FAILED: _Group("Failed", "red"),
 }
 _PLANNED = {

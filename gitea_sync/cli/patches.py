@@ -10,7 +10,7 @@ from gitea_sync.core import differences
 from gitea_sync.core.differences import Section
 from gitea_sync.core.state import State
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import Change, Run, RunLog, moment
+from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog, moment
 from gitea_sync.sync.plan.steps import Plan
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -40,7 +40,7 @@ def show_diffs(report: Report) -> None:
         say("No differences.")
 
 
-def described(log: RunLog, run: Run, *, patch: bool) -> dict[str, Any]:
+def described(log: RunLog, run: LoggedRun, *, patch: bool) -> dict[str, Any]:
     changes = [
         {"id": change.bug, "issue": change.issue, "action": change.action}
         | ({"sections": [asdict(s) for s in _overwritten(change)]} if patch else {})
@@ -73,7 +73,7 @@ def show_runs(report: Report, *, long: bool) -> None:
         say("No run has changed anything yet.")
 
 
-def _overwritten(change: Change) -> Iterator[Section]:
+def _overwritten(change: LoggedChange) -> Iterator[Section]:
     for heading, before in (("in the file", change.file_before), ("on Gitea", change.issue_before)):
         if before and change.after:
             yield Section(heading, differences.between(before, change.after))

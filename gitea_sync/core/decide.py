@@ -11,7 +11,7 @@ from gitea_sync.core import baseless
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import Marker, Put, Taken
+from gitea_sync.core.marker import Accepted, Marker, Snapshot
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
 from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
 from gitea_sync.core.record import Record, changed_fields
@@ -36,7 +36,7 @@ class Past(Protocol):
     def stored(self, record_hash: str) -> Record | None:
         """A record that the local state has seen on this issue."""
 
-    def seen_with(self, record_hash: str) -> Put | None:
+    def seen_with(self, record_hash: str) -> Snapshot | None:
         """What stood on an issue that had no marker, when that record was taken from it."""
 
     def committed(self) -> Iterator[Version]:
@@ -54,7 +54,7 @@ class Verdict:
     """What both sides should hold. In a conflict, this is the preferred side's outcome."""
     clashes: tuple[Clash, ...]
     private: frozenset[str]
-    took: Taken | None
+    accepts: Accepted | None
     """The file's version, if the marker has yet to record it."""
     exposed: frozenset[str]
     """Private fields that the marker holds."""
@@ -82,7 +82,7 @@ def decide(
         base = _base(file, _from_issue(file, issue, body, rules), past, private)
         known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
         if base and keys.hash and (seen := past.seen_with(keys.hash)):
-            known = replace(known, put=seen)
+            known = replace(known, snapshot=seen)
         remote = read(issue, body, known, rules)
     remote = replace(remote, record=remote.record.without(private))
 
@@ -117,7 +117,7 @@ def decide(
         target=target,
         clashes=merged.clashes,
         private=private,
-        took=None if unedited and marker else Taken(keys.pair, local.hash),
+        accepts=None if unedited and marker else Accepted(keys.pair, local.hash),
         exposed=frozenset(marker.outline.named(private) if marker else ()),
     )
 
@@ -145,14 +145,16 @@ def _effective_base(
     """
     pair = file.keys.pair
     stored = cache(lambda: _base(file, guesses, past, private))
-    for taken in reversed(marker.lineage.taken):
-        if taken.pair != pair:
+    for accepted in reversed(marker.lineage.accepted):
+        if accepted.pair != pair:
             continue
         versions = (v.record for v in chain([file], past.committed()) if v.keys.pair == pair)
-        if record := _having(taken.hash, versions, private):
+        if record := _having(accepted.hash, versions, private):
             return record
         # It was never committed, and an editor's stale buffer has since dropped the new keys.
-        record = _having(taken.hash, filter(None, [*guesses, past.stored(taken.hash)]), private)
+        record = _having(
+            accepted.hash, filter(None, [*guesses, past.stored(accepted.hash)]), private
+        )
         if record and _includes(file.record, record, stored()):
             return record
     return stored()

@@ -46,7 +46,9 @@ def likeness(file: "Version", issue: Issue, body: Body, past: "Past") -> Likenes
     """Whether an issue that names an unlinked file's id is that bug, or only took the same id."""
     marker = body.marker
     titles = {clean_title(issue.title), *([marker.outline.title] if marker else [])} - {file.id}
-    hashes = {marker.hash, *(taken.hash for taken in marker.lineage.taken)} if marker else set()
+    hashes = (
+        {marker.hash, *(accepted.hash for accepted in marker.lineage.accepted)} if marker else set()
+    )
     for version in chain([file], past.committed()):
         record = version.record
         if _titled(record.title, titles) or record.hash in hashes:

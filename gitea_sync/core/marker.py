@@ -20,7 +20,7 @@ from gitea_sync.core.record import (
 
 VERSION = 1
 MAX_DEPTH = 20
-MAX_TAKEN = 16
+MAX_ACCEPTED = 16
 _START = re.compile(r"<!--\s*gitea-sync v(\d{1,4})\b")
 _REMAINS = re.compile(r'"sum":"[0-9a-f]{12}"\} ?-->')
 _FENCE = re.compile(r" {0,3}(```|~~~)")
@@ -36,7 +36,7 @@ class Meaning(NamedTuple):
     value: str
 
 
-class Taken(NamedTuple):
+class Accepted(NamedTuple):
     """A file version that Gitea has taken in: the keys it carried, and its record's hash."""
 
     pair: Pair
@@ -44,7 +44,7 @@ class Taken(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Put:
+class Snapshot:
     """What a push left on the issue. Whatever differs from this, people changed."""
 
     title: str
@@ -61,13 +61,13 @@ class Lineage:
     id: str
     path: str
     rev: int = 0
-    taken: tuple[Taken, ...] = ()
+    accepted: tuple[Accepted, ...] = ()
     """Stored as `from`, oldest first."""
     gap: tuple[int, int] | None = None
     """Revisions strictly between these two were lost with a deleted marker."""
     aliases: tuple[str, ...] = ()
     """Ids that this bug had before."""
-    apart: tuple[int, ...] = ()
+    unrelated: tuple[int, ...] = ()
     """Issues with the same id that a person has declared to be something else."""
 
     def has_seen(self, rev: int | None) -> bool:
@@ -77,9 +77,9 @@ class Lineage:
         return rev <= self.rev and not (self.gap and self.gap[0] < rev < self.gap[1])
 
     @property
-    def floor(self) -> int:
+    def oldest_current_rev(self) -> int:
         """The lowest revision that a file in sync may keep without being taken for an old one."""
-        revs = [(taken.pair[1] or 0) + 1 for taken in self.taken]
+        revs = [(accepted.pair[1] or 0) + 1 for accepted in self.accepted]
         return min(self.rev, max([1, *revs, *(self.gap or ())]))
 
 
@@ -90,7 +90,7 @@ class Marker:
     """The record that was pushed, less its text."""
     hash: str
     text_hash: str
-    put: Put
+    snapshot: Snapshot
     scoped: tuple[str, ...] = ()
     withheld: tuple[str, ...] = ()
     bare: bool = False
@@ -104,7 +104,7 @@ class NewerMarkerError(Exception):
 
 
 def encode(marker: Marker) -> str:
-    lineage, put = marker.lineage, marker.put
+    lineage, snapshot = marker.lineage, marker.snapshot
     data = {
         "id": lineage.id,
         "path": lineage.path,
@@ -115,14 +115,14 @@ def encode(marker: Marker) -> str:
         "hash": marker.hash,
         "text": marker.text_hash,
         "put": {
-            **({"title": put.title} if put.title != marker.outline.title else {}),
-            "closed": put.closed,
-            "labels": [[label_id, *meaning] for label_id, meaning in put.labels.items()],
-            "assignees": put.assignees,
-            "milestone": put.milestone,
+            **({"title": snapshot.title} if snapshot.title != marker.outline.title else {}),
+            "closed": snapshot.closed,
+            "labels": [[label_id, *meaning] for label_id, meaning in snapshot.labels.items()],
+            "assignees": snapshot.assignees,
+            "milestone": snapshot.milestone,
         },
         "scoped": marker.scoped,
-        "from": [[*taken.pair, taken.hash] for taken in lineage.taken],
+        "from": [[*accepted.pair, accepted.hash] for accepted in lineage.accepted],
     }
     optional = {
         "withheld": marker.withheld,
@@ -130,7 +130,7 @@ def encode(marker: Marker) -> str:
         "verbatim": marker.verbatim,
         "gap": lineage.gap,
         "aliases": lineage.aliases,
-        "apart": lineage.apart,
+        "apart": lineage.unrelated,
     }
     data |= {name: value for name, value in optional.items() if value}
     payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
@@ -191,21 +191,21 @@ def _validated(data: Any) -> Marker:
     if any(not is_field(name) or name != key_name(name) for name in fields):
         raise ValueError("a marker cannot set this key")
     fields |= {name: [*as_words(fields[name])] for name in WORD_LISTS if name in fields}
-    title, put = clean_title(_text(data["title"])), data["put"]
+    title, snapshot = clean_title(_text(data["title"])), data["put"]
     low, high = data.get("gap") or (None, None)
     lineage = Lineage(
         id=_text(data["id"]),
         path=_text(data["path"]),
         rev=_number(data["rev"]),
-        taken=tuple(
-            Taken((old and _text(old), rev and _number(rev)), _text(new))
-            for old, rev, new in data["from"][-MAX_TAKEN:]
+        accepted=tuple(
+            Accepted((old and _text(old), rev and _number(rev)), _text(new))
+            for old, rev, new in data["from"][-MAX_ACCEPTED:]
         ),
         gap=None if high is None else (_number(low), _number(high)),
         aliases=_texts(data.get("aliases", [])),
-        apart=tuple(map(_number, data.get("apart", []))),
+        unrelated=tuple(map(_number, data.get("apart", []))),
     )
-    labels = {_number(i): Meaning(_text(name), _text(word)) for i, name, word in put["labels"]}
+    labels = {_number(i): Meaning(_text(name), _text(word)) for i, name, word in snapshot["labels"]}
     scoped = _texts(data["scoped"])
     if not (
         title and lineage.id and all(map(is_field, [*scoped, *(m[0] for m in labels.values())]))
@@ -216,12 +216,12 @@ def _validated(data: Any) -> Marker:
         outline=Record(title, "", fields, _texts(data["keys"])),
         hash=_text(data["hash"]),
         text_hash=_text(data["text"]),
-        put=Put(
-            title=_text(put.get("title", title)),
-            closed=_typed(put["closed"], bool),
+        snapshot=Snapshot(
+            title=_text(snapshot.get("title", title)),
+            closed=_typed(snapshot["closed"], bool),
             labels=labels,
-            assignees=_texts(put["assignees"]),
-            milestone=None if put["milestone"] is None else _number(put["milestone"]),
+            assignees=_texts(snapshot["assignees"]),
+            milestone=None if snapshot["milestone"] is None else _number(snapshot["milestone"]),
         ),
         scoped=scoped,
         withheld=tuple(

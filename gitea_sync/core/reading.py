@@ -8,7 +8,7 @@ from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Catalog, Issue, Label, shown_title
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.layout import IN_SIDEBAR
-from gitea_sync.core.marker import Lineage, Marker, Meaning, Put
+from gitea_sync.core.marker import Lineage, Marker, Meaning, Snapshot
 from gitea_sync.core.record import (
     UNKNOWN,
     Record,
@@ -48,12 +48,12 @@ class Reading:
 
 
 def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
-    outline, put = marker.outline, marker.put
+    outline, snapshot = marker.outline, marker.snapshot
     on_issue = {label.id for label in issue.labels}
-    added = [label for label in issue.labels if label.id not in put.labels]
+    added = [label for label in issue.labels if label.id not in snapshot.labels]
     removed = [
         meaning
-        for label_id, meaning in put.labels.items()
+        for label_id, meaning in snapshot.labels.items()
         if label_id not in on_issue and rules.catalog.label_exists(label_id, issue.number)
     ]
     picks = _picks(added, issue, marker, rules.vocabulary)
@@ -72,17 +72,17 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
     if word_key(status) != word_key(outline.status):
         fields["status"] = status
         if "status_updated" in outline.fields:
-            moment = issue.closed_at if issue.closed and not put.closed else issue.updated_at
+            moment = issue.closed_at if issue.closed and not snapshot.closed else issue.updated_at
             fields["status_updated"] = _dated_like(outline.word("status_updated"), moment)
 
     text = body.text if marker.verbatim else clean_text(prose.restore(body.text))
     record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)
     return Reading(
         record=record,
-        meanings={**{i: m for i, m in put.labels.items() if i in on_issue}, **picks},
+        meanings={**{i: m for i, m in snapshot.labels.items() if i in on_issue}, **picks},
         closed=closed,
         bare=bare,
-        status_touched=issue.closed != put.closed or "status" in lost or "status" in chosen,
+        status_touched=issue.closed != snapshot.closed or "status" in lost or "status" in chosen,
         stale=bool(set(changed_fields(outline, record)) - IN_SIDEBAR) or closed != issue.closed,
         cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
     )
@@ -102,22 +102,22 @@ def stand_in(
         present = [*issue.labels, *filter(None, found)]
     else:
         present = list(issue.labels)
-    put_labels = {
+    shown_labels = {
         label.id: meaning
         for label in present
         if (meaning := meanings.get(labels.name_key(label.name)))
     }
     closing = (label for label in issue.labels if labels.closing_status(label))
-    put_labels |= {
+    shown_labels |= {
         label.id: Meaning("status", known.status)
         for label in closing
-        if labels.closing_status(label) == word_key(known.status) and label.id not in put_labels
+        if labels.closing_status(label) == word_key(known.status) and label.id not in shown_labels
     }
     closed = rules.vocabulary.is_closed(known.status)
-    put = Put(
+    snapshot = Snapshot(
         title=shown_title(known.title),
         closed=closed,
-        labels=put_labels,
+        labels=shown_labels,
         assignees=tuple(known.words("assignees")) if imported else (),
         milestone=0 if imported and known.word("milestone") else None,
     )
@@ -126,17 +126,17 @@ def stand_in(
         outline=replace(known, text=""),
         hash=known.hash,
         text_hash="",
-        put=put,
+        snapshot=snapshot,
         scoped=rules.labels.scoped,
         bare=imported and rules.vocabulary.is_default(known.status),
         verbatim=prose.restore(known.text) != known.text,
     )
 
 
-def as_it_stands(issue: Issue, reading: Reading) -> Put:
+def as_it_stands(issue: Issue, reading: Reading) -> Snapshot:
     """What a marker would say of an issue that is not given one."""
     milestone = issue.milestone.id if issue.milestone else None
-    return Put(issue.title, issue.closed, reading.meanings, issue.assignees, milestone)
+    return Snapshot(issue.title, issue.closed, reading.meanings, issue.assignees, milestone)
 
 
 def read_new(issue: Issue, body: Body, rules: Rules) -> Reading:
@@ -202,7 +202,7 @@ def _status(
 ) -> tuple[str, bool, bool]:
     """The status, the state that goes with it, and whether it is bare."""
     vocabulary = rules.vocabulary
-    toggled = issue.closed != marker.put.closed
+    toggled = issue.closed != marker.snapshot.closed
     if picked and not (toggled and vocabulary.is_closed(picked) != issue.closed):
         return picked, vocabulary.is_closed(picked), False
     if toggled or label_removed:
@@ -220,13 +220,16 @@ def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Valu
 
 def _sidebar(issue: Issue, marker: Marker, catalog: Catalog) -> dict[str, Value]:
     fields: dict[str, Value] = {}
-    put, now = set(map(login_key, marker.put.assignees)), set(map(login_key, issue.assignees))
-    if put != now:
-        kept = [a for a in marker.outline.words("assignees") if login_key(a) not in put - now]
-        known = put | set(map(login_key, kept))
+    snapshot, now = (
+        set(map(login_key, marker.snapshot.assignees)),
+        set(map(login_key, issue.assignees)),
+    )
+    if snapshot != now:
+        kept = [a for a in marker.outline.words("assignees") if login_key(a) not in snapshot - now]
+        known = snapshot | set(map(login_key, kept))
         fields["assignees"] = [*kept, *(a for a in issue.assignees if login_key(a) not in known)]
 
-    milestone, was = issue.milestone, marker.put.milestone
+    milestone, was = issue.milestone, marker.snapshot.milestone
     if milestone and milestone.id != was:
         if milestone.title.lower() != marker.outline.word("milestone").lower():
             fields["milestone"] = milestone.title
@@ -237,7 +240,7 @@ def _sidebar(issue: Issue, marker: Marker, catalog: Catalog) -> dict[str, Value]
 
 def _title(issue: Issue, marker: Marker) -> str:
     old, new = marker.outline.title, clean_title(issue.title)
-    if not new or new == clean_title(marker.put.title):
+    if not new or new == clean_title(marker.snapshot.title):
         return old
     prefix = f"{marker.lineage.id}: "
     if old.startswith(prefix) and not new.startswith(prefix.rstrip()):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import body, layout, prose
-from gitea_sync.core.marker import MAX_TAKEN, Lineage, Marker, Put, Taken
+from gitea_sync.core.marker import MAX_ACCEPTED, Accepted, Lineage, Marker, Snapshot
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, digest, field_names
 
@@ -30,7 +30,7 @@ class Display:
     links: Mapping[str, str] = field(default_factory=dict)
 
 
-def render(draft: Draft, put: Put, display: Display, rules: Rules) -> str:
+def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> str:
     record = draft.record
     shown = prose.decorate(record.text, display.links)
     # The names of sync keys and private keys are no part of a rebuilt file.
@@ -44,7 +44,7 @@ def render(draft: Draft, put: Put, display: Display, rules: Rules) -> str:
         outline=replace(record, text="", keys=keys),
         hash=record.hash,
         text_hash=digest(record.text),
-        put=put,
+        snapshot=snapshot,
         scoped=rules.labels.scoped,
         withheld=draft.withheld,
         bare=draft.bare,
@@ -58,12 +58,14 @@ def render(draft: Draft, put: Put, display: Display, rules: Rules) -> str:
     )
 
 
-def advanced(lineage: Lineage, took: Taken | None = None) -> Lineage:
+def advanced(lineage: Lineage, accepts: Accepted | None = None) -> Lineage:
     """The lineage after one more write, which may have taken in a file's version."""
-    taken = [entry for entry in lineage.taken if entry != took] + ([took] if took else [])
-    if len(taken) > MAX_TAKEN:
-        del taken[1]  # The first stays: it is how a clone without keys recognises its file.
-    return replace(lineage, rev=lineage.rev + 1, taken=tuple(taken))
+    accepted = [entry for entry in lineage.accepted if entry != accepts] + (
+        [accepts] if accepts else []
+    )
+    if len(accepted) > MAX_ACCEPTED:
+        del accepted[1]  # The first stays: it is how a clone without keys recognises its file.
+    return replace(lineage, rev=lineage.rev + 1, accepted=tuple(accepted))
 
 
 def rebuilt(bug_id: str, path: str, file_rev: int) -> Lineage:

@@ -22,7 +22,7 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import fences, oneline
 from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, next_line
 from gitea_sync.files.fences import Frontmatter
-from gitea_sync.files.nodes import Entry, Form
+from gitea_sync.files.nodes import Form, KeyValue
 
 _HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t\xa0]+(\S[^\r\n]*)")
 _YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
@@ -36,7 +36,7 @@ class BugFile(Version):
     data: bytes
     encoding: Encoding
     front: Frontmatter | None
-    entries: dict[str, Entry]
+    entries: dict[str, KeyValue]
     """By field name."""
     heading: tuple[int, int] | None
     """Where the title stands, if a heading gave it."""
@@ -132,7 +132,7 @@ class _Header:
     """Reads the keys that have a meaning, and refuses values that cannot have it."""
 
     source: str
-    entries: dict[str, Entry]
+    entries: dict[str, KeyValue]
 
     def id(self) -> str:
         bug_id = self._word("id")

@@ -8,7 +8,7 @@ from gitea_sync.core.record import unix_lines
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import nodes, oneline
 from gitea_sync.files.encoding import line_number
-from gitea_sync.files.nodes import Entry
+from gitea_sync.files.nodes import KeyValue
 
 _OPENING = re.compile(r"---[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
@@ -21,7 +21,7 @@ _KEYS_THEN_FENCE = re.compile(r"(?:[a-z_]+:[^\n]*\n(?:[ -] [^\n]*\n)*){2,}+---[ 
 
 @dataclass(frozen=True)
 class Frontmatter:
-    entries: list[Entry]
+    entries: list[KeyValue]
     start: int
     end: int
     """The YAML is `text[start:end]`."""

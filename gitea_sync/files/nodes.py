@@ -41,18 +41,18 @@ class Node:
     start: int
     end: int
     items: list["Node"] = field(default_factory=list)
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list["KeyValue"] = field(default_factory=list)
 
 
 @dataclass
-class Entry:
+class KeyValue:
     key: str
     start: int
     after_colon: int
     node: Node
 
 
-def parse(text: str, start: int, end: int) -> list[Entry]:
+def parse(text: str, start: int, end: int) -> list[KeyValue]:
     """The top-level entries of the YAML in `text[start:end]`, with positions in `text`."""
     return _Builder(text, start, end).top_level()
 
@@ -66,7 +66,7 @@ class _Builder:
         self._size = 0
         self._deepest = 0
 
-    def top_level(self) -> list[Entry]:
+    def top_level(self) -> list[KeyValue]:
         try:
             roots = [
                 self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)
@@ -120,8 +120,8 @@ class _Builder:
         entries = self._entries(children, depth)
         return Node({e.key: e.node.value for e in entries}, form, start, end, entries=entries)
 
-    def _entries(self, children: list[Node], depth: int) -> list[Entry]:
-        entries: dict[str, Entry] = {}
+    def _entries(self, children: list[Node], depth: int) -> list[KeyValue]:
+        entries: dict[str, KeyValue] = {}
         for key, node in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key.value, str):
                 raise self._invalid(key.start, "a key is a list or a map", "quote the value")
@@ -131,7 +131,9 @@ class _Builder:
                 cause = f"the key `{key.value}` is already on line {first}"
                 raise self._invalid(key.start, cause, "keep one of the two")
             colon = self._text.find(":", key.end, node.start)
-            entries[name] = Entry(key.value, key.start, colon + 1 if colon >= 0 else key.end, node)
+            entries[name] = KeyValue(
+                key.value, key.start, colon + 1 if colon >= 0 else key.end, node
+            )
         return list(entries.values())
 
     def _grow(self, size: int, depth: int, index: int) -> None:

@@ -12,7 +12,7 @@ from gitea_sync.files import bugfile, style
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import LINE_END, line_start, lines_with_ends, next_line
 from gitea_sync.files.nodes import Form
-from gitea_sync.files.values import Edit, Editor, applied
+from gitea_sync.files.values import Edit, ValueEditor, applied
 
 
 def spliced(file: BugFile, record: Record, keys: SyncKeys) -> BugFile:
@@ -63,7 +63,7 @@ class _Splicer:
         assert file.front is not None
         self._file, self._front, self._record = file, file.front, record
         self._style = style.of([file])
-        self._editor = Editor(file.source, self._style, file.front.one_line)
+        self._editor = ValueEditor(file.source, self._style, file.front.one_line)
         self._title_field = title_field
 
     def edits(self, keys: SyncKeys) -> Iterator[Edit]:

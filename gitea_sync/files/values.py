@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitea_sync.core.record import Value
 from gitea_sync.core.textmerge import matches
 from gitea_sync.files.encoding import line_start, next_line
-from gitea_sync.files.nodes import Entry, Form, Node
+from gitea_sync.files.nodes import Form, KeyValue, Node
 from gitea_sync.files.style import QUOTED, Style, is_plain
 
 
@@ -27,15 +27,15 @@ def applied(source: str, edits: Sequence[Edit]) -> str:
 
 
 @dataclass(frozen=True)
-class Editor:
+class ValueEditor:
     source: str
     style: Style
     one_line: bool = False
 
-    def indent(self, entry: Entry) -> str:
+    def indent(self, entry: KeyValue) -> str:
         return " " * (entry.start - line_start(self.source, entry.start))
 
-    def change(self, entry: Entry, value: Value) -> Iterator[Edit]:
+    def change(self, entry: KeyValue, value: Value) -> Iterator[Edit]:
         node = entry.node
         if value == node.value:
             return
@@ -58,18 +58,18 @@ class Editor:
             form = node.form if isinstance(node.value, str) else None
             yield Edit(node.start, node.end, self.style.inline(value, form))
 
-    def replace(self, entry: Entry, written: str) -> Edit:
+    def replace(self, entry: KeyValue, written: str) -> Edit:
         if entry.node.start == entry.node.end:
             return Edit(entry.after_colon, entry.after_colon, " " + written)
         return Edit(entry.node.start, entry.node.end, written)
 
-    def remove(self, entry: Entry) -> Edit:
+    def remove(self, entry: KeyValue) -> Edit:
         end = max(entry.node.end, entry.after_colon)
         if self.one_line:
             return Edit(entry.start - 1, end, "")
         return Edit(line_start(self.source, entry.start), next_line(self.source, end), "")
 
-    def _after_colon(self, entry: Entry, value: Value) -> Edit:
+    def _after_colon(self, entry: KeyValue, value: Value) -> Edit:
         if self.one_line:
             written = " " + self.style.inline(value)
         else:

@@ -30,7 +30,7 @@ _VALUE_COLOURS = {
 _TAG_COLOURS = ("c5def5", "bfdadc", "c2e0c6", "d4c5f9", "f9d0c4", "fef2c0")
 
 
-class Catalog:
+class RepositoryCatalog:
     def __init__(
         self, api: Api, seen_labels: Callable[[], Iterable[Label]], warn: Callable[[str], None]
     ) -> None:

@@ -14,7 +14,7 @@ from gitea_sync.state.store import KEPT_DAYS, Store, dump_record, load_record
 
 
 @dataclass(frozen=True)
-class Change:
+class LoggedChange:
     bug: str
     name: str | None
     issue: int | None
@@ -27,7 +27,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Run:
+class LoggedRun:
     id: int
     started: str
     command: str
@@ -46,7 +46,7 @@ class RunLog:
         self._id: int | None = None
         self._lock = threading.Lock()
 
-    def add(self, change: Change) -> None:
+    def add(self, change: LoggedChange) -> None:
         """Call it before overwriting, so that what is overwritten outlives a crash."""
         records = (change.file_before, change.issue_before, change.after, change.rejected)
         self._store.query(
@@ -87,27 +87,27 @@ class RunLog:
             for outcome in ("success", "error")
         }
 
-    def runs(self, limit: int) -> list[Run]:
+    def runs(self, limit: int) -> list[LoggedRun]:
         rows = self._store.query("SELECT * FROM runs ORDER BY id DESC LIMIT ?", limit)
-        return [Run(*row) for row in rows]
+        return [LoggedRun(*row) for row in rows]
 
-    def run(self, run_id: int) -> Run:
+    def run(self, run_id: int) -> LoggedRun:
         if rows := self._store.query("SELECT * FROM runs WHERE id = ?", min(run_id, 2**62)):
-            return Run(*rows[0])
+            return LoggedRun(*rows[0])
         raise UsageError(f"there is no run {run_id}; `gitea-sync log` lists them")
 
-    def last_to_overwrite(self) -> Run | None:
+    def last_to_overwrite(self) -> LoggedRun | None:
         rows = self._store.query(
             "SELECT runs.* FROM runs JOIN changes ON run = id WHERE folder = ? "
             "AND coalesce(file_before, issue_before) IS NOT NULL ORDER BY id DESC LIMIT 1",
             self._folder,
         )
-        return Run(*rows[0]) if rows else None
+        return LoggedRun(*rows[0]) if rows else None
 
-    def changes(self, run: Run) -> list[Change]:
+    def changes(self, run: LoggedRun) -> list[LoggedChange]:
         rows = self._store.query("SELECT * FROM changes WHERE run = ? ORDER BY rowid", run.id)
         return [
-            Change(bug, name, issue, Action(action), *(r and load_record(r) for r in records))
+            LoggedChange(bug, name, issue, Action(action), *(r and load_record(r) for r in records))
             for _, bug, name, issue, action, *records in rows
         ]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
-from gitea_sync.core.marker import Meaning, Put
+from gitea_sync.core.marker import Meaning, Snapshot
 from gitea_sync.core.record import Record, digest
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError
 from gitea_sync.version import __version__
@@ -132,16 +132,24 @@ class Store:
         )
         return load_record(rows[0][0]) if rows else None
 
-    def seen_with(self, number: int, record_hash: str) -> Put | None:
+    def seen_with(self, number: int, record_hash: str) -> Snapshot | None:
         rows = self.query("SELECT put FROM bases WHERE issue = ? AND hash = ?", number, record_hash)
-        if not (put := rows and decoded(rows[0][0])):
+        if not (snapshot := rows and decoded(rows[0][0])):
             return None
-        labels = {int(label_id): Meaning(*meaning) for label_id, meaning in put["labels"].items()}
-        return Put(**put | {"labels": labels, "assignees": tuple(put["assignees"])})
+        labels = {
+            int(label_id): Meaning(*meaning) for label_id, meaning in snapshot["labels"].items()
+        }
+        return Snapshot(**snapshot | {"labels": labels, "assignees": tuple(snapshot["assignees"])})
 
-    def save_base(self, number: int, record: Record, put: Put | None = None) -> None:
+    def save_base(self, number: int, record: Record, snapshot: Snapshot | None = None) -> None:
         """`put` is for an issue that has no marker to remember it."""
-        row = (number, record.hash, dump_record(record), time.time(), json.dumps(put, default=vars))
+        row = (
+            number,
+            record.hash,
+            dump_record(record),
+            time.time(),
+            json.dumps(snapshot, default=vars),
+        )
         self.insert("bases", [row])
 
     def prune_bases(self) -> None:

@@ -42,11 +42,11 @@ class IssueSummary(NamedTuple):
     closed: bool
     hash: str | None
     """Its record's hash, where that holds under any settings and it needs no renewal."""
-    floor: int
+    oldest_current_rev: int
     rev: int
     comments: int
     updated_at: str
-    announced: bool
+    mentions_linked: bool
     """Whether the issues that mention it have been given their links."""
 
     @property
@@ -118,8 +118,8 @@ class Mirror:
     def issues(self) -> Iterator[Issue]:
         return filter(None, map(self.issue, sorted(self.summaries)))
 
-    def unannounced(self) -> list[IssueSummary]:
-        return [summary for summary in self.summaries.values() if not summary.announced]
+    def newly_named(self) -> list[IssueSummary]:
+        return [summary for summary in self.summaries.values() if not summary.mentions_linked]
 
     def labels(self) -> set[Label]:
         return {label for issue in self.issues() for label in issue.labels}
@@ -171,7 +171,7 @@ class Mirror:
         return timestamp(min(earliest, now - _SHORTEST_OVERLAP))
 
     def _summary(self, issue: Issue) -> IssueSummary:
-        record_hash, floor, rev = None, 0, 0
+        record_hash, oldest_current_rev, rev = None, 0, 0
         try:
             body = bodies.split(issue.body)
         except NewerMarkerError:
@@ -182,7 +182,7 @@ class Mirror:
             kind = Kind.TWIN
         if marker := body.marker:
             reading = read(issue, body, marker, self._rules())
-            floor, rev = marker.lineage.floor, marker.lineage.rev
+            oldest_current_rev, rev = marker.lineage.oldest_current_rev, marker.lineage.rev
             if not (reading.stale or reading.status_touched):
                 record_hash = reading.record.hash
         claims = "" if kind is Kind.TWIN else "\n".join(claimed_ids(issue, body))
@@ -194,11 +194,11 @@ class Mirror:
             author=issue.author,
             closed=issue.closed,
             hash=record_hash,
-            floor=floor,
+            oldest_current_rev=oldest_current_rev,
             rev=rev,
             comments=issue.comments,
             updated_at=issue.updated_at,
-            announced=old is not None and old.announced and old.claims == claims,
+            mentions_linked=old is not None and old.mentions_linked and old.claims == claims,
         )
 
 

@@ -15,11 +15,11 @@ from gitea_sync.sync.plan.steps import Choice, Edited, Plan, Step
 
 _OURS, _THEIRS = "<<<<<<< file", ">>>>>>> issue"
 
-Editor = Callable[[str, str, Callable[[str], None]], None]
+EditText = Callable[[str, str, Callable[[str], None]], None]
 """Given a file name and its text, lets a person edit it, and hands the result to a reader."""
 
 
-def choose(plan: Plan, choice: Choice, editor: Editor | None = None) -> None:
+def choose(plan: Plan, choice: Choice, editor: EditText | None = None) -> None:
     """Turn a plan into one that settles its held bugs, and does nothing else."""
     named = bool(plan.options.bugs)
     found, report = plan.work, plan.report
@@ -48,7 +48,7 @@ def choose(plan: Plan, choice: Choice, editor: Editor | None = None) -> None:
         report.notes.append("No conflicts to resolve.")
 
 
-def _chosen(planner: Planner, step: Step, choice: Choice, editor: Editor | None) -> Step:
+def _chosen(planner: Planner, step: Step, choice: Choice, editor: EditText | None) -> Step:
     def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
         return planner.again(replace(step, choice=replace(choice, side=side, edited=edited)))
 

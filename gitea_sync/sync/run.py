@@ -105,7 +105,9 @@ def apply(workspace: Workspace, plan: Plan, watcher: Watcher | None = None) -> R
     return report
 
 
-def _guarded(plan: Plan, watcher: Watcher) -> tuple[list[tuple[Step, Entry]], set[guard.Change]]:
+def _guarded(
+    plan: Plan, watcher: Watcher
+) -> tuple[list[tuple[Step, Entry]], set[guard.ChangeKind]]:
     """The work that may go ahead, and the kinds of change that may not."""
     options, report, workspace = plan.options, plan.report, plan.planner.workspace
     work = [(step, entry) for step, entry in plan.work if step.action]
@@ -130,7 +132,7 @@ def _write(
     workspace: Workspace,
     plan: Plan,
     work: list[tuple[Step, Entry]],
-    barred: set[guard.Change],
+    barred: set[guard.ChangeKind],
     log: RunLog,
     watcher: Watcher,
 ) -> None:
@@ -138,17 +140,17 @@ def _write(
     if _is_git_busy(workspace, plan.report, work):
         return
     committer = Committer(workspace, checkout) if checkout and options.commit else None
-    announces = options.mode.pushes and bool(plan.planner.index.files)
+    links_mentions = options.mode.pushes and bool(plan.planner.index.files)
     written: list[Path] = []
     try:
-        if work or (announces and workspace.mirror.unannounced()):
+        if work or (links_mentions and workspace.mirror.newly_named()):
             from gitea_sync.sync.apply.work import Applier  # An idle run is spared its imports.
 
             applier = Applier(plan.planner, work, log, watcher, barred)
             written = applier.written
             applier.apply()
-            if announces and (news := workspace.mirror.unannounced()):
-                applier.announce(news)
+            if links_mentions and (news := workspace.mirror.newly_named()):
+                applier.link_mentions(news)
             if _is_git_busy(workspace, plan.report, [w for w in work if not w[1].action]):
                 return
         if options.mode.pulls and workspace.settings.import_.comments and not watcher.stop.is_set():

@@ -9,7 +9,7 @@ from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.local.scan import scan
 from gitea_sync.report import Action, Entry, Report
-from gitea_sync.state.runlog import Change, RunLog
+from gitea_sync.state.runlog import LoggedChange, RunLog
 from gitea_sync.sync.apply.file import Writeback
 from gitea_sync.sync.workspace import Workspace
 
@@ -45,7 +45,7 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
 
 
 def _undo(
-    workspace: Workspace, log: RunLog, change: Change, name: str | None, entry: Entry
+    workspace: Workspace, log: RunLog, change: LoggedChange, name: str | None, entry: Entry
 ) -> None:
     assert change.after is not None
     file = bugfile.read(name, workspace.folder.read(name)) if name else None
@@ -54,13 +54,13 @@ def _undo(
         entry.message = "changed since that run" if file else "its file is gone"
         return
     before = change.rejected or _before(workspace, change, change.after)
-    log.add(Change(change.bug, name, change.issue, Action.UNDONE, change.after, None, before))
+    log.add(LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before))
     Writeback(workspace).write(file, spliced(file, with_private(before, file, private), file.keys))
     entry.action = Action.UNDONE
     entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
 
 
-def _before(workspace: Workspace, change: Change, after: Record) -> Record:
+def _before(workspace: Workspace, change: LoggedChange, after: Record) -> Record:
     """The record with what the run replaced, on either side, put back."""
     ours, theirs = change.file_before or after, change.issue_before or after
     remote = Reading(theirs, {}, closed=False, bare=False, status_touched=False, stale=False)

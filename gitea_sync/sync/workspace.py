@@ -17,7 +17,7 @@ from gitea_sync.errors import ServerError, UsageError
 from gitea_sync.files.folder import Folder
 from gitea_sync.git import Checkout
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.catalog import Catalog
+from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.shapes import Repository
 from gitea_sync.state.store import Store, locked, state_path
@@ -80,8 +80,8 @@ class Workspace:
         return Api(client, self.settings.repo)
 
     @cached_property
-    def catalog(self) -> Catalog:
-        return Catalog(self.api, lambda: self.mirror.labels(), self.warnings.append)
+    def catalog(self) -> RepositoryCatalog:
+        return RepositoryCatalog(self.api, lambda: self.mirror.labels(), self.warnings.append)
 
     @cached_property
     def mirror(self) -> Mirror:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gitea_sync.core import body, prose
 from gitea_sync.core.issue import Issue, Label
 from gitea_sync.core.labels import LabelRules
-from gitea_sync.core.marker import Lineage, NewerMarkerError, Taken
+from gitea_sync.core.marker import Accepted, Lineage, NewerMarkerError
 from gitea_sync.core.record import Record, digest
 from gitea_sync.core.render import advanced
 from tests.support import strategies
@@ -58,7 +58,7 @@ def test_a_version_1_body_keeps_opening():
         "bug-1: t", "bug-2 has <x>\n\n#1 0x55", {"status": "partial"}
     )
     assert body.split(stored).marker.lineage == Lineage(
-        "bug-1", "bug-1.md", 3, (Taken((None, None), "abc"), Taken(("abc", 1), "def"))
+        "bug-1", "bug-1.md", 3, (Accepted((None, None), "abc"), Accepted(("abc", 1), "def"))
     )
 
 
@@ -109,8 +109,8 @@ def test_a_newer_marker_is_not_guessed_at():
 def test_the_first_version_taken_in_is_never_forgotten():
     lineage = Lineage("bug-1", "bug-1.md")
     for rev in range(40):
-        lineage = advanced(lineage, Taken(("h", rev), "l"))
-    assert [taken.pair[1] for taken in lineage.taken] == [0, *range(25, 40)]
+        lineage = advanced(lineage, Accepted(("h", rev), "l"))
+    assert [accepted.pair[1] for accepted in lineage.accepted] == [0, *range(25, 40)]
 
 
 def test_editing_the_start_of_a_cut_title_keeps_its_end():

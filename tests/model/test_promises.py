@@ -29,7 +29,7 @@ class Busy(Machine):
 
 def forget_what_was_taken_in(monkeypatch):
     advanced = render.advanced
-    monkeypatch.setattr(render, "advanced", lambda lineage, took=None: advanced(lineage))
+    monkeypatch.setattr(render, "advanced", lambda lineage, accepts=None: advanced(lineage))
 
 
 def create_without_looking(monkeypatch):

@@ -3,7 +3,7 @@
 from gitea_sync.core import body, labels
 from gitea_sync.core.issue import Issue, Label, shown_title
 from gitea_sync.core.labels import LabelRules
-from gitea_sync.core.marker import Lineage, Put
+from gitea_sync.core.marker import Lineage, Snapshot
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.render import Display, Draft, render
 from gitea_sync.core.status import Vocabulary
@@ -27,11 +27,13 @@ RULES = Rules(Vocabulary(), LabelRules(), EveryLabelExists())
 
 def issue_of(record, rules=RULES, lineage=None):
     wanted = dict(enumerate(labels.wanted(record, rules.labels, rules.vocabulary, rules.catalog)))
-    put = Put(shown_title(record.title), rules.vocabulary.is_closed(record.status), wanted)
+    snapshot = Snapshot(
+        shown_title(record.title), rules.vocabulary.is_closed(record.status), wanted
+    )
     draft = Draft(record, lineage or Lineage("bug-1", "bug-1.md", 1))
-    text = render(draft, put, Display("bugs/bug-1.md", None, LINKS), rules)
+    text = render(draft, snapshot, Display("bugs/bug-1.md", None, LINKS), rules)
     attached = tuple(Label(i, labels.label_name(meaning)) for i, meaning in wanted.items())
-    return Issue(1, put.title, text, put.closed, attached)
+    return Issue(1, snapshot.title, text, snapshot.closed, attached)
 
 
 def reading_of(issue, rules=RULES):

@@ -35,7 +35,7 @@ class Writeback:
         self.written.append(path)
 
     def link_saved(self, pushed: BugFile, keys: SyncKeys) -> None:
-        """Put a push's keys onto a file that was saved while the request was in flight."""
+        """Snapshot a push's keys onto a file that was saved while the request was in flight."""
         for _ in range(_ATTEMPTS):
             try:
                 file = bugfile.read(pushed.name, self._folder.read(pushed.name))

@@ -7,7 +7,7 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core import labels
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue, Label, shown_title
-from gitea_sync.core.marker import Meaning, Put
+from gitea_sync.core.marker import Meaning, Snapshot
 from gitea_sync.core.reading import Reading, read
 from gitea_sync.core.record import Record, login_key, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
@@ -36,16 +36,21 @@ class Writer:
 
     def create(self, draft: Draft) -> Landed:
         record = draft.record
-        put = Put(
+        snapshot = Snapshot(
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
             labels=self._with_wanted_labels(record, {}, ()),
             assignees=self._assignees(draft, ()),
             milestone=self._milestone(record),
         )
-        body = self._body(draft, put)
-        values = {"title": put.title, "body": body, "closed": put.closed, "labels": [*put.labels]}
-        values |= {"assignees": put.assignees, "milestone": put.milestone or 0}
+        body = self._body(draft, snapshot)
+        values = {
+            "title": snapshot.title,
+            "body": body,
+            "closed": snapshot.closed,
+            "labels": [*snapshot.labels],
+        }
+        values |= {"assignees": snapshot.assignees, "milestone": snapshot.milestone or 0}
         try:
             issue = self._api.create_issue(values)
         except UncertainWriteError:
@@ -53,9 +58,11 @@ class Writer:
                 raise
             issue = found
         self._workspace.mirror.put([issue])
-        if put.closed and not issue.closed:
+        if snapshot.closed and not issue.closed:
             issue = self._api.edit_issue(issue.number, {"state": "closed"})
-        if (landed := self._landed(draft, put, issue)) != put or issue.title != put.title:
+        if (
+            landed := self._landed(draft, snapshot, issue)
+        ) != snapshot or issue.title != snapshot.title:
             draft = replace(draft, lineage=advanced(draft.lineage))
             body = self._body(draft, replace(landed, title=issue.title))
             issue = self._api.edit_issue(issue.number, {"body": body})
@@ -70,29 +77,32 @@ class Writer:
         record = draft.record
         same_status = word_key(record.status) == word_key(remote.record.status)
         closed = self._rules.vocabulary.is_closed(record.status)
-        put = Put(
+        snapshot = Snapshot(
             title=shown_title(record.title),
             closed=remote.closed if same_status and not self._refresh else closed,
             assignees=self._assignees(draft, issue.assignees),
             milestone=self._milestone(record, issue, remote),
         )
-        current, refusal = self._set_sidebar(issue, put, draft.withheld)
+        current, refusal = self._set_sidebar(issue, snapshot, draft.withheld)
         if refusal:
-            put, draft = replace(put, closed=issue.closed), _with_old_status(draft, body, remote)
+            snapshot, draft = (
+                replace(snapshot, closed=issue.closed),
+                _with_old_status(draft, body, remote),
+            )
 
         kept, unwanted = self._sort_labels(issue, body, remote, draft)
         staying = [label for label in issue.labels if label.id not in unwanted]
-        put = replace(put, labels=self._with_wanted_labels(draft.record, kept, staying))
-        current = self._set_labels(current, [i for i in put.labels if i not in kept], unwanted)
+        snapshot = replace(snapshot, labels=self._with_wanted_labels(draft.record, kept, staying))
+        current = self._set_labels(current, [i for i in snapshot.labels if i not in kept], unwanted)
         if (current.title, current.body) != (issue.title, issue.body):
             raise IssueMovedError
-        put = self._landed(draft, put, current)
+        snapshot = self._landed(draft, snapshot, current)
 
-        new_body = self._body(draft, put)
+        new_body = self._body(draft, snapshot)
         if body.marker and self._says_the_same(new_body, issue, body):
             (current,) = self._workspace.mirror.put([current])
             return Landed(current, draft.record, body.marker.lineage.rev, refusal)
-        landed = self._set_body(current, put.title, new_body, draft)
+        landed = self._set_body(current, snapshot.title, new_body, draft)
         return replace(landed, refusal=refusal or landed.refusal)
 
     def close_twin(self, number: int, winner: int) -> None:
@@ -113,18 +123,18 @@ class Writer:
         return None
 
     def _set_sidebar(
-        self, issue: Issue, put: Put, withheld: tuple[str, ...]
+        self, issue: Issue, snapshot: Snapshot, withheld: tuple[str, ...]
     ) -> tuple[Issue, str | None]:
         values: dict[str, object] = {}
-        if set(put.assignees) != set(issue.assignees) and "assignees" not in withheld:
-            values["assignees"] = put.assignees
+        if set(snapshot.assignees) != set(issue.assignees) and "assignees" not in withheld:
+            values["assignees"] = snapshot.assignees
         if (
-            put.milestone != (issue.milestone and issue.milestone.id)
+            snapshot.milestone != (issue.milestone and issue.milestone.id)
             and "milestone" not in withheld
         ):
-            values["milestone"] = put.milestone or 0
-        if put.closed != issue.closed:
-            values["state"] = "closed" if put.closed else "open"
+            values["milestone"] = snapshot.milestone or 0
+        if snapshot.closed != issue.closed:
+            values["state"] = "closed" if snapshot.closed else "open"
         try:
             return self._api.edit_issue(issue.number, values) if values else issue, None
         except RequestError as error:
@@ -140,7 +150,7 @@ class Writer:
         self, issue: Issue, body: Body, remote: Reading, draft: Draft
     ) -> tuple[dict[int, Meaning], set[int]]:
         """The labels that still stand for something in the record, and those that must go."""
-        record, ours = draft.record, body.marker.put.labels if body.marker else {}
+        record, ours = draft.record, body.marker.snapshot.labels if body.marker else {}
         wanted = list(self._wanted(record)) if self._refresh else None
         kept, unwanted = {}, set()
         for label in issue.labels:
@@ -162,15 +172,15 @@ class Writer:
     def _with_wanted_labels(
         self, record: Record, kept: Mapping[int, Meaning], staying: Sequence[Label]
     ) -> dict[int, Meaning]:
-        put, scopes = dict(kept), {label.scope for label in staying}
+        snapshot, scopes = dict(kept), {label.scope for label in staying}
         for meaning in self._wanted(record):
-            if meaning not in put.values():
+            if meaning not in snapshot.values():
                 label = self._workspace.catalog.ensure_label(meaning)
                 # A second label in an exclusive scope would push the first one out.
-                if label.id not in put and not (label.scope and label.scope in scopes):
-                    put[label.id] = meaning
+                if label.id not in snapshot and not (label.scope and label.scope in scopes):
+                    snapshot[label.id] = meaning
                     scopes.add(label.scope)
-        return put
+        return snapshot
 
     def _wanted(self, record: Record) -> list[Meaning]:
         rules = self._rules
@@ -209,20 +219,20 @@ class Writer:
             return issue.milestone.id
         return self._workspace.catalog.ensure_milestone(title).id if title else None
 
-    def _landed(self, draft: Draft, put: Put, issue: Issue) -> Put:
+    def _landed(self, draft: Draft, snapshot: Snapshot, issue: Issue) -> Snapshot:
         """`put`, less what the server dropped without saying so."""
         attached = {label.id for label in issue.labels}
-        dropped = [labels.label_name(m) for i, m in put.labels.items() if i not in attached]
-        dropped += [login for login in put.assignees if login not in issue.assignees]
-        if put.milestone and not issue.milestone:
+        dropped = [labels.label_name(m) for i, m in snapshot.labels.items() if i not in attached]
+        dropped += [login for login in snapshot.assignees if login not in issue.assignees]
+        if snapshot.milestone and not issue.milestone:
             dropped.append(draft.record.word("milestone"))
         if dropped:
             self._warn(draft, f"Gitea did not take {', '.join(dropped)}")
         return replace(
-            put,
-            labels={i: meaning for i, meaning in put.labels.items() if i in attached},
-            assignees=tuple(login for login in put.assignees if login in issue.assignees),
-            milestone=put.milestone if issue.milestone else None,
+            snapshot,
+            labels={i: meaning for i, meaning in snapshot.labels.items() if i in attached},
+            assignees=tuple(login for login in snapshot.assignees if login in issue.assignees),
+            milestone=snapshot.milestone if issue.milestone else None,
         )
 
     def _says_the_same(self, new_body: str, issue: Issue, body: Body) -> bool:
@@ -231,7 +241,7 @@ class Writer:
         assert new.marker is not None and body.marker is not None
         lineage = replace(new.marker.lineage, rev=body.marker.lineage.rev)
         marker = replace(new.marker, lineage=lineage)
-        return replace(new, marker=marker) == body and marker.put.title == issue.title
+        return replace(new, marker=marker) == body and marker.snapshot.title == issue.title
 
     def _set_body(self, issue: Issue, title: str, body: str, draft: Draft) -> Landed:
         values: dict[str, object] = {"body": body}
@@ -254,9 +264,9 @@ class Writer:
             return Landed(issue, draft.record, draft.lineage.rev)
         marker = bodies.split(body).marker
         assert marker is not None
-        taken = tuple(t for t in draft.lineage.taken if t.hash != draft.record.hash)
-        lineage = advanced(replace(draft.lineage, taken=taken))
-        body = self._body(replace(draft, lineage=lineage), marker.put)
+        accepted = tuple(t for t in draft.lineage.accepted if t.hash != draft.record.hash)
+        lineage = advanced(replace(draft.lineage, accepted=accepted))
+        body = self._body(replace(draft, lineage=lineage), marker.snapshot)
         (issue,) = self._workspace.mirror.put([self._api.edit_issue(issue.number, {"body": body})])
         record = read(issue, bodies.split(issue.body), marker, self._rules).record
         refusal = (
@@ -264,11 +274,11 @@ class Writer:
         )
         return Landed(issue, record, lineage.rev, refusal if record != draft.record else None)
 
-    def _body(self, draft: Draft, put: Put) -> str:
+    def _body(self, draft: Draft, snapshot: Snapshot) -> str:
         name = draft.lineage.path
         source = self._workspace.folder.public(name)
         display = Display(source, self._sources.url(name), self._links.urls)
-        return render(draft, put, display, self._rules)
+        return render(draft, snapshot, display, self._rules)
 
     def _reread(self, issue: Issue) -> Issue:
         if current := self._api.issue(issue.number):
@@ -283,6 +293,6 @@ def _with_old_status(draft: Draft, body: Body, remote: Reading) -> Draft:
     """The draft for an issue whose close was refused. The file's version is not all taken in."""
     fields = {k: v for k, v in draft.record.fields.items() if k not in ("status", "status_updated")}
     fields |= {k: v for k, v in remote.record.fields.items() if k in ("status", "status_updated")}
-    lineage = replace(draft.lineage, taken=body.marker.lineage.taken if body.marker else ())
+    lineage = replace(draft.lineage, accepted=body.marker.lineage.accepted if body.marker else ())
     record = replace(draft.record, fields=fields)
     return replace(draft, record=record, lineage=lineage, bare=remote.bare)

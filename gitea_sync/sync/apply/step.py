@@ -19,8 +19,7 @@ from gitea_sync.errors import (
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.report import Action, Entry
-from gitea_sync.state.runlog import Change as Logged
-from gitea_sync.state.runlog import RunLog
+from gitea_sync.state.runlog import LoggedChange, RunLog
 from gitea_sync.sync.apply.file import Writeback
 from gitea_sync.sync.apply.issue import Landed, Writer
 from gitea_sync.sync.apply.links import Links
@@ -75,7 +74,7 @@ class Lander:
 
     def _log_overwritten(self, step: Step) -> None:
         if (verdict := step.verdict) and step.action and (step.changes_file or step.changes_issue):
-            change = Logged(
+            change = LoggedChange(
                 step.id,
                 step.name,
                 step.number,
@@ -93,8 +92,8 @@ class Lander:
         keys = SyncKeys(issue.number, state_word(issue.closed), landed.record.hash, landed.rev)
         if step.writes_file or step.creates:
             unmarked = verdict and step.body and not (step.body.marker or step.draft)
-            put = as_it_stands(issue, verdict.remote) if verdict and unmarked else None
-            store.save_base(issue.number, landed.record, put)
+            snapshot = as_it_stands(issue, verdict.remote) if verdict and unmarked else None
+            store.save_base(issue.number, landed.record, snapshot)
             try:
                 self.writeback.write(step.file, spliced(start, record, keys))
             except FileMovedError:
@@ -143,7 +142,7 @@ class Lander:
         assert step.new_file is not None and step.number is not None
         store, key = self._workspace.store, imports_key(self._planner)
         record = step.new_file.record.without(self._workspace.settings.private)
-        store.save_base(step.number, record, step.new_put)
+        store.save_base(step.number, record, step.snapshot)
         self.writeback.create(step.new_file)
         store.set(key, [*store.get(key, []), step.number])
         entry.action = Action.IMPORTED

@@ -12,11 +12,10 @@ from gitea_sync.errors import (
     UncertainWriteError,
 )
 from gitea_sync.report import Action, Entry
-from gitea_sync.state.runlog import Change as Logged
-from gitea_sync.state.runlog import RunLog
+from gitea_sync.state.runlog import LoggedChange, RunLog
 from gitea_sync.sync.apply.order import Turns
 from gitea_sync.sync.apply.step import Lander
-from gitea_sync.sync.guard import Change, changes_of
+from gitea_sync.sync.guard import ChangeKind, changes_of
 from gitea_sync.sync.mirror import IssueSummary
 from gitea_sync.sync.options import Watcher
 from gitea_sync.sync.plan.planner import Planner
@@ -31,7 +30,7 @@ Work = Sequence[tuple[Step, Entry]]
 
 class Applier:
     def __init__(
-        self, planner: Planner, work: Work, log: RunLog, watcher: Watcher, barred: set[Change]
+        self, planner: Planner, work: Work, log: RunLog, watcher: Watcher, barred: set[ChangeKind]
     ) -> None:
         self._planner, self._workspace, self._work = planner, planner.workspace, work
         self._log, self._watcher, self._barred = log, watcher, barred
@@ -75,7 +74,7 @@ class Applier:
                 self._failed = True
                 raise
 
-    def announce(self, news: list[IssueSummary]) -> None:
+    def link_mentions(self, news: list[IssueSummary]) -> None:
         """Give links to the issues that mentioned a bug before it had an issue."""
         numbers = list(self._lander.links.lacking(news))
         self._done, self._total = 0, len(numbers)
@@ -89,7 +88,9 @@ class Applier:
                 news = []  # They stay unannounced, so the next run tries again.
             self._tick("Linking")
         current = (self._mirror.summaries.get(summary.number) for summary in news)
-        self._mirror.update([summary._replace(announced=True) for summary in current if summary])
+        self._mirror.update(
+            [summary._replace(mentions_linked=True) for summary in current if summary]
+        )
 
     def _must_stop(self) -> bool:
         checkout = self._workspace.checkout
@@ -114,7 +115,7 @@ class Applier:
         except BugError as error:
             entry.action, entry.message = Action.FAILED, str(error)
         if entry.action:
-            self._log.add(Logged(entry.id, step.name, entry.issue, entry.action))
+            self._log.add(LoggedChange(entry.id, step.name, entry.issue, entry.action))
         self._tick("Syncing")
 
     def _persist(self, step: Step, entry: Entry) -> None:

@@ -95,7 +95,7 @@ class Strays:
         if len(same) < 2:
             return False
         same = [s for s in same if self._workspace.is_member(s.author)]
-        given_up = {n for s in same if (m := self._marker(s.number)) for n in m.lineage.apart}
+        given_up = {n for s in same if (m := self._marker(s.number)) for n in m.lineage.unrelated}
         live = [s for s in same if s.number not in given_up]
         return summary not in (live[:1] or sorted(same, key=lambda s: s.updated_at)[-1:])
 
@@ -126,7 +126,7 @@ class Strays:
             record = read(issue, body, marker, workspace.rules()).record
         else:
             reading = read_new(issue, body, workspace.rules())
-            step.new_put = as_it_stands(issue, reading)
+            step.snapshot = as_it_stands(issue, reading)
             record = compose.like_the_folder(reading.record, issue.created_at, self._examples)
         name = workspace.folder.name_for(step.id, marker.lineage.path if marker else "")
         if (workspace.folder.path / name).exists():

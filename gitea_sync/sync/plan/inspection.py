@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gitea_sync.core import render
 from gitea_sync.core.decide import Verdict, decide
-from gitea_sync.core.marker import Lineage, Taken
+from gitea_sync.core.marker import Accepted, Lineage
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.record import word_key
 from gitea_sync.core.render import Draft
@@ -34,11 +34,13 @@ def inspect(
     pairer = Pairer(workspace, index, file)
     try:
         pairing = pairer.pair(choice)
-        apart = pairer.others(choice.link) if choice and (choice.link or choice.recreate) else ()
+        unrelated = (
+            pairer.others(choice.link) if choice and (choice.link or choice.recreate) else ()
+        )
         if pairing:
-            _Inspection(workspace, options, file, pairing, step, apart).plan()
+            _Inspection(workspace, options, file, pairing, step, unrelated).plan()
         else:
-            _plan_create(workspace, options, file, step, apart)
+            _plan_create(workspace, options, file, step, unrelated)
     except Held as held:
         return Step(file.id, file.name, step.number, held.state, str(held), choice)
     except InvalidFileError as error:
@@ -48,14 +50,14 @@ def inspect(
 
 
 def _plan_create(
-    workspace: Workspace, options: Options, file: BugFile, step: Step, apart: tuple[int, ...]
+    workspace: Workspace, options: Options, file: BugFile, step: Step, unrelated: tuple[int, ...]
 ) -> None:
     private = workspace.settings.private
     record = file.record.without(private)
     refuse_unsendable(file, record, None)
     if options.mode.pushes:
-        took = Taken((file.keys.hash, None), record.hash)
-        lineage = render.advanced(Lineage(file.id, file.name, apart=apart), took)
+        accepts = Accepted((file.keys.hash, None), record.hash)
+        lineage = render.advanced(Lineage(file.id, file.name, unrelated=unrelated), accepts)
         step.draft = Draft(record, lineage, tuple(sorted(file.record.named(private))))
 
 
@@ -67,10 +69,10 @@ class _Inspection:
         file: BugFile,
         pairing: Pairing,
         step: Step,
-        apart: tuple[int, ...],
+        unrelated: tuple[int, ...],
     ) -> None:
         self._workspace, self._options, self._file = workspace, options, file
-        self._pairing, self._step, self._apart = pairing, step, apart
+        self._pairing, self._step, self._unrelated = pairing, step, unrelated
         self._marker = pairing.body.marker
 
     def plan(self) -> None:
@@ -96,7 +98,7 @@ class _Inspection:
         unlinked = self._file.keys.issue != step.number
         if verdict.state is State.IN_SYNC:
             closed = self._workspace.vocabulary.is_closed(verdict.target.status)
-            moves_keys = step.draft and (verdict.took or closed != pairing.issue.closed)
+            moves_keys = step.draft and (verdict.accepts or closed != pairing.issue.closed)
             step.writes_file = self._keys_differ(verdict) or bool(moves_keys)
         elif verdict.state is State.LOCAL_CHANGED:
             step.writes_file = mode.pushes
@@ -150,7 +152,7 @@ class _Inspection:
             return not imported or verdict.remote.closed != self._pairing.issue.closed
         lineage = self._marker.lineage
         return (
-            verdict.took is not None
+            verdict.accepts is not None
             or self._file.id not in (lineage.id, *lineage.aliases)
             or (verdict.remote.stale and self._options.mode is Mode.SYNC)
         )
@@ -165,7 +167,7 @@ class _Inspection:
             withheld |= set(marker.withheld)
         return Draft(
             record=replace(verdict.target, keys=(*file.record.keys, *verdict.target.keys)),
-            lineage=render.advanced(self._lineage(verdict), verdict.took),
+            lineage=render.advanced(self._lineage(verdict), verdict.accepts),
             withheld=tuple(sorted(withheld)),
             bare=remote.bare and kept_status,
         )
@@ -188,9 +190,9 @@ class _Inspection:
             aliases = (*lineage.aliases, lineage.id) if renamed else ()
             lineage = replace(lineage, id=file.id, path=file.name, aliases=aliases)
         # A branch with no edits of its own may have the file in its old place.
-        if file.id == lineage.id and (verdict.took or self._options.refresh):
+        if file.id == lineage.id and (verdict.accepts or self._options.refresh):
             lineage = replace(lineage, path=file.name)
-        return replace(lineage, apart=tuple(sorted({*lineage.apart, *self._apart})))
+        return replace(lineage, unrelated=tuple(sorted({*lineage.unrelated, *self._unrelated})))
 
     def _keys_differ(self, verdict: Verdict) -> bool:
         keys, issue = self._file.keys, self._pairing.issue
@@ -200,4 +202,4 @@ class _Inspection:
         if self._marker is None:
             return self._step.draft is not None
         lineage = self._marker.lineage
-        return keys.rev is None or not lineage.floor <= keys.rev <= lineage.rev
+        return keys.rev is None or not lineage.oldest_current_rev <= keys.rev <= lineage.rev

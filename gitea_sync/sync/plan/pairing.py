@@ -9,7 +9,7 @@ from gitea_sync.core.decide import Version
 from gitea_sync.core.identity import Likeness, is_linked_bug, likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import NewerMarkerError, Put
+from gitea_sync.core.marker import NewerMarkerError, Snapshot
 from gitea_sync.core.reading import read
 from gitea_sync.core.record import Record
 from gitea_sync.core.state import State
@@ -35,7 +35,7 @@ class Past:
     def stored(self, record_hash: str) -> Record | None:
         return self.workspace.store.base(self.number, record_hash)
 
-    def seen_with(self, record_hash: str) -> Put | None:
+    def seen_with(self, record_hash: str) -> Snapshot | None:
         return self.workspace.store.seen_with(self.number, record_hash)
 
     def committed(self) -> Iterator[Version]:
@@ -52,8 +52,8 @@ class Pairing:
     doubtful: bool = False
 
     @property
-    def apart(self) -> tuple[int, ...]:
-        return self.body.marker.lineage.apart if self.body.marker else ()
+    def unrelated(self) -> tuple[int, ...]:
+        return self.body.marker.lineage.unrelated if self.body.marker else ()
 
 
 class Pairer:
@@ -79,7 +79,11 @@ class Pairer:
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
         keys, marker = pairing.keys, pairing.body.marker
-        hashes = [marker.hash, *(taken.hash for taken in marker.lineage.taken)] if marker else []
+        hashes = (
+            [marker.hash, *(accepted.hash for accepted in marker.lineage.accepted)]
+            if marker
+            else []
+        )
         has_base = keys.hash and (keys.hash in hashes or self._past(number).stored(keys.hash))
         return pairing if keys.issue == number and has_base else replace(pairing, keys=SyncKeys())
 
@@ -96,7 +100,7 @@ class Pairer:
 
         # An old branch still has the number from before a `resolve`.
         for candidate in self._candidates(replace(file.keys, rev=None)):
-            if number in candidate.apart and workspace.is_member(candidate.issue.author):
+            if number in candidate.unrelated and workspace.is_member(candidate.issue.author):
                 return candidate
         remedy = self._remedy()
         if is_pull:
@@ -135,8 +139,8 @@ class Pairer:
             if other.issue.number != number
             and other.body.marker
             and other.body.marker.lineage.id == self._file.id
-            and other.issue.number not in pairing.apart
-            and number not in other.apart
+            and other.issue.number not in pairing.unrelated
+            and number not in other.unrelated
             and self._workspace.is_member(other.issue.author)
         ]
         if not rivals:
@@ -153,10 +157,10 @@ class Pairer:
 
     def _is_untouched_twin(self, loser: Pairing, winner: Pairing) -> bool:
         ours, theirs = loser.body.marker, winner.body.marker
-        if not ours or not theirs or loser.issue.comments or len(ours.lineage.taken) > 1:
+        if not ours or not theirs or loser.issue.comments or len(ours.lineage.accepted) > 1:
             return False
         record = read(loser.issue, loser.body, ours, self._workspace.rules()).record
-        return record.hash == ours.hash and ours.hash in (t.hash for t in theirs.lineage.taken)
+        return record.hash == ours.hash and ours.hash in (t.hash for t in theirs.lineage.accepted)
 
     def _candidates(self, keys: SyncKeys) -> Iterator[Pairing]:
         """The issues that name this bug and belong to no other file."""

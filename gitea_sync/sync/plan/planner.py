@@ -25,7 +25,7 @@ class Planner:
             and file.rev is not None
             and file.hash is not None
             and file.hash == file.synced_hash == issue.hash
-            and issue.floor <= file.rev <= issue.rev
+            and issue.oldest_current_rev <= file.rev <= issue.rev
             and (issue.claims == file.id or issue.rev == 0)
             and self._is_closed(file.synced_status) == issue.closed
             and self.index.is_sole_claimant(file)
@@ -75,9 +75,9 @@ class Planner:
             return step(State.INVALID, f"{self.workspace.folder.shown(file.name)}:{file.error}")
         rivals = self.index.rivals(file)
         if choice and (choice.recreate or choice.link):
-            taken = self.index.by_number.get(choice.link or 0, ())
+            accepted = self.index.by_number.get(choice.link or 0, ())
             rivals = [r for r in rivals if r.id == file.id] + [
-                r for r in taken if r.name != file.name
+                r for r in accepted if r.name != file.name
             ]
         if rivals:
             return step(State.DUPLICATE, _duplicate(file, rivals, self.workspace.folder.shown))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
-from gitea_sync.core.marker import Put
+from gitea_sync.core.marker import Snapshot
 from gitea_sync.core.record import Record, changes
 from gitea_sync.core.state import State
 from gitea_sync.local.scan import FileSummary
@@ -58,7 +58,7 @@ class Step:
     links_only: bool = False
     """The file is to get its issue's number, and is otherwise left behind."""
     new_file: "BugFile | None" = None
-    new_put: Put | None = None
+    snapshot: Snapshot | None = None
     """What stands on the issue that `new_file` is made from, if it has no marker."""
     rejected: Record | None = None
     """What a resolved conflict would have become had the other side won."""
