@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitea_sync.core import marker as markers
+from gitea_sync.core import markerline
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.record import clean_text, digest, unix_lines
 
@@ -31,7 +32,7 @@ def assemble(marker: Marker, header: Sequence[str], text: str, footer: Sequence[
 
 
 def split(body: str) -> Body:
-    marker, lines = markers.extract(unix_lines(body).split("\n"))
+    marker, lines = markerline.extract(unix_lines(body).split("\n"))
     kept: list[str] = []
     generated: list[str] = []
     dropped = False

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from gitea_sync.core import prose
+from gitea_sync.core import spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.layout import source_path
@@ -74,7 +74,7 @@ def is_linked_bug(file: "Version", issue: Issue, body: Body, past: "Past") -> bo
         return True
     if file.id in claimed_ids(issue, body) or (file.keys.hash and past.stored(file.keys.hash)):
         return True
-    lines = _long_lines(prose.restore(body.text))
+    lines = _long_lines(spellings.restore(body.text))
     return any(
         _titled(version.record.title, [clean_title(issue.title)])
         or len(lines & _long_lines(version.record.text)) > 0.8 * len(lines)

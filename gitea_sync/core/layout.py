@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
-from gitea_sync.core.prose import link
 from gitea_sync.core.record import Record, Value
+from gitea_sync.core.spellings import link
 from gitea_sync.core.status import Vocabulary
 
 IN_SIDEBAR = frozenset(["assignees", "milestone"])

@@ -1,24 +1,19 @@
-"""Show text on Gitea as it was meant: ids linked, `<file>` kept, stack frames not references.
-
-Each change is spelled in a way that people do not write, so `restore` undoes it by plain
-replacement, with no parser and no memory of what was sent.
-"""
+"""Show text on Gitea as it was meant: ids linked, `<file>` kept, stack frames not references."""
 
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from gitea_sync.core.spellings import LESS_THAN, NUMBER_SIGN, link, restore
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_LESS_THAN = "&#060;"
-_NUMBER_SIGN = "<span>#</span>"
 _MAX_DECORATED = 200_000
 
 _WORDS = r"(?<![\w./\\#@=:&~!-])\w[\w./-]{0,300}(?<![.-])(?![\w\\/(@]|[.-]+\w)"
-_OUR_LINK = re.compile(r"\[([\w.-]{1,100})\]\(<https?://[^<>\s]{1,500}/issues/\d+>\)")
 _NAME = re.compile(r"\w[\w.-]*")
 _WORTH_PARSING = re.compile(r"<[A-Za-z/?!]|#\d")
 _INLINE = r"""
@@ -72,15 +67,6 @@ def decorate(text: str, links: Mapping[str, str]) -> str | None:
     return shown if restore(shown) == text else None
 
 
-def restore(shown: str) -> str:
-    text = _OUR_LINK.sub(r"\1", shown) if "](<" in shown else shown
-    return text.replace(_LESS_THAN, "<").replace(_NUMBER_SIGN, "#")
-
-
-def link(name: str, url: str) -> str:
-    return f"[{name}](<{url}>)"
-
-
 def mentions(text: str, ids: Mapping[str, object]) -> set[str]:
     """The ids that occur in `text`, in prose or not."""
     names = {name.rstrip(".-") for name in set(_NAME.findall(text))} if ids else set()
@@ -107,9 +93,9 @@ def people_mentioned(text: str) -> set[str]:
 def _shown(match: re.Match[str], text: str, links: Mapping[str, str]) -> str:
     found = match[0]
     if match["tag"]:
-        return found if _is_intended_html(match["name"], text) else _LESS_THAN + found[1:]
+        return found if _is_intended_html(match["name"], text) else LESS_THAN + found[1:]
     if match["frame"]:
-        return found[:-1] + _NUMBER_SIGN
+        return found[:-1] + NUMBER_SIGN
     if match["words"]:
         # "bug-1/bug-2" is two mentions, "bug-1/notes.txt" a path.
         names = found.split("/")

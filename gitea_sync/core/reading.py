@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gitea_sync.core import labels, prose
+from gitea_sync.core import labels, spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Catalog, Issue, Label, shown_title
 from gitea_sync.core.labels import LabelRules
@@ -75,7 +75,7 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
             moment = issue.closed_at if issue.closed and not snapshot.closed else issue.updated_at
             fields["status_updated"] = _dated_like(outline.word("status_updated"), moment)
 
-    text = body.text if marker.verbatim else clean_text(prose.restore(body.text))
+    text = body.text if marker.verbatim else clean_text(spellings.restore(body.text))
     record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)
     return Reading(
         record=record,
@@ -129,7 +129,7 @@ def stand_in(
         snapshot=snapshot,
         scoped=rules.labels.scoped,
         bare=imported and rules.vocabulary.is_default(known.status),
-        verbatim=prose.restore(known.text) != known.text,
+        verbatim=spellings.restore(known.text) != known.text,
     )
 
 
