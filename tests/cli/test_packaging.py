@@ -85,12 +85,15 @@ def documented_flags(text):
 
 
 def test_the_manual_has_the_real_commands_and_flags():
-    manual = sections("commands.md")
+    manual = {}
+    for page in (ROOT / "docs").glob("*.md"):
+        manual |= sections(page.name)
     common = documented_flags(manual["Flags of every command"])
     documented = {
         name: common | documented_flags(text)
         for heading, text in manual.items()
-        for name in re.findall(r"`(\w+)`", heading)
+        if heading.startswith("`")
+        for name in re.findall(r"`([a-z][\w-]*)`", heading)
     }
     documented["pull"] -= {"--refresh"}
     documented["push"] -= {"--restore"}
