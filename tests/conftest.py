@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("tests.support", "tests.model.machine")
 from dev import proxy, server
 from gitea_sync.gitea import client
 from tests.support.clone import Clone
+from tests.support.release import Release, ReleasedClone
 from tests.support.tracker import Tracker
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -74,3 +75,18 @@ def linked(clone):
     clone.run("push")
     clone.commit()
     return clone
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The first release. It is installed before `home` hides the developer's pip settings."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent  # The workers of one session share this one.
+    return Release.installed_in(folder.resolve() / "release")
+
+
+@pytest.fixture
+def released(release):
+    """`released(clone)` is the same checkout and local state, with the release as its program."""
+    return lambda clone: ReleasedClone(clone, release)
