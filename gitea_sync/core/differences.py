@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import unified_diff
 
 from gitea_sync.core.decide import Verdict
+from gitea_sync.core.linediff import shared_runs
 from gitea_sync.core.merge import Clash
 from gitea_sync.core.record import Record, Value, changed_fields
 from gitea_sync.core.state import State
+
+_CONTEXT = 2
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ def between(before: Record, after: Record) -> list[str]:
     old_lines, new_lines = (
         record.text.split("\n") if record.text else [] for record in (before, after)
     )
-    return lines + list(unified_diff(old_lines, new_lines, lineterm="", n=2))[2:]
+    return lines + list(_unified(old_lines, new_lines))
 
 
 def of_verdict(verdict: Verdict) -> Iterator[Section]:
@@ -48,6 +50,36 @@ def of_verdict(verdict: Verdict) -> Iterator[Section]:
         for heading, side in (("changed in the file", local), ("changed on Gitea", remote)):
             if side.hash != base.hash:
                 yield Section(heading, between(base, side))
+
+
+def _unified(old: list[str], new: list[str]) -> Iterator[str]:
+    """The hunks of a unified diff. Changes whose context would touch share a hunk."""
+    lines: list[str] = []
+    first_old = first_new = at_old = at_new = 0
+    runs = shared_runs(old, new)
+    for to_old, to_new, size in [*runs, (len(old), len(new), 0)]:
+        lines += [f"-{line}" for line in old[at_old:to_old]]
+        lines += [f"+{line}" for line in new[at_new:to_new]]
+        at_old, at_new = to_old + size, to_new + size
+        is_last = (at_old, at_new) == (len(old), len(new))
+        if lines and size <= 2 * _CONTEXT and not is_last:
+            lines += [f" {line}" for line in old[to_old:at_old]]
+            continue
+        context = min(size, _CONTEXT)
+        if lines:
+            spans = _span(first_old, to_old + context), _span(first_new, to_new + context)
+            yield "@@ -{} +{} @@".format(*spans)
+            yield from lines
+            yield from (f" {line}" for line in old[to_old : to_old + context])
+        if is_last:
+            return
+        first_old, first_new = at_old - context, at_new - context
+        lines = [f" {line}" for line in old[first_old:at_old]]
+
+
+def _span(start: int, end: int) -> str:
+    size = end - start
+    return str(end) if size == 1 else f"{start + bool(size)},{size}"
 
 
 def _three_ways(clash: Clash) -> Iterator[str]:

@@ -1,10 +1,9 @@
 """A three-way merge of lines, with the rules of `git merge-file`."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
-_MANY_LINES = 2000
+from gitea_sync.core.linediff import shared_runs
 
 
 class Hunk(NamedTuple):
@@ -23,29 +22,38 @@ class Hunk(NamedTuple):
 
 
 def hunks(base: list[str], local: list[str], remote: list[str]) -> Iterator[Hunk]:
-    """Cut the three versions at the lines that neither side has touched."""
-    in_local, in_remote = matches(base, local), matches(base, remote)
+    """Cut the three versions at the lines that neither side has touched.
+
+    Those lines are hunks too, so the hunks add up to each of the three versions.
+    """
     b = left = right = 0
-    for index, line in enumerate(base):
-        if index in in_local and index in in_remote:
-            to_left, to_right = in_local[index], in_remote[index]
-            if (b, left, right) != (index, to_left, to_right):
-                yield Hunk(base[b:index], local[left:to_left], remote[right:to_right])
-            yield Hunk([line], [line], [line])
-            b, left, right = index + 1, to_left + 1, to_right + 1
-    if base[b:] or local[left:] or remote[right:]:
+    for start, to_left, to_right, size in _untouched(base, local, remote):
+        if (b, left, right) != (start, to_left, to_right):
+            yield Hunk(base[b:start], local[left:to_left], remote[right:to_right])
+        b, left, right = start + size, to_left + size, to_right + size
+        lines = base[start:b]
+        yield Hunk(lines, lines, lines)
+    if (b, left, right) != (len(base), len(local), len(remote)):
         yield Hunk(base[b:], local[left:], remote[right:])
 
 
 def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each line of `old` that survives, its index in `new`."""
-    shortest = min(len(old), len(new))
-    head = next((i for i in range(shortest) if old[i] != new[i]), shortest)
-    tail = next((i for i in range(shortest - head) if old[~i] != new[~i]), shortest - head)
-    middle_old, middle_new = old[head : len(old) - tail], new[head : len(new) - tail]
-    # Without its junk heuristic, difflib is quadratic on long runs of equal lines.
-    matcher = SequenceMatcher(None, middle_old, middle_new, len(middle_new) > _MANY_LINES)
-    found = {i: i for i in range(head)}
-    for start_old, start_new, size in matcher.get_matching_blocks():
-        found |= {head + start_old + i: head + start_new + i for i in range(size)}
-    return found | {len(old) - 1 - i: len(new) - 1 - i for i in range(tail)}
+    runs = shared_runs(old, new)
+    return {at + i: to + i for at, to, size in runs for i in range(size)}
+
+
+def _untouched(
+    base: list[str], local: list[str], remote: list[str]
+) -> Iterator[tuple[int, int, int, int]]:
+    """The runs of lines that all three have: where each starts in each, and its size."""
+    in_local, in_remote = iter(shared_runs(base, local)), iter(shared_runs(base, remote))
+    ours, theirs = next(in_local, None), next(in_remote, None)
+    while ours and theirs:
+        start, end = max(ours.old, theirs.old), min(ours.old + ours.size, theirs.old + theirs.size)
+        if start < end:
+            yield start, ours.new + start - ours.old, theirs.new + start - theirs.old, end - start
+        if end == ours.old + ours.size:
+            ours = next(in_local, None)
+        else:
+            theirs = next(in_remote, None)
