@@ -1,11 +1,13 @@
 """What the state machine relies on, asked of the stand-in and of the real Gitea alike."""
 
+import time
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
 from gitea_sync.credentials import Token
-from gitea_sync.errors import RequestError
+from gitea_sync.errors import RequestError, UncertainWriteError
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.shapes import timestamp
@@ -31,7 +33,6 @@ def test_the_repository_and_its_people(api):
     assert (repository.writable, repository.has_issues, repository.archived) == (True, True, False)
     assert sorted(api.members()) == ["mate", "owner"]
     assert api.organisation_labels() == []
-    assert api.comments() == api.comments_at_once() == []
 
 
 def test_one_create_sets_everything(api):
@@ -105,3 +106,123 @@ def test_a_deleted_number_is_not_used_again(api, team):
     assert api.issue(1) is None
     assert api.create_issue({"title": "t"}).number == 2
     assert api.newest()[1] == 1
+
+
+def next_second(team):
+    """Gitea's times are whole seconds, so only a later second shows what a write has moved."""
+    if isinstance(team.gitea, FakeGitea):
+        team.gitea.now += timedelta(seconds=1)
+    else:
+        time.sleep(1.05 - time.time() % 1)
+
+
+def test_comments_are_stored_exactly_and_listed_oldest_first(api, team):
+    assert api.comments() == api.comments_at_once() == []
+    for title in ("one", "two"):
+        team.open(title)
+    said = [(2, " first\r\n\n"), (1, "second \u2192"), (2, "third")]
+    ids = [team.comment(number, words) for number, words in said]
+    team.edit(2, state="closed", title="renamed")
+
+    listed = api.comments()
+    assert [(c.id, c.issue, c.body) for c in listed] == [
+        (comment_id, *rest) for comment_id, rest in zip(ids, said, strict=True)
+    ]
+    assert {comment.author for comment in listed} == {"mate"}
+    assert listed[0].url.endswith(f"/{team.repo}/issues/2#issuecomment-{ids[0]}")
+    assert api.comments_at_once() == listed
+    assert api.comments_on(2) == [listed[0], listed[2]]
+    assert [api.issue(number).comments for number in (1, 2)] == [1, 2]
+
+    team.admin("DELETE", "/issues/2")
+    assert api.comments() == [listed[1]]
+
+
+def test_an_empty_comment_is_refused(api, team):
+    team.open("t")
+    comment = team.comment(1, "words")
+    for method, path in [("POST", "1/comments"), ("PATCH", f"comments/{comment}")]:
+        route = f"/repos/{team.repo}/issues/{path}"
+        with pytest.raises(RequestError) as refusal:
+            api.client.write(method, route, {"body": ""}, repeatable=False)
+        assert refusal.value.status == 422
+    assert [found.body for found in api.comments()] == ["words"]
+
+
+def test_the_comments_of_a_missing_issue_are_a_server_error_and_no_404(api, team):
+    route = f"/repos/{team.repo}/issues/1/comments"
+    with pytest.raises(RequestError, match=r"500 .* issue does not exist"):
+        api.client.get(route)
+    with pytest.raises(UncertainWriteError, match=r"500 .* issue does not exist"):
+        api.client.write("POST", route, {"body": "words"}, repeatable=False)
+
+
+def test_only_a_new_comment_moves_its_issue_and_since_shows_no_deletion(api, team):
+    for title in ("edited", "deleted", "commented", "saved unchanged"):
+        team.open(title)
+    edited, deleted, same = (team.comment(number, "words") for number in (1, 2, 4))
+    before = [api.issue(number).updated_at for number in (1, 2, 3, 4)]
+    next_second(team)
+    team.call("PATCH", f"/issues/comments/{edited}", {"body": "other words"})
+    team.call("PATCH", f"/issues/comments/{same}", {"body": "words"})
+    team.call("DELETE", f"/issues/comments/{deleted}")
+    added = team.comment(3, "words")
+
+    after = [api.issue(number) for number in (1, 2, 3, 4)]
+    moved = [issue.updated_at > old for issue, old in zip(after, before, strict=True)]
+    assert moved == [False, False, True, False]
+    assert [issue.comments for issue in after] == [1, 0, 1, 1]
+    (changed,) = api.comments_on(1)
+    assert changed.body == "other words" and changed.updated_at > changed.created_at
+    assert [comment.id for comment in api.comments_at_once(changed.updated_at)] == [edited, added]
+    assert team.call("GET", f"/issues/4/comments?since={changed.updated_at}") == []
+    assert api.comments_at_once("2999-01-01T00:00:00Z") == []
+    with pytest.raises(RequestError) as refusal:
+        api.client.get(f"/repos/{team.repo}/issues/comments/{deleted}")
+    assert refusal.value.status == 404
+
+
+def test_comments_are_paged_only_for_the_repository_and_only_if_a_page_is_named(api, team):
+    team.open("t")
+    ids = [team.comment(1, f"comment {n}") for n in range(52)]
+
+    def listed(path, **query):
+        reply = api.client.get(f"/repos/{team.repo}/issues/{path}", query)
+        assert reply.total == 52
+        return [comment["id"] for comment in reply.data]
+
+    assert listed("comments", limit=2) == ids
+    assert listed("comments", limit=2, page=2) == ids[2:4]
+    assert listed("comments", limit=99, page=1) == ids[:50]
+    assert listed("comments", limit=50, page=3) == []
+    assert listed("1/comments", limit=2, page=2) == ids
+    assert [comment.id for comment in api.comments()] == ids
+
+
+def test_the_timeline_keeps_old_titles_but_no_old_text(api, team):
+    team.open("first", "text")
+    team.edit(1, title="first", body="other text")
+    assert not team.call("GET", "/issues/1/timeline")
+    team.edit(1, title="second")
+    team.comment(1, "kept")
+    team.call("DELETE", f"/issues/comments/{team.comment(1, 'deleted')}")
+    api.edit_issue(1, {"title": "third", "state": "closed"})
+    team.edit(1, state="open")
+
+    events = team.call("GET", "/issues/1/timeline")
+    assert [
+        (e["type"], e["user"]["login"], e["old_title"], e["new_title"], e["body"]) for e in events
+    ] == [
+        ("change_title", "mate", "first", "second", ""),
+        ("comment", "mate", "", "", "kept"),
+        ("change_title", "owner", "second", "third", ""),
+        ("close", "owner", "", "", ""),
+        ("reopen", "mate", "", "", ""),
+    ]
+    assert team.call("GET", "/issues/1/timeline?limit=2") == events
+    assert team.call("GET", "/issues/1/timeline?limit=2&page=2") == events[2:4]
+
+
+def test_an_issue_that_is_created_closed_has_a_closer(api):
+    api.create_issue({"title": "t", "closed": True})
+    assert api.closer(1) == "owner"

@@ -3,8 +3,10 @@
 import json
 import re
 import threading
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from itertools import count
 
 import httpx
 
@@ -14,7 +16,22 @@ MEMBERS = ("mate", "owner")
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, status, message="refused"):
+        self.status, self.message = status, message
+
+
+def _issue_url(number):
+    return f"{URL}/{REPO}/issues/{number}"
+
+
+def _event(kind, values):
+    return {"type": kind, "old_title": "", "new_title": "", "label": None, **values}
+
+
+def _required(values, name):
+    if not values.get(name):
+        raise Refused(422)
+    return values[name]
 
 
 class FakeGitea:
@@ -22,6 +39,10 @@ class FakeGitea:
 
     def __init__(self):
         self.issues, self.labels, self.milestones = {}, {}, {}
+        self.comments = {}
+        self._events = defaultdict(list)
+        # Comments and other events share one series of ids, which orders a timeline.
+        self._event_ids = count(1)
         self.now = datetime(2026, 1, 1, tzinfo=UTC)
         self._lock = threading.Lock()
         self.transport = httpx.MockTransport(self.handle)
@@ -48,9 +69,9 @@ class FakeGitea:
         try:
             data = getattr(self, name)(*arguments)
             status = {"GET": 200, "DELETE": 204}.get(request.method, 201)
-            status = 200 if name == "post_issues_n_labels" else status
+            status = 200 if name in ("post_issues_n_labels", "patch_issues_comments_n") else status
         except Refused as refusal:
-            data, status = {"message": "refused"}, refusal.args[0]
+            data, status = {"message": refusal.message}, refusal.status
         return httpx.Response(status, json=data, headers=self._headers)
 
     def get(self):
@@ -83,6 +104,7 @@ class FakeGitea:
             "labels": [self.labels[i] for i in issue["labels"] if i in self.labels],
             "assignees": [{"login": login} for login in issue["assignees"]] or None,
             "milestone": self.milestones.get(issue["milestone"]),
+            "comments": len(self._comments_on(number)),
         }
 
     def post_issues(self, values):
@@ -99,26 +121,33 @@ class FakeGitea:
             "assignees": list(values.get("assignees", ())),
             "milestone": values.get("milestone", 0),
             "user": {"login": self._user},
-            "comments": 0,
             "created_at": self._stamp(),
             "updated_at": self._stamp(),
             "closed_at": self._stamp() if values.get("closed") else None,
-            "closer": self._user,
         }
+        if values.get("closed"):
+            self._record(number, "close")
         return self.get_issues_n(number)
 
     def patch_issues_n(self, number, values):
         issue = self._issue(number)
         for name in ("title", "body", "assignees", "milestone", "state"):
             if name in values and (values[name] != issue[name] or name == "body"):
-                issue |= {name: values[name], "updated_at": self._stamp()}
+                if name == "title":
+                    self._record(
+                        number, "change_title", old_title=issue[name], new_title=values[name]
+                    )
                 if name == "state":
-                    closed_at = self._stamp() if values[name] == "closed" else None
-                    issue |= {"closed_at": closed_at, "closer": self._user}
+                    closed = values[name] == "closed"
+                    issue["closed_at"] = self._stamp() if closed else None
+                    self._record(number, "close" if closed else "reopen")
+                issue |= {name: values[name], "updated_at": self._stamp()}
         return self.get_issues_n(number)
 
     def delete_issues_n(self, number):
         del self.issues[number]
+        for comment in self._comments_on(number):
+            del self.comments[comment["id"]]
 
     def post_issues_n_labels(self, number, values):
         issue = self._issue(number)
@@ -138,11 +167,40 @@ class FakeGitea:
             issue["updated_at"] = self._stamp()
 
     def get_issues_n_timeline(self, number):
-        issue = self._issue(number)
-        return [{"type": "close", "user": {"login": issue["closer"]}}] * bool(issue["closed_at"])
+        """Comments, closes, reopens and title changes. The real one has more kinds of event."""
+        self._issue(number)
+        comments = [_event("comment", comment) for comment in self._comments_on(number)]
+        events = sorted(self._events[number] + comments, key=lambda event: event["id"])
+        return self._page_if_asked(self._since(events)) or None
 
     def get_issues_comments(self):
-        return self._page([])
+        return self._page_if_asked(self._since(self.comments.values()))
+
+    def get_issues_n_comments(self, number):
+        self._issue(number, missing=500)
+        comments = self._since(self._comments_on(number))
+        self._headers["X-Total-Count"] = str(len(comments))
+        return comments
+
+    def get_issues_comments_n(self, comment_id):
+        if comment_id not in self.comments:
+            raise Refused(404)
+        return self.comments[comment_id]
+
+    def post_issues_n_comments(self, number, values):
+        issue = self._issue(number, missing=500)
+        comment = self._entry(number, body=_required(values, "body"), original_author="")
+        issue["updated_at"] = self._stamp()
+        return self.comments.setdefault(comment["id"], comment)
+
+    def patch_issues_comments_n(self, comment_id, values):
+        comment = self.get_issues_comments_n(comment_id)
+        if _required(values, "body") != comment["body"]:
+            comment |= {"body": values["body"], "updated_at": self._stamp()}
+        return comment
+
+    def delete_issues_comments_n(self, comment_id):
+        del self.comments[self.get_issues_comments_n(comment_id)["id"]]
 
     def get_labels(self):
         return self._page(list(self.labels.values()))
@@ -166,10 +224,38 @@ class FakeGitea:
         milestone = {"id": len(self.milestones) + 1, "title": values["title"].strip()}
         return self.milestones.setdefault(milestone["id"], milestone)
 
-    def _issue(self, number):
+    def _issue(self, number, missing=404):
         if number not in self.issues:
-            raise Refused(404)
+            raise Refused(missing, "issue does not exist")
         return self.issues[number]
+
+    def _comments_on(self, number):
+        return [c for c in self.comments.values() if c["issue_url"] == _issue_url(number)]
+
+    def _entry(self, number, **values):
+        """What a comment and every other event of a timeline have in common."""
+        entry_id = next(self._event_ids)
+        return {
+            "id": entry_id,
+            "html_url": f"{_issue_url(number)}#issuecomment-{entry_id}",
+            "issue_url": _issue_url(number),
+            "user": {"login": self._user},
+            "body": "",
+            "created_at": self._stamp(),
+            "updated_at": self._stamp(),
+            **values,
+        }
+
+    def _record(self, number, kind, **values):
+        self._events[number].append(_event(kind, self._entry(number, **values)))
+
+    def _since(self, items):
+        return [item for item in items if item["updated_at"] >= self._query.get("since", "")]
+
+    def _page_if_asked(self, items):
+        """Some routes ignore `limit` unless `page` is given too."""
+        page = self._page(items)
+        return page if "page" in self._query else items
 
     def _scope(self, label_id):
         label = self.labels.get(label_id)
