@@ -1,17 +1,14 @@
 """Show text on Gitea as it was meant: ids linked, `<file>` kept, stack frames not references."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 
+from gitea_sync.core import blocks
 from gitea_sync.core.spellings import LESS_THAN, NUMBER_SIGN, link, restore
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-
 _MAX_DECORATED = 200_000
+_MAX_LITERAL = 2000
 
 _WORDS = r"(?<![\w./\\#@=:&~!-])\w[\w./-]{0,300}(?<![.-])(?![\w\\/(@]|[.-]+\w)"
 _NAME = re.compile(r"\w[\w.-]*")
@@ -22,25 +19,23 @@ _INLINE = r"""
       (?P<keep>
           \\.
         | (?<!`)(?P<ticks>`+)(?!`).{{1,2000}}?(?<!`)(?P=ticks)(?!`)
-        | <!--.{{0,2000}}?-->
-        | <(?P<literal>a|code|kbd|pre|tt|samp)\b[^<>]*>.{{0,2000}}?</(?P=literal)>
         | <[A-Za-z][\w+.-]+:(?!:)[^<>\s]*> | <[\w.+-]+@[\w.-]+>
-        | \[(?:[^\[\]]|\[[^\[\]]{{0,300}}\]){{0,500}}\](?:\([^)]{{0,1000}}\)|\[[^\]]{{0,100}}\])
+        | \[(?:[^\[\]]|\[[^\[\]]{{0,300}}+\]){{0,500}}+\](?:\([^)]{{0,1000}}+\)|\[[^\]]{{0,100}}+\])
         | \[[\w.-]{{1,100}}\]
         | (?:https?://|www\.)[^\s<]+
       )
-    | (?P<tag><(?:/?(?P<name>[A-Za-z][\w-]*)(?=[\s/>])[^<>]{{0,500}}>|(?=[?!].{{0,500}}>)))
+    | (?P<tag><(?:/?(?P<name>[A-Za-z][\w-]*)(?=[\s/>])[^<>]{{0,500}}>|(?=[?!][^>]{{0,500}}+>)))
     | (?P<frame>
           (?<![\w&/])\#(?=\d+(?:[ \t]+0x[0-9a-fA-F]|:[ ]0x))
         | (?:(?<=\[[ xX]\][ ])|(?<=[Ff]rame[ ]))\#(?=\d+[: ]+\S)
         | ^[ \t>]*\#(?=\d+(?:[ ]{{2,}}\S|[ ]\S{{1,200}}[ ](?:\(|\S{{1,200}}:\d)))
       )
     | (?P<words>(?={first}){words})
+    | <
     )
 """
-_PLAIN_LINE = re.compile(
-    r"^(?!.*(?:[-?\]]>|</|\|))(?:[A-Za-z]|`[^`\n]|--[a-z]|\*\*\w).*", re.MULTILINE
-)
+_LITERAL = re.compile(r"<!--|<(a|code|kbd|pre|tt|samp)\b[^<>]*+>")
+_CLOSING_TAG = re.compile(r"</(\w++)>")
 _VOID_TAGS = frozenset(["br", "hr", "img", "wbr"])
 _PAIRED_TAGS = frozenset(
     [
@@ -59,11 +54,13 @@ def decorate(text: str, links: Mapping[str, str]) -> str | None:
     ids = mentions(text, links)
     if len(text) <= _MAX_DECORATED and (ids or _WORTH_PARSING.search(text)):
         inline = _inline(frozenset(name[0] for name in ids))
-        lines = text.split("\n")
-        for start, end in reversed(prose_blocks(text)):
+        closed = set(_CLOSING_TAG.findall(text))
+        lines, parts, done = text.split("\n"), [], 0
+        for start, end in prose_blocks(text):
             block = "\n".join(lines[start:end])
-            lines[start:end] = [inline.sub(lambda match: _shown(match, text, links), block)]
-        shown = "\n".join(lines)
+            parts += [*lines[done:start], _decorated(block, inline, closed, links)]
+            done = end
+        shown = "\n".join(parts + lines[done:])
     return shown if restore(shown) == text else None
 
 
@@ -73,27 +70,40 @@ def mentions(text: str, ids: Mapping[str, object]) -> set[str]:
     return {name for name in names if name in ids}
 
 
-def outside_code(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that is not in a code block, with its index."""
-    code: set[int] = set()
-    for token in _blocks(text):
-        if token.map and token.type in ("fence", "code_block"):
-            code.update(range(*token.map))
-    return ((index, line) for index, line in enumerate(text.split("\n")) if index not in code)
-
-
 def people_mentioned(text: str) -> set[str]:
     """The logins that Gitea would notify if `text` were a new issue."""
     if "@" not in text:
         return set()
-    prose = re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in outside_code(text)))
+    prose = re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in blocks.outside_code(text)))
     return {name.lower() for name in re.findall(r"(?<![^\s(\[])@(\w[\w.-]*\w|\w)", prose)}
 
 
-def _shown(match: re.Match[str], text: str, links: Mapping[str, str]) -> str:
+def _decorated(
+    block: str, inline: re.Pattern[str], closed: Collection[str], links: Mapping[str, str]
+) -> str:
+    pieces, done = [], 0
+    while match := inline.search(block, done):
+        if end := _literal_end(block, match.start()):
+            pieces.append(block[done:end])
+        else:
+            pieces += [block[done : match.start()], _shown(match, closed, links)]
+        done = end or match.end()
+    return "".join([*pieces, block[done:]])
+
+
+def _literal_end(block: str, start: int) -> int | None:
+    """The end of a comment that starts here, or of an element such as `<code>`."""
+    if not (opening := _LITERAL.match(block, start)):
+        return None
+    closing = f"</{opening[1]}>" if opening[1] else "-->"
+    at = block.find(closing, opening.end(), opening.end() + _MAX_LITERAL + len(closing))
+    return at + len(closing) if at >= 0 else None
+
+
+def _shown(match: re.Match[str], closed: Collection[str], links: Mapping[str, str]) -> str:
     found = match[0]
     if match["tag"]:
-        return found if _is_intended_html(match["name"], text) else LESS_THAN + found[1:]
+        return found if _is_intended_html(match["name"], closed) else LESS_THAN + found[1:]
     if match["frame"]:
         return found[:-1] + NUMBER_SIGN
     if match["words"]:
@@ -109,48 +119,38 @@ def _links_in_prose(name: str, links: Mapping[str, str]) -> bool:
     return name in links and not name.isalpha() and any(map(str.isalpha, name))
 
 
-def _is_intended_html(name: str | None, text: str) -> bool:
+def _is_intended_html(name: str | None, closed: Collection[str]) -> bool:
+    """`closed` names the closing tags of the whole text."""
     if name is None:
         return False
     if name.lower() in _VOID_TAGS:
         return True
-    return name.lower() in _PAIRED_TAGS and f"</{name}>" in text
+    return name.lower() in _PAIRED_TAGS and name in closed
 
 
-@lru_cache(8)
 def prose_blocks(text: str) -> tuple[tuple[int, int], ...]:
     """Line ranges of paragraphs, headings and table rows, in order and without overlap."""
-    done, ranges = 0, []
-    for token in _blocks(text):
-        if not token.map or token.map[0] < done:
+    if len(text) > _MAX_DECORATED:
+        return ()
+    done, ranges, closed = 0, [], set(_CLOSING_TAG.findall(text))
+    for block in blocks.parse(text) or ():
+        if block.start < done:
             continue
-        if token.type == "html_block":
+        if block.kind == "html_block":
             # A line that starts with `<file>` is an HTML block to Markdown, but not to its author.
-            tag = re.match(r"\s*</?([A-Za-z][\w-]*)", token.content)
-            if not tag or _is_intended_html(tag[1], text):
+            tag = re.match(r"\s*</?([A-Za-z][\w-]*)", block.content)
+            if not tag or _is_intended_html(tag[1], closed):
                 continue
-        elif token.type != "inline":
+        elif block.kind != "inline":
             continue
-        done = token.map[1]
-        ranges.append((token.map[0], done))
+        done = block.end
+        ranges.append((block.start, done))
     return tuple(ranges)
 
 
-@cache
+@lru_cache(64)
 def _inline(initials: frozenset[str]) -> re.Pattern[str]:
     """Only words that start like a mentioned id are looked at, which spares most of them."""
     first = f"[{re.escape(''.join(sorted(initials)))}]" if initials else "(?!)"
     pattern = _INLINE.format(first=first, words=_WORDS)
     return re.compile(pattern, re.VERBOSE | re.DOTALL | re.MULTILINE)
-
-
-def _blocks(text: str) -> "list[Token]":
-    """The parser is slow for each character, and a plain line's words do not shape its block."""
-    return _parser().parse(_PLAIN_LINE.sub("x", text))
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitea_sync.core.prose import outside_code
+from gitea_sync.core.blocks import outside_code
 from gitea_sync.core.record import Record
 
 ALLOW = "gitea-sync: allow"

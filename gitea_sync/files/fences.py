@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gitea_sync.core.prose import outside_code
+from gitea_sync.core.blocks import outside_code
 from gitea_sync.core.record import unix_lines
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import nodes, oneline
