@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 from gitea_sync.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from gitea_sync.config import Settings as Settings
     from gitea_sync.config import load_settings as load_settings
     from gitea_sync.core.state import State as State
     from gitea_sync.errors import SyncError as SyncError
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from gitea_sync.report import Action as Action
     from gitea_sync.report import Entry as Entry
     from gitea_sync.report import Report as Report
+    from gitea_sync.settings import Settings as Settings
     from gitea_sync.sync.options import Mode as Mode
     from gitea_sync.sync.options import Options as Options
     from gitea_sync.sync.plan.steps import Plan as Plan
@@ -31,10 +31,11 @@ if TYPE_CHECKING:
     from gitea_sync.sync.workspace import Workspace as Workspace
 
 _MODULES = {
-    "config": ("Settings", "load_settings"),
+    "config": ("load_settings",),
     "core.state": ("State",),
     "errors": ("SyncError",),
     "files.handler": ("BugHandler",),
+    "settings": ("Settings",),
     "sync.options": ("Mode", "Options"),
     "report": ("Action", "Entry", "Report"),
     "sync.run": ("apply", "plan", "run"),

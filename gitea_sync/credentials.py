@@ -8,12 +8,12 @@ from urllib.parse import quote, urlsplit
 
 from platformdirs import user_config_path
 
-from gitea_sync.config import Settings, known_remotes, server_address
+from gitea_sync.config import known_remotes
 from gitea_sync.errors import UsageError
+from gitea_sync.redaction import VARIABLES, hide
+from gitea_sync.settings import Settings, server_address
 
 SCOPES = "write:issue and read:repository"
-VARIABLES = ("GITEA_SYNC_TOKEN", "GITEA_TOKEN")
-_seen: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,8 @@ class Token:
         secret = text.strip().removeprefix("\ufeff")
         if not re.fullmatch(r"[!-~]+", secret):
             raise UsageError(f"{source} does not hold a token; it must be one word, alone")
-        _seen.add(secret)
+        hide(secret)
         return Token(secret, source)
-
-
-def redact(text: str) -> str:
-    """`text` without any token that this process has read, or has in its environment."""
-    for secret in (*_seen, *(os.environ.get(name, "").strip() for name in VARIABLES)):
-        if len(secret) >= 8:
-            text = text.replace(secret, "[token]")
-    return text
 
 
 def token_page(url: str) -> str:

@@ -107,7 +107,7 @@ def _unexpected(error: Exception) -> SyncError:
 
     from platformdirs import user_state_path
 
-    from gitea_sync.credentials import redact
+    from gitea_sync.redaction import redact
 
     if isinstance(error, OSError) and error.strerror:
         return SyncError(

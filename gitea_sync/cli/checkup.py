@@ -5,12 +5,13 @@ from contextlib import ExitStack
 
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.terminal import say
+from gitea_sync.core.times import moment
 from gitea_sync.credentials import SCOPES, require_token
 from gitea_sync.errors import SyncError
 from gitea_sync.files import atomic
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import RunLog, moment
+from gitea_sync.state.runlog import RunLog
 from gitea_sync.sync.workspace import Workspace
 
 

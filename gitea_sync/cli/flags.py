@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from gitea_sync.config import Settings
+    from gitea_sync.settings import Settings
 
 Bugs = Annotated[
     list[str] | None,

@@ -10,13 +10,14 @@ from gitea_sync import credentials
 from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.progress import ask
-from gitea_sync.config import ENV_PREFIX, FILE_NAME, Settings
+from gitea_sync.config import FILE_NAME
 from gitea_sync.core.state import HELD
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import SCOPES, Token
 from gitea_sync.errors import UsageError
 from gitea_sync.files.discover import bug_folder
 from gitea_sync.report import Action, Report
+from gitea_sync.settings import ENV_PREFIX, Settings
 from gitea_sync.sync.options import Mode, Options
 from gitea_sync.sync.plan.steps import Plan
 from gitea_sync.sync.run import plan

@@ -4,8 +4,9 @@ from gitea_sync.cli import output
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.state import State
+from gitea_sync.core.times import moment
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import RunLog, moment
+from gitea_sync.state.runlog import RunLog
 from gitea_sync.sync.plan.steps import Plan, Step
 
 

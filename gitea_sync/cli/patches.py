@@ -9,8 +9,9 @@ from gitea_sync.cli.terminal import say
 from gitea_sync.core import differences
 from gitea_sync.core.differences import Section
 from gitea_sync.core.state import State
+from gitea_sync.core.times import moment
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog, moment
+from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
 from gitea_sync.sync.plan.steps import Plan
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}

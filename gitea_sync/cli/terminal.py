@@ -7,7 +7,7 @@ import sys
 import textwrap
 from typing import TextIO
 
-from gitea_sync.credentials import redact
+from gitea_sync.redaction import redact
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2}

@@ -8,6 +8,21 @@ _ELLIPSIS = "\u2026"
 
 
 @dataclass(frozen=True)
+class Repository:
+    id: int
+    name: str
+    url: str
+    archived: bool
+    has_issues: bool
+    writable: bool
+    empty: bool
+    default_branch: str
+
+    def issue_url(self, number: int) -> str:
+        return f"{self.url}/issues/{number}"
+
+
+@dataclass(frozen=True)
 class Label:
     id: int
     name: str

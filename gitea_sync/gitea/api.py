@@ -7,13 +7,12 @@ from datetime import datetime
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from gitea_sync.core.issue import Comment, Issue, Label, Milestone
+from gitea_sync.core.issue import Comment, Issue, Label, Milestone, Repository
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.failures import not_the_api
 from gitea_sync.gitea.paging import pages
-from gitea_sync.gitea.shapes import Repository
 
 _T = TypeVar("_T")
 _ALL_ISSUES = {"state": "all", "type": "issues"}

@@ -4,8 +4,9 @@ import ssl
 
 import httpx
 
-from gitea_sync.credentials import SCOPES, redact, token_page
+from gitea_sync.credentials import SCOPES, token_page
 from gitea_sync.errors import RequestError, ServerError, SyncError
+from gitea_sync.redaction import redact
 
 
 def refusal(response: httpx.Response, url: str) -> SyncError:

@@ -1,22 +1,10 @@
 """Gitea's JSON to our data. An answer of another shape is no answer from Gitea."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from gitea_sync.core.issue import Comment, Issue, Label, Milestone
-
-
-@dataclass(frozen=True)
-class Repository:
-    id: int
-    name: str
-    url: str
-    archived: bool
-    has_issues: bool
-    writable: bool
-    empty: bool
-    default_branch: str
+from gitea_sync.core.issue import Comment, Issue, Label, Milestone, Repository
+from gitea_sync.core.times import timestamp
 
 
 def repository(data: Any) -> Repository:
@@ -80,11 +68,6 @@ def comment(data: Any) -> Comment:
         updated_at=_utc(data["updated_at"]),
         url=data["html_url"],
     )
-
-
-def timestamp(moment: datetime) -> str:
-    """In UTC, so that times compare as text."""
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _utc(moment: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gitea_sync.config import Settings
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, InvalidFileError, UsageError
 from gitea_sync.files import atomic, bugfile
@@ -12,6 +11,7 @@ from gitea_sync.files.folder import Folder
 from gitea_sync.files.repair import repaired
 from gitea_sync.local.screening import refuse_unsendable
 from gitea_sync.report import Action, Entry, Report
+from gitea_sync.settings import Settings
 
 
 def check(settings: Settings, paths: Sequence[Path], report: Report, *, fix: bool) -> None:

@@ -2,10 +2,10 @@
 
 from gitea_sync.core import screen
 from gitea_sync.core.record import Record
-from gitea_sync.credentials import redact
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import line_number, lines_with_ends
+from gitea_sync.redaction import redact
 
 
 def refuse_unsendable(file: BugFile, record: Record, remote: Record | None) -> None:

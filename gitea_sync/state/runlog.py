@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gitea_sync.core.record import Record
-from gitea_sync.credentials import redact
+from gitea_sync.core.times import timestamp
 from gitea_sync.errors import Exit, UsageError
-from gitea_sync.gitea.shapes import timestamp
+from gitea_sync.redaction import redact
 from gitea_sync.report import Action, Report
 from gitea_sync.state.store import KEPT_DAYS, Store, dump_record, load_record
 
@@ -124,8 +124,3 @@ class RunLog:
                 self._store.query(sql, self._started, self._command, self._folder)
                 self._id = int(self._store.query("SELECT last_insert_rowid()")[0][0])
             return self._id
-
-
-def moment(stamp: str) -> str:
-    """A logged time, for people."""
-    return f"{stamp[:10]} {stamp[11:16]} UTC"

@@ -14,9 +14,9 @@ from gitea_sync.core.identity import claimed_ids
 from gitea_sync.core.issue import Issue, Label, Milestone
 from gitea_sync.core.marker import NewerMarkerError
 from gitea_sync.core.reading import Rules, read
+from gitea_sync.core.times import timestamp
 from gitea_sync.errors import DamagedStateError, RequestError, ServerError
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.shapes import timestamp
 from gitea_sync.state.store import Store, decoded
 
 OVERLAP = timedelta(minutes=15)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import httpx
 
-from gitea_sync.config import Settings
 from gitea_sync.core.state import State
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.report import Entry, Report
+from gitea_sync.settings import Settings
 from gitea_sync.state.runlog import RunLog
 from gitea_sync.state.store import set_aside
 from gitea_sync.sync import guard

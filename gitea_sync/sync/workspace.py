@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 import httpx
 
-from gitea_sync.config import Settings
-from gitea_sync.core.issue import Label
+from gitea_sync.core.issue import Label, Repository
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import Token, require_token
@@ -19,7 +18,7 @@ from gitea_sync.git import Checkout
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.gitea.client import Client
-from gitea_sync.gitea.shapes import Repository
+from gitea_sync.settings import Settings
 from gitea_sync.state.store import Store, locked, state_path
 from gitea_sync.sync.mirror import Mirror
 

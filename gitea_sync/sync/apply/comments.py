@@ -8,10 +8,10 @@ from pathlib import Path
 
 from gitea_sync.core.issue import Comment
 from gitea_sync.core.record import digest
+from gitea_sync.core.times import timestamp
 from gitea_sync.errors import BugError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.folder import COMMENTS
-from gitea_sync.gitea.shapes import timestamp
 from gitea_sync.state.store import decoded
 from gitea_sync.sync.mirror import OVERLAP
 from gitea_sync.sync.workspace import Workspace

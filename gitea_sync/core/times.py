@@ -1,0 +1,13 @@
+"""Times as they are stored and as they are shown."""
+
+from datetime import UTC, datetime
+
+
+def timestamp(moment: datetime) -> str:
+    """In UTC, so that times compare as text."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def moment(stamp: str) -> str:
+    """A stored time, for people."""
+    return f"{stamp[:10]} {stamp[11:16]} UTC"
