@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
@@ -12,6 +13,7 @@ from gitea_sync.files.encoding import MAX_BYTES
 COMMENTS = "comments"
 _NOT_BUGS = ("readme.md", "template.md")
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _CHUNK = 65536
 
 
@@ -26,7 +28,6 @@ class Folder:
         self._public = self._shown if inside else path.name
         patterns = [p for glob in exclude for p in _patterns(glob)]
         self._excluded = re.compile("|".join(patterns)) if patterns else None
-        self._links: set[str] = set()
 
     def shown(self, name: str = "") -> str:
         """The path for messages: relative to the project's root, where it is below that."""
@@ -68,11 +69,8 @@ class Folder:
         """The file's bytes; of one that is too large, just enough to tell."""
         if not name.isprintable():
             raise InvalidFileError(1, "the file's name is not printable UTF-8", "rename it")
-        if name in self._links and not self._is_inside((self.path / name).resolve()):
-            cause = "the file is a link to something outside the project"
-            raise InvalidFileError(1, cause, "replace it with a copy, or exclude it")
         try:
-            descriptor = os.open(self._prefix + name, _READ_FLAGS)
+            descriptor = self._open(name)
             try:
                 data = os.read(descriptor, _CHUNK)
                 while len(data) <= MAX_BYTES and (more := os.read(descriptor, _CHUNK)):
@@ -83,6 +81,16 @@ class Folder:
         except OSError as error:
             cause = f"the file cannot be read ({error.strerror})"
             raise InvalidFileError(1, cause, "check that it exists, and its permissions") from None
+
+    def _open(self, name: str) -> int:
+        path = self._prefix + name
+        if _NO_FOLLOW:
+            with suppress(OSError):  # Few files are links, so most are spared a second look.
+                return os.open(path, _READ_FLAGS | _NO_FOLLOW)
+        if os.path.islink(path) and not self._is_inside(Path(os.path.realpath(path))):
+            cause = "the file is a link to something outside the project"
+            raise InvalidFileError(1, cause, "replace it with a copy, or exclude it")
+        return os.open(path, _READ_FLAGS)
 
     def _is_inside(self, path: Path) -> bool:
         homes = (self._root.resolve(), self.path.resolve())
@@ -95,8 +103,6 @@ class Folder:
                     if _is_bug_folder(entry.name):
                         yield from self._walk(f"{folder}{entry.name}/")
                 elif _is_bug_file(entry.name):
-                    if entry.is_symlink():
-                        self._links.add(folder + entry.name)
                     yield folder + entry.name
 
     def is_excluded(self, name: str) -> bool:
