@@ -15,6 +15,7 @@ from gitea_sync.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from gitea_sync.config import load_settings as load_settings
+    from gitea_sync.core.mode import Mode as Mode
     from gitea_sync.core.state import State as State
     from gitea_sync.errors import SyncError as SyncError
     from gitea_sync.files.handler import BugHandler as BugHandler
@@ -22,25 +23,24 @@ if TYPE_CHECKING:
     from gitea_sync.report import Entry as Entry
     from gitea_sync.report import Report as Report
     from gitea_sync.settings import Settings as Settings
-    from gitea_sync.sync.options import Mode as Mode
     from gitea_sync.sync.options import Options as Options
-    from gitea_sync.sync.plan.steps import Plan as Plan
-    from gitea_sync.sync.run import apply as apply
-    from gitea_sync.sync.run import plan as plan
-    from gitea_sync.sync.run import run as run
+    from gitea_sync.sync.plan.plan import Plan as Plan
     from gitea_sync.sync.workspace import Workspace as Workspace
+    from gitea_sync.sync.workspace import apply as apply
+    from gitea_sync.sync.workspace import plan as plan
+    from gitea_sync.sync.workspace import run as run
 
 _MODULES = {
     "config": ("load_settings",),
+    "core.mode": ("Mode",),
     "core.state": ("State",),
     "errors": ("SyncError",),
     "files.handler": ("BugHandler",),
     "settings": ("Settings",),
-    "sync.options": ("Mode", "Options"),
+    "sync.options": ("Options",),
     "report": ("Action", "Entry", "Report"),
-    "sync.run": ("apply", "plan", "run"),
-    "sync.plan.steps": ("Plan",),
-    "sync.workspace": ("Workspace",),
+    "sync.plan.plan": ("Plan",),
+    "sync.workspace": ("Workspace", "apply", "plan", "run"),
 }
 
 

@@ -1,6 +1,7 @@
 """What can go wrong. Each message names the cause and the remedy."""
 
 from enum import IntEnum
+from pathlib import Path
 
 
 class Exit(IntEnum):
@@ -31,10 +32,11 @@ class ServerError(SyncError):
 
 
 class DamagedStateError(SyncError):
-    """The local state cannot be read, and must be rebuilt."""
+    """A file of the local state cannot be read, and must be rebuilt."""
 
-    def __init__(self) -> None:
-        super().__init__("the local state is damaged; `gitea-sync status` rebuilds it")
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"the local state is damaged; `gitea-sync status` rebuilds {path.name}")
+        self.path = path
 
 
 class BugError(SyncError):

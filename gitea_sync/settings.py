@@ -14,7 +14,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from gitea_sync.core import status
+from gitea_sync.core import sidebar, status
 from gitea_sync.core.labels import SCOPED, LabelRules
 from gitea_sync.core.record import WORD_LISTS, is_field, key_name, word_key
 from gitea_sync.errors import UsageError
@@ -54,7 +54,7 @@ class LabelSettings(_Section):
     def _single_valued(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         names = tuple(map(key_name, names))
         for name in names:
-            if not is_field(name) or name in (*WORD_LISTS, "milestone") or "/" in name:
+            if not is_field(name) or name in (*WORD_LISTS, *sidebar.NAMES) or "/" in name:
                 raise ValueError(f"`{name}` cannot be a scoped label")
         return names
 

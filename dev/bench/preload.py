@@ -9,9 +9,10 @@ from dev.server import Server
 from gitea_sync.core import labels
 from gitea_sync.core.issue import Label, shown_title
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import Accepted, Lineage, Snapshot
+from gitea_sync.core.marker import Accepted, Lineage
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.render import Display, Draft, advanced, render
+from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary, state_word
 from gitea_sync.credentials import Token
 from gitea_sync.files import bugfile
@@ -28,7 +29,7 @@ _ISSUE = """INSERT INTO issue (repo_id, "index", poster_id, name, content, is_cl
 def preload(gitea: Server, repo: str, folder: Path, count: int) -> None:
     """Leave the files and the repository as a first push would."""
     api = Api(Client(gitea.url, Token.of(gitea.token(), "the benchmark")), repo)
-    catalog = RepositoryCatalog(api, list[Label], print)
+    catalog = RepositoryCatalog(api, list[Label])
     rules = Rules(Vocabulary(), labels.LabelRules(), catalog)
     repo_id, start = api.repository()[0].id, int(time.time()) - 86400
     with closing(api.client), closing(sqlite3.connect(gitea.database, 60)) as database:

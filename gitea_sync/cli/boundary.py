@@ -61,8 +61,7 @@ def in_workspace(
     dry_run: bool = False,
 ) -> "Report":
     from gitea_sync.report import Report
-    from gitea_sync.sync.run import contained
-    from gitea_sync.sync.workspace import Workspace
+    from gitea_sync.sync.workspace import Workspace, contained
 
     settings = common.settings()
     return contained(lambda: Workspace(settings), Report(command, dry_run), job)

@@ -5,13 +5,14 @@ from contextlib import ExitStack
 
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.terminal import say
+from gitea_sync.core.issue import Repository
 from gitea_sync.core.times import moment
 from gitea_sync.credentials import SCOPES, require_token
 from gitea_sync.errors import SyncError
 from gitea_sync.files import atomic
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.connection import require_writable
 from gitea_sync.sync.workspace import Workspace
 
 
@@ -53,6 +54,7 @@ class _Patient:
     """Each method tests one link, and says what it found or raises."""
 
     _workspace: Workspace
+    _repository: Repository
 
     def __init__(self, common: Common, opened: ExitStack) -> None:
         self._common, self._opened = common, opened
@@ -67,25 +69,25 @@ class _Patient:
 
     def connection(self) -> str:
         url = self._workspace.settings.url
-        self._workspace.api.client.send("GET", "/version")
+        self._workspace.connection.api.client.send("GET", "/version")
         return (
             f"{url}, {'with a trusted certificate' if url.startswith('https') else 'without TLS'}"
         )
 
     def version(self) -> str:
-        version = self._workspace.api.version()
+        version = self._workspace.connection.api.version()
         return version if version.startswith("1.25") else f"{version}; only Gitea 1.25 is tested"
 
     def repository(self) -> str:
-        self._workspace.connect()
-        return self._workspace.repository.name
+        self._repository = self._workspace.connect()
+        return self._repository.name
 
     def scopes(self) -> str:
-        self._workspace.api.require_write_scope()
+        self._workspace.connection.api.require_write_scope()
         return SCOPES
 
     def access(self) -> str:
-        self._workspace.require_writable()
+        require_writable(self._repository)
         return "the token's user can write"
 
     def folder(self) -> str:
@@ -100,11 +102,11 @@ class _Patient:
         return f"{workspace.folder.shown()}, writable, with {len(files)} bugs"
 
     def state(self) -> str:
-        self._workspace.store.verify()
+        self._workspace.connection.store.verify()
         return str(self._workspace.state_path)
 
     def last_run(self) -> str:
-        last = RunLog(self._workspace.store, self._workspace.folder.path).last()
+        last = self._workspace.log().last()
         success, error = last["last_success"], last["last_error"]
         if error and not (success and success["time"] >= error["time"]):
             raise SyncError(f"failed at {moment(error['time'])}: {error['message']}")

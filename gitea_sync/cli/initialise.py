@@ -11,6 +11,7 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.progress import ask
 from gitea_sync.config import FILE_NAME
+from gitea_sync.core.mode import Mode
 from gitea_sync.core.state import HELD
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import SCOPES, Token
@@ -18,10 +19,10 @@ from gitea_sync.errors import UsageError
 from gitea_sync.files.discover import bug_folder
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import ENV_PREFIX, Settings
-from gitea_sync.sync.options import Mode, Options
-from gitea_sync.sync.plan.steps import Plan
-from gitea_sync.sync.run import plan
-from gitea_sync.sync.workspace import Workspace
+from gitea_sync.sync.options import Options
+from gitea_sync.sync.plan.plan import Plan
+from gitea_sync.sync.plan.steps import Create
+from gitea_sync.sync.workspace import Workspace, plan
 
 
 def initialise(common: Common) -> Report:
@@ -33,12 +34,12 @@ def initialise(common: Common) -> Report:
         workspace.connect()
         settings.dir.mkdir(parents=True, exist_ok=True)
         first = plan(workspace, Options(Mode.PUSH, dry_run=True))
-        if not workspace.repository.writable:
+        if not first.run.repository.writable:
             report.warn("the token's user cannot write to the repository, so only `pull` will work")
     report.warnings += first.report.warnings
 
     notes = report.notes
-    notes += [f"Repository: {workspace.repository.url}", f"Bug folder: {workspace.folder.shown()}"]
+    notes += [f"Repository: {first.run.repository.url}", f"Bug folder: {workspace.folder.shown()}"]
     stored = credentials.stored_token(settings.url)
     if stored and stored.secret == token.secret:
         notes.append(f"Token: from {stored.source}")
@@ -50,7 +51,7 @@ def initialise(common: Common) -> Report:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.writelines(
-                f"{line}\n" for line in _config(settings, path.parent, workspace.vocabulary)
+                f"{line}\n" for line in _config(settings, path.parent, first.run.rules.vocabulary)
             )
         notes.append(f"Config: wrote {path.name}; it holds no secret, so commit it")
     notes += ["", *_outlook(first)]
@@ -118,13 +119,12 @@ def _config(settings: Settings, folder: os.PathLike[str], vocabulary: Vocabulary
 
 
 def _outlook(first: Plan) -> Iterator[str]:
-    workspace = first.planner.workspace
-    creates = [step.target for step, _ in first.work if step.creates and step.target]
-    closed = sum(workspace.vocabulary.is_closed(record.status) for record in creates)
+    creates = [step.target for step, _ in first.work if isinstance(step, Create)]
+    closed = sum(first.run.rules.vocabulary.is_closed(record.status) for record in creates)
     updates = sum(entry.planned in (Action.PUSHED, Action.MERGED) for _, entry in first.work)
     yield f"A first push would create {len(creates)} issues ({closed} closed) and update {updates}."
     if held := sum(step.state in HELD for step, _ in first.work):
         yield f"It would hold {held} of the bugs: `gitea-sync status` says why."
-    needs_yes = max(len(creates), updates) > workspace.settings.max_changes
+    needs_yes = max(len(creates), updates) > first.run.project.settings.max_changes
     command = "push" if creates or updates else "sync"
     yield f"Next: gitea-sync {command}{' --yes' if needs_yes else ''}"

@@ -44,7 +44,7 @@ def resolve(
     from gitea_sync.sync.options import Options
     from gitea_sync.sync.plan.steps import Choice
     from gitea_sync.sync.resolve import choose
-    from gitea_sync.sync.run import apply, plan
+    from gitea_sync.sync.workspace import apply, plan
 
     def job(watcher: "Watcher") -> "Report":
         ways = local + remote + edit + recreate
@@ -113,10 +113,9 @@ def log(
       gitea-sync log --patch 12
     """
     from gitea_sync.cli import patches
-    from gitea_sync.state.runlog import RunLog
 
     def read(workspace: "Workspace", report: "Report") -> None:
-        runs = RunLog(workspace.store, workspace.folder.path)
+        runs = workspace.log()
         chosen = [runs.run(run)] if run else runs.runs(-1 if common.verbose else _RUNS_SHOWN)
         report.extra["runs"] = [patches.described(runs, one, patch=patch) for one in chosen]
 

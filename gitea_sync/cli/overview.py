@@ -6,22 +6,22 @@ from gitea_sync.core.identity import natural_order
 from gitea_sync.core.state import State
 from gitea_sync.core.times import moment
 from gitea_sync.report import Report
-from gitea_sync.state.runlog import RunLog
-from gitea_sync.sync.plan.steps import Plan, Step
+from gitea_sync.sync.plan.plan import Plan
+from gitea_sync.sync.plan.steps import Hold, Import
 
 
 def complete(plan: Plan, *, everything: bool) -> None:
-    report, workspace = plan.report, plan.planner.workspace
+    report, run, folder = plan.report, plan.run, plan.run.project.folder
     for step, entry in plan.work:
-        if step.new_file:
+        if isinstance(step, Import):
             entry.path = None  # It has no file yet.
     if everything:
         report.unlisted = 0
         for file in sorted(plan.settled, key=lambda file: natural_order(file.id)):
-            plan.add(Step(file.id, file.name, file.issue, State.IN_SYNC))
-    report.extra |= {"dir": workspace.folder.shown(), "repository": workspace.repository.url}
-    report.extra |= RunLog(workspace.store, workspace.folder.path).last()
-    if workspace.offline:
+            plan.add(Hold(file.id, file.name, file.issue, State.IN_SYNC))
+    report.extra |= {"dir": folder.shown(), "repository": run.repository.url}
+    report.extra |= run.connection.store.log(folder.path).last()
+    if run.options.offline:
         report.notes.append("Offline: Gitea's side is as it was last seen.")
 
 

@@ -12,7 +12,8 @@ from gitea_sync.core.state import State
 from gitea_sync.core.times import moment
 from gitea_sync.report import Report
 from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
-from gitea_sync.sync.plan.steps import Plan
+from gitea_sync.sync.plan.plan import Plan
+from gitea_sync.sync.plan.steps import Hold, Update
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -21,7 +22,7 @@ def add_diffs(plan: Plan) -> None:
     plan.report.extra["diffs"] = [
         {"id": step.id, "sections": [asdict(s) for s in differences.of_verdict(step.verdict)]}
         for step, _ in plan.work
-        if step.verdict and step.state is not State.IN_SYNC
+        if isinstance(step, Hold | Update) and step.verdict and step.state is not State.IN_SYNC
     ]
 
 

@@ -11,7 +11,7 @@ from gitea_sync.errors import Exit
 
 if TYPE_CHECKING:
     from gitea_sync.report import Report
-    from gitea_sync.sync.plan.steps import Plan
+    from gitea_sync.sync.plan.plan import Plan
     from gitea_sync.sync.workspace import Workspace
 
 
@@ -128,8 +128,9 @@ def sync(writing: Writing, common: Common, bugs: Bugs = None) -> None:
 
 def _run(mode: str, writing: Writing, common: Common, **more: Any) -> None:
     from gitea_sync.cli import output
-    from gitea_sync.sync.options import Mode, Options
-    from gitea_sync.sync.run import run
+    from gitea_sync.core.mode import Mode
+    from gitea_sync.sync.options import Options
+    from gitea_sync.sync.workspace import run
 
     options = Options(Mode(mode), **vars(writing), **more)
     execute(
@@ -144,7 +145,7 @@ def _look(
     command: str, common: Common, complete: "Callable[[Plan], None]", **more: Any
 ) -> "Report":
     from gitea_sync.sync.options import Options
-    from gitea_sync.sync.run import plan
+    from gitea_sync.sync.workspace import plan
 
     def job(workspace: "Workspace", report: "Report") -> None:
         complete(plan(workspace, Options(dry_run=True, **more), report))

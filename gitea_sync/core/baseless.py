@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
-from gitea_sync.core import labels
+from gitea_sync.core import labels, sidebar
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.merge import Clash, Merge, Merger, Side, with_status_date
 from gitea_sync.core.reading import Reading, Rules
@@ -43,7 +43,7 @@ def first_contact(
     for name in set(changed_fields(local, theirs)) - {"tags", "assignees", "status"}:
         if local.word(name).lower() not in ("", UNKNOWN):
             fields[name] = local.fields[name]
-            if name == "milestone":
+            if name in sidebar.SINGLE_VALUED:
                 clash = Clash(name, None, local.word(name), theirs.word(name))
                 fields[name] = cast(str, merger.clash(clash))
     if status := _status(local, replace(remote, closed=issue.closed), synced_status, rules, merger):

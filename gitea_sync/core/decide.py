@@ -11,10 +11,11 @@ from gitea_sync.core import baseless
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import Accepted, Marker, Snapshot
+from gitea_sync.core.marker import Accepted, Marker
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
 from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
 from gitea_sync.core.record import Record, changed_fields
+from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.state import Basis, State
 
 CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
@@ -28,6 +29,8 @@ class Version:
     record: Record
     keys: SyncKeys
     source: str
+    name: str
+    """The path below the bug folder."""
 
 
 class Past(Protocol):
@@ -37,7 +40,7 @@ class Past(Protocol):
         """A record that the local state has seen on this issue."""
 
     def seen_with(self, record_hash: str) -> Snapshot | None:
-        """What stood on an issue that had no marker, when that record was taken from it."""
+        """What stood on the issue when that record was pulled, if no marker recorded it."""
 
     def committed(self) -> Iterator[Version]:
         """The file in the commits behind HEAD, newest first."""
@@ -72,8 +75,9 @@ def decide(
     marker, keys = body.marker, file.keys
     private |= file.record.named(private)
     local = file.record.without(private)
+    seen = past.seen_with(keys.hash) if keys.hash else None
     if marker:
-        remote = read(issue, body, marker, rules)
+        remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
         guesses = list(_from_marker(marker, local, remote.record))
         base = _effective_base(file, marker, guesses, past, private)
         if base and keys.rev == marker.lineage.rev:
@@ -81,7 +85,7 @@ def decide(
     else:
         base = _base(file, _from_issue(file, issue, body, rules), past, private)
         known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
-        if base and keys.hash and (seen := past.seen_with(keys.hash)):
+        if base and seen:
             known = replace(known, snapshot=seen)
         remote = read(issue, body, known, rules)
     remote = replace(remote, record=remote.record.without(private))
@@ -94,7 +98,7 @@ def decide(
     if local.hash == remote.record.hash:
         merged = Merge(local)
     elif base:
-        merged = merge(base, local, remote, rules, prefer)
+        merged = merge(base, local, remote.record, prefer, remote.agreeing(local, rules))
     elif met_before:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:

@@ -1,7 +1,7 @@
 """What Gitea holds, as plain data."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 _TITLE_BYTES = 255
 _ELLIPSIS = "\u2026"
@@ -32,6 +32,13 @@ class Label:
     def scope(self) -> str | None:
         """The scope in which Gitea allows this label and no other."""
         return self.name.rpartition("/")[0] or None if self.exclusive else None
+
+
+class Meaning(NamedTuple):
+    """The field and exact value that a label on an issue stands for."""
+
+    field: str
+    value: str
 
 
 @dataclass(frozen=True)
@@ -77,6 +84,16 @@ class Catalog(Protocol):
     def label_exists(self, label_id: int, number: int) -> bool: ...
 
     def milestone_exists(self, milestone_id: int) -> bool: ...
+
+
+class WritableCatalog(Catalog, Protocol):
+    """A catalog that can also supply what a push needs and the repository lacks."""
+
+    def ensure_label(self, meaning: Meaning) -> Label: ...
+
+    def ensure_milestone(self, title: str) -> Milestone: ...
+
+    def assignable(self, login: str) -> str | None: ...
 
 
 def shown_title(title: str) -> str:

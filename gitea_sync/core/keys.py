@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from gitea_sync.core.status import Vocabulary
+
 ISSUE = "gitea_issue"
 STATUS = "gitea_synced_status"
 HASH = "gitea_synced_hash"
@@ -23,3 +25,23 @@ class SyncKeys:
     @property
     def pair(self) -> Pair:
         return self.hash, self.rev
+
+    def are_current(
+        self,
+        number: int,
+        record_hash: str | None,
+        closed: bool,
+        revs: tuple[int, int] | None,
+        vocabulary: Vocabulary,
+    ) -> bool:
+        """Whether these are the keys of a file in sync with that issue, so that none must change.
+
+        `revs` is the range of revisions that such a file may carry, if the issue has a marker.
+        """
+        return (
+            self.issue == number
+            and self.hash is not None
+            and self.hash == record_hash
+            and vocabulary.is_closed(self.status or "") == closed
+            and (revs is None or (self.rev is not None and revs[0] <= self.rev <= revs[1]))
+        )

@@ -1,11 +1,10 @@
 """Which labels stand for a record, and what a label that someone picked stands for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gitea_sync.core.issue import Catalog, Label
-from gitea_sync.core.marker import Meaning
+from gitea_sync.core.issue import Catalog, Label, Meaning, WritableCatalog
 from gitea_sync.core.record import UNKNOWN, Record, word_key
 from gitea_sync.core.status import Vocabulary
 
@@ -83,3 +82,49 @@ def closing_status(label: Label) -> str | None:
     """The status that one of Gitea's stock labels gives to a closed issue."""
     word = word_key(label.name).removeprefix("reviewed/")
     return word if word in _CLOSING else None
+
+
+def sort_out(
+    on_issue: Mapping[Label, Meaning],
+    record: Record,
+    scoped: tuple[str, ...],
+    *,
+    ours: Collection[int] = (),
+    private: Collection[str] = (),
+    only: Sequence[Meaning] | None = None,
+) -> tuple[dict[int, Meaning], set[int]]:
+    """The labels that still stand for something in `record`, and those that must go.
+
+    `ours` are the labels that the last push recorded. A refresh passes `only`, and of those it
+    keeps just the ones that the settings want now. A label that a person gave to a private field
+    is in neither result: it stays on the issue, and means nothing.
+    """
+    kept, unwanted = {}, set()
+    for label, old in on_issue.items():
+        meaning = still_meant(old, record) or still_meant(Meaning("tags", label.name), record)
+        if only is not None and label.id in ours:
+            as_field = picked(label, scoped, record.fields)
+            meaning = next((m for m in (meaning, as_field) if m in only), None)
+        if meaning:
+            kept[label.id] = meaning
+        elif label.id in ours or old.field not in private:
+            unwanted.add(label.id)
+    return kept, unwanted
+
+
+def completed(
+    kept: Mapping[int, Meaning],
+    meanings: Iterable[Meaning],
+    staying: Iterable[Label],
+    catalog: WritableCatalog,
+) -> dict[int, Meaning]:
+    """`kept`, with a label for each of `meanings` that has none."""
+    shown, scopes = dict(kept), {label.scope for label in staying}
+    for meaning in meanings:
+        if meaning not in shown.values():
+            label = catalog.ensure_label(meaning)
+            # A second label in an exclusive scope would push the first one out.
+            if label.id not in shown and not (label.scope and label.scope in scopes):
+                shown[label.id] = meaning
+                scopes.add(label.scope)
+    return shown

@@ -2,53 +2,34 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from gitea_sync.core import untrusted
 from gitea_sync.core.keys import Pair
 from gitea_sync.core.record import (
     WORD_LISTS,
     Record,
-    Value,
     as_words,
     clean_title,
     digest,
     is_field,
     key_name,
 )
+from gitea_sync.core.snapshot import Snapshot
 
 VERSION = 1
-MAX_DEPTH = 20
+MAX_DEPTH = untrusted.MAX_DEPTH
 MAX_ACCEPTED = 16
 # Angle brackets could end the comment; the rest are characters that editors alter.
 _UNSAFE = re.compile("[<>\x7f-\x9f\u2028\u2029\ufeff]|(?<=-)-")
-_T = TypeVar("_T")
-
-
-class Meaning(NamedTuple):
-    """The field and exact value that a label on an issue stands for."""
-
-    field: str
-    value: str
 
 
 class Accepted(NamedTuple):
-    """A file version that Gitea has taken in: the keys it carried, and its record's hash."""
+    """A version of the file that a push accepted: the keys it carried, and its record's hash."""
 
     pair: Pair
     hash: str
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """What a push left on the issue. Whatever differs from this, people changed."""
-
-    title: str
-    closed: bool
-    labels: Mapping[int, Meaning] = field(default_factory=dict)
-    assignees: tuple[str, ...] = ()
-    milestone: int | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +82,7 @@ class NewerMarkerError(Exception):
 
 
 def encode(marker: Marker) -> str:
-    lineage, snapshot = marker.lineage, marker.snapshot
+    lineage = marker.lineage
     data = {
         "id": lineage.id,
         "path": lineage.path,
@@ -111,13 +92,7 @@ def encode(marker: Marker) -> str:
         "keys": marker.outline.keys,
         "hash": marker.hash,
         "text": marker.text_hash,
-        "put": {
-            **({"title": snapshot.title} if snapshot.title != marker.outline.title else {}),
-            "closed": snapshot.closed,
-            "labels": [[label_id, *meaning] for label_id, meaning in snapshot.labels.items()],
-            "assignees": snapshot.assignees,
-            "milestone": snapshot.milestone,
-        },
+        "put": marker.snapshot.to_json(marker.outline.title),
         "scoped": marker.scoped,
         "from": [[*accepted.pair, accepted.hash] for accepted in lineage.accepted],
     }
@@ -148,76 +123,43 @@ def decode(payload: str) -> Marker | None:
 
 def _validated(data: Any) -> Marker:
     """Anyone who can edit the issue can forge a marker, so nothing in it is assumed."""
-    fields = {_text(name): _value(value) for name, value in data["fields"].items()}
+    fields = {
+        untrusted.text(name): untrusted.value(value) for name, value in data["fields"].items()
+    }
     if any(not is_field(name) or name != key_name(name) for name in fields):
         raise ValueError("a marker cannot set this key")
     fields |= {name: [*as_words(fields[name])] for name in WORD_LISTS if name in fields}
-    title, snapshot = clean_title(_text(data["title"])), data["put"]
+    title = clean_title(untrusted.text(data["title"]))
     low, high = data.get("gap") or (None, None)
     lineage = Lineage(
-        id=_text(data["id"]),
-        path=_text(data["path"]),
-        rev=_number(data["rev"]),
+        id=untrusted.text(data["id"]),
+        path=untrusted.text(data["path"]),
+        rev=untrusted.number(data["rev"]),
         accepted=tuple(
-            Accepted((old and _text(old), rev and _number(rev)), _text(new))
+            Accepted(
+                (old and untrusted.text(old), rev and untrusted.number(rev)), untrusted.text(new)
+            )
             for old, rev, new in data["from"][-MAX_ACCEPTED:]
         ),
-        gap=None if high is None else (_number(low), _number(high)),
-        aliases=_texts(data.get("aliases", [])),
-        unrelated=tuple(map(_number, data.get("apart", []))),
+        gap=None if high is None else (untrusted.number(low), untrusted.number(high)),
+        aliases=untrusted.texts(data.get("aliases", [])),
+        unrelated=tuple(map(untrusted.number, data.get("apart", []))),
     )
-    labels = {_number(i): Meaning(_text(name), _text(word)) for i, name, word in snapshot["labels"]}
-    scoped = _texts(data["scoped"])
-    if not (
-        title and lineage.id and all(map(is_field, [*scoped, *(m[0] for m in labels.values())]))
-    ):
-        raise ValueError("a marker needs a title and an id, and labels that stand for fields")
+    scoped = untrusted.texts(data["scoped"])
+    if not (title and lineage.id and all(map(is_field, scoped))):
+        raise ValueError("a marker needs a title and an id, and scopes that are fields")
     return Marker(
         lineage=lineage,
-        outline=Record(title, "", fields, _texts(data["keys"])),
-        hash=_text(data["hash"]),
-        text_hash=_text(data["text"]),
-        snapshot=Snapshot(
-            title=_text(snapshot.get("title", title)),
-            closed=_typed(snapshot["closed"], bool),
-            labels=labels,
-            assignees=_texts(snapshot["assignees"]),
-            milestone=None if snapshot["milestone"] is None else _number(snapshot["milestone"]),
-        ),
+        outline=Record(title, "", fields, untrusted.texts(data["keys"])),
+        hash=untrusted.text(data["hash"]),
+        text_hash=untrusted.text(data["text"]),
+        snapshot=Snapshot.from_json(data["put"], title),
         scoped=scoped,
         withheld=tuple(
-            name for name in _texts(data.get("withheld", [])) if name not in ("status", "state")
+            name
+            for name in untrusted.texts(data.get("withheld", []))
+            if name not in ("status", "state")
         ),
         bare=data.get("bare") is True,
         verbatim=data.get("verbatim") is True,
     )
-
-
-def _typed(value: object, kind: type[_T]) -> _T:
-    if not isinstance(value, kind):
-        raise TypeError(kind)
-    return value
-
-
-def _number(value: object) -> int:
-    if type(value) is not int or not 0 <= value < 10**15:
-        raise ValueError("not a count")
-    return value
-
-
-def _text(value: object) -> str:
-    return _typed(value, str).encode().decode()  # Lone surrogates fail here.
-
-
-def _texts(values: object) -> tuple[str, ...]:
-    return tuple(map(_text, _typed(values, list)))
-
-
-def _value(value: object, depth: int = 1) -> Value:
-    if depth > MAX_DEPTH:
-        raise ValueError("nested too deeply")
-    if isinstance(value, list):
-        return [_value(item, depth + 1) for item in value]
-    if isinstance(value, dict):
-        return {_text(key): _value(item, depth + 1) for key, item in value.items()}
-    return _text(value)

@@ -1,16 +1,13 @@
 """Merge two records: per field, per list element and per line of text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
 from gitea_sync.core import labels, textmerge
-from gitea_sync.core.issue import shown_title
-from gitea_sync.core.marker import Meaning
-from gitea_sync.core.reading import Reading, Rules
+from gitea_sync.core.issue import Meaning
 from gitea_sync.core.record import (
-    UNKNOWN,
     WORD_LISTS,
     Record,
     Value,
@@ -44,27 +41,24 @@ class Merge:
     clashes: tuple[Clash, ...] = ()
 
 
-def merge(base: Record, local: Record, remote: Reading, rules: Rules, prefer: Side) -> Merge:
-    theirs = remote.record
+def merge(
+    base: Record,
+    local: Record,
+    remote: Record,
+    prefer: Side = Side.LOCAL,
+    agreeing: Collection[str] = (),
+) -> Merge:
+    """Where both sides changed a name in `agreeing`, the local value wins and is no clash."""
     merger = Merger(prefer)
-    # An interrupted push leaves its own changes on the issue, as well as labels and a cut
-    # title can show them. Those agree with the file.
-    title = merger.scalar(
-        "title", base.title, local.title, theirs.title, shown_title(local.title) == theirs.title
-    )
-    text = merger.text(base.text, local.text, theirs.text)
+    title = merger.scalar("title", base.title, local.title, remote.title, "title" in agreeing)
+    text = merger.text(base.text, local.text, remote.text)
     fields: dict[str, Value] = {}
-    for name in {**local.fields, **theirs.fields}:
-        old, ours, new = (record.fields.get(name) for record in (base, local, theirs))
-        if name == "status":
-            agree = remote.bare and rules.vocabulary.is_closed(local.status) == remote.closed
-        else:
-            labelled = name in (*rules.labels.scoped, "milestone")
-            agree = name in remote.cleared or (labelled and _shown_alike(name, ours, new))
-        if (value := merger.value(name, old, ours, new, agree)) is not None:
+    for name in {**local.fields, **remote.fields}:
+        old, ours, new = (record.fields.get(name) for record in (base, local, remote))
+        if (value := merger.value(name, old, ours, new, name in agreeing)) is not None:
             fields[name] = value
-    record = Record(str(title), text, fields, (*local.keys, *theirs.keys))
-    return Merge(with_status_date(record, local, theirs), tuple(merger.clashes))
+    record = Record(str(title), text, fields, (*local.keys, *remote.keys))
+    return Merge(with_status_date(record, local, remote), tuple(merger.clashes))
 
 
 def with_status_date(record: Record, local: Record, remote: Record) -> Record:
@@ -144,11 +138,6 @@ class Merger:
             for key in {**local, **remote}
         }
         return {key: value for key, value in merged.items() if value is not None}
-
-
-def _shown_alike(name: str, local: "Value | None", remote: "Value | None") -> bool:
-    ours, new = (Meaning(name, as_word(value) or UNKNOWN) for value in (local, remote))
-    return not isinstance(local, list | dict) and labels.label_key(ours) == labels.label_key(new)
 
 
 def _word_list(value: "Value | None") -> list[str] | None:

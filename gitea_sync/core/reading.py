@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gitea_sync.core import labels, spellings
+from gitea_sync.core import labels, sidebar, spellings
 from gitea_sync.core.body import Body
-from gitea_sync.core.issue import Catalog, Issue, Label, shown_title
+from gitea_sync.core.issue import Catalog, Issue, Label, Meaning, shown_title
 from gitea_sync.core.labels import LabelRules
-from gitea_sync.core.layout import IN_SIDEBAR
-from gitea_sync.core.marker import Lineage, Marker, Meaning, Snapshot
+from gitea_sync.core.marker import Lineage, Marker
 from gitea_sync.core.record import (
     UNKNOWN,
     Record,
@@ -16,9 +15,9 @@ from gitea_sync.core.record import (
     changed_fields,
     clean_text,
     clean_title,
-    login_key,
     word_key,
 )
+from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
 
 
@@ -46,8 +45,29 @@ class Reading:
     cleared: frozenset[str] = frozenset()
     """Fields whose label was removed, which agrees with any new value."""
 
+    def agreeing(self, local: Record, rules: Rules) -> set[str]:
+        """The names whose value here is no clash with `local`'s, though the two may differ.
 
-def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
+        An interrupted push leaves its own changes on the issue, as well as labels and a cut title
+        can show them. A plain close or reopen agrees with any status of that state.
+        """
+        names = set(self.cleared)
+        if shown_title(local.title) == self.record.title:
+            names.add("title")
+        if self.bare and rules.vocabulary.is_closed(local.status) == self.closed:
+            names.add("status")
+        for name in {*rules.labels.scoped, *sidebar.SINGLE_VALUED} - {"status"}:
+            ours, theirs = (Meaning(name, r.word(name) or UNKNOWN) for r in (local, self.record))
+            is_word = isinstance(local.fields.get(name, ""), str)
+            if is_word and labels.label_key(ours) == labels.label_key(theirs):
+                names.add(name)
+        return names
+
+
+def read(
+    issue: Issue, body: Body, marker: Marker, rules: Rules, seen: Snapshot | None = None
+) -> Reading:
+    """`seen` tells what labels meant when a pull met them, so that a rename since is no pick."""
     outline, snapshot = marker.outline, marker.snapshot
     on_issue = {label.id for label in issue.labels}
     added = [label for label in issue.labels if label.id not in snapshot.labels]
@@ -56,7 +76,7 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
         for label_id, meaning in snapshot.labels.items()
         if label_id not in on_issue and rules.catalog.label_exists(label_id, issue.number)
     ]
-    picks = _picks(added, issue, marker, rules.vocabulary)
+    picks = _picks(added, issue, marker, rules.vocabulary, seen.labels if seen else {})
     chosen = {meaning.field: meaning.value for meaning in picks.values()}
     lost = {meaning.field for meaning in removed}
 
@@ -66,7 +86,7 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
             fields[name] = chosen.get(name, UNKNOWN)
     if "tags" in lost or "tags" in chosen:
         fields["tags"] = _tags(outline, removed, list(picks.values()))
-    fields |= _sidebar(issue, marker, rules.catalog)
+    fields |= sidebar.edits(snapshot.sidebar, outline, issue, rules.catalog)
 
     status, closed, bare = _status(issue, marker, chosen.get("status"), "status" in lost, rules)
     if word_key(status) != word_key(outline.status):
@@ -83,7 +103,7 @@ def read(issue: Issue, body: Body, marker: Marker, rules: Rules) -> Reading:
         closed=closed,
         bare=bare,
         status_touched=issue.closed != snapshot.closed or "status" in lost or "status" in chosen,
-        stale=bool(set(changed_fields(outline, record)) - IN_SIDEBAR) or closed != issue.closed,
+        stale=bool(set(changed_fields(outline, record)) - sidebar.NAMES) or closed != issue.closed,
         cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
     )
 
@@ -118,8 +138,7 @@ def stand_in(
         title=shown_title(known.title),
         closed=closed,
         labels=shown_labels,
-        assignees=tuple(known.words("assignees")) if imported else (),
-        milestone=0 if imported and known.word("milestone") else None,
+        sidebar=sidebar.assumed(known) if imported else sidebar.empty(),
     )
     return Marker(
         lineage=Lineage(bug_id, ""),
@@ -134,9 +153,8 @@ def stand_in(
 
 
 def as_it_stands(issue: Issue, reading: Reading) -> Snapshot:
-    """What a marker would say of an issue that is not given one."""
-    milestone = issue.milestone.id if issue.milestone else None
-    return Snapshot(issue.title, issue.closed, reading.meanings, issue.assignees, milestone)
+    """The snapshot of an issue whose marker, if it has one, does not record all that was read."""
+    return Snapshot(issue.title, issue.closed, reading.meanings, sidebar.on_issue(issue))
 
 
 def read_new(issue: Issue, body: Body, rules: Rules) -> Reading:
@@ -181,12 +199,20 @@ def _says(record: Record, meaning: Meaning) -> bool:
 
 
 def _picks(
-    added: list[Label], issue: Issue, marker: Marker, vocabulary: Vocabulary
+    added: list[Label],
+    issue: Issue,
+    marker: Marker,
+    vocabulary: Vocabulary,
+    known: Mapping[int, Meaning],
 ) -> dict[int, Meaning]:
     """What newly added labels stand for. A field takes one value; a second one is a tag."""
     picks: dict[int, Meaning] = {}
     for label in sorted(added, key=lambda label: -label.id):
         meaning = labels.picked(label, marker.scoped, marker.outline.fields)
+        if (earlier := known.get(label.id)) and labels.label_key(earlier) != labels.name_key(
+            label.name
+        ):
+            meaning = earlier
         if issue.closed and (status := labels.closing_status(label)):
             meaning = Meaning("status", status)
         if meaning.field == "status":
@@ -216,26 +242,6 @@ def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Valu
     old = {tag: labels.label_key(Meaning("tags", tag)) for tag in outline.words("tags")}
     kept = [tag for tag, key in old.items() if key not in gone]
     return [*kept, *(tag for key, tag in new.items() if key not in old.values())]
-
-
-def _sidebar(issue: Issue, marker: Marker, catalog: Catalog) -> dict[str, Value]:
-    fields: dict[str, Value] = {}
-    snapshot, now = (
-        set(map(login_key, marker.snapshot.assignees)),
-        set(map(login_key, issue.assignees)),
-    )
-    if snapshot != now:
-        kept = [a for a in marker.outline.words("assignees") if login_key(a) not in snapshot - now]
-        known = snapshot | set(map(login_key, kept))
-        fields["assignees"] = [*kept, *(a for a in issue.assignees if login_key(a) not in known)]
-
-    milestone, was = issue.milestone, marker.snapshot.milestone
-    if milestone and milestone.id != was:
-        if milestone.title.lower() != marker.outline.word("milestone").lower():
-            fields["milestone"] = milestone.title
-    elif not milestone and was is not None and (was == 0 or catalog.milestone_exists(was)):
-        fields["milestone"] = ""
-    return fields
 
 
 def _title(issue: Issue, marker: Marker) -> str:

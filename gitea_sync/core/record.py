@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
@@ -122,6 +122,7 @@ def as_words(value: "Value | None") -> list[str]:
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
+@lru_cache(1024)
 def word_key(word: str) -> str:
     """A status or label word, less its case, spaces, hyphens and apostrophes."""
     return re.sub("[\\s_'\u2019-]+", "", word.lower())

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import body, layout, prose
-from gitea_sync.core.marker import MAX_ACCEPTED, Accepted, Lineage, Marker, Snapshot
+from gitea_sync.core.marker import MAX_ACCEPTED, Accepted, Lineage, Marker
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, digest, field_names
+from gitea_sync.core.snapshot import Snapshot
 
 _REBUILD_STEP = 1000
 

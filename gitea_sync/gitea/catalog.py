@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from gitea_sync.core.issue import Label, Milestone
+from gitea_sync.core.issue import Label, Meaning, Milestone
 from gitea_sync.core.labels import label_name, name_key
-from gitea_sync.core.marker import Meaning
 from gitea_sync.core.record import login_key, word_key
 from gitea_sync.errors import UncertainWriteError
 from gitea_sync.gitea.api import Api
@@ -31,10 +30,11 @@ _TAG_COLOURS = ("c5def5", "bfdadc", "c2e0c6", "d4c5f9", "f9d0c4", "fef2c0")
 
 
 class RepositoryCatalog:
-    def __init__(
-        self, api: Api, seen_labels: Callable[[], Iterable[Label]], warn: Callable[[str], None]
-    ) -> None:
-        self._api, self._seen_labels, self._warn = api, seen_labels, warn
+    """Threads may share one."""
+
+    def __init__(self, api: Api, seen_labels: Callable[[], Iterable[Label]]) -> None:
+        self._api, self._seen_labels = api, seen_labels
+        self.warnings: set[str] = set()
         self._lock = threading.RLock()
         self._unlisted: dict[int, bool] = {}
 
@@ -64,7 +64,7 @@ class RepositoryCatalog:
 
         def create() -> Label:
             if self._organisation_labels is None:
-                self._warn(
+                self.warnings.add(
                     "the token cannot list the organisation's labels, so a new label may repeat "
                     "one of them; give it the read:organization scope"
                 )

@@ -79,6 +79,10 @@ class Client:
                 f"({type(error).__name__}); check HTTPS_PROXY, NO_PROXY and SSL_CERT_FILE"
             ) from None
 
+    def regain_patience(self) -> None:
+        """A new run does not count the failures of the last one."""
+        self._lost = 0
+
     def close(self) -> None:
         self._http.close()
 

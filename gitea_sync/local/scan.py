@@ -1,38 +1,24 @@
 """What planning needs to know of every bug file, cached by content so that few are parsed."""
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.state.store import Store
+from gitea_sync.state.files import FileCache, FileSummary
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
 
 
-class FileSummary(NamedTuple):
-    name: str
-    id: str
-    hash: str | None
-    status: str
-    issue: int | None
-    synced_status: str | None
-    synced_hash: str | None
-    rev: int | None
-    opted_out: bool
-    error: str | None
-    """`LINE: cause; remedy`, for an invalid file. Its id and issue are then best guesses."""
-
-
 def scan(
-    folder: Folder, names: list[str], store: Store, private: frozenset[str]
+    folder: Folder, names: list[str], cache: FileCache, private: frozenset[str]
 ) -> list[FileSummary]:
     """Every file is read each time: a size and an mtime can hide an edit."""
-    cached = {row[0]: row for row in store.query("SELECT * FROM files")}
+    cached = cache.load()
     salt = repr(sorted(private))
     summaries: list[FileSummary] = []
-    fresh: list[tuple[Any, ...]] = []
+    fresh: dict[bytes, FileSummary] = {}
     stale = set(cached)
     for name in names:
         try:
@@ -42,17 +28,15 @@ def scan(
             continue
         key = sha256(f"{salt}{name}\0".encode() + data).digest()[:16]
         if row := cached.get(key):
-            summaries.append(FileSummary(name, *row[1:]))
+            summaries.append(FileSummary(name, *row))
             stale.discard(key)
         else:
             summaries.append(_summarise(name, data, private)[0])
-            fresh.append((key, *summaries[-1][1:]))
-    store.insert("files", fresh)
+            fresh[key] = summaries[-1]
+    cache.add(fresh)
     # Other branches and worktrees share the cache, so it keeps some slack.
     if len(stale) > len(summaries) // 2 + 500:
-        with store.transaction():
-            for key in stale:
-                store.query("DELETE FROM files WHERE key = ?", key)
+        cache.remove(stale)
     return summaries
 
 
@@ -75,9 +59,13 @@ def _summarise(
         file = bugfile.read(name, data)
     except InvalidFileError as error:
         return _invalid(name, data, error), None
+    return summary_of(file, private), file
+
+
+def summary_of(file: "BugFile", private: frozenset[str]) -> FileSummary:
     keys, record = file.keys, file.record.without(private)
     values = (keys.issue, keys.status, keys.hash, keys.rev, file.opted_out, None)
-    return FileSummary(name, file.id, record.hash, record.status, *values), file
+    return FileSummary(file.name, file.id, record.hash, record.status, *values)
 
 
 def _invalid(name: str, data: bytes, error: InvalidFileError) -> FileSummary:

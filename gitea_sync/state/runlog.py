@@ -1,6 +1,5 @@
 """The run log: what each run did, and whatever it overwrote on either side."""
 
-import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,7 +9,9 @@ from gitea_sync.core.times import timestamp
 from gitea_sync.errors import Exit, UsageError
 from gitea_sync.redaction import redact
 from gitea_sync.report import Action, Report
-from gitea_sync.state.store import KEPT_DAYS, Store, dump_record, load_record
+from gitea_sync.state import records
+from gitea_sync.state.database import Database
+from gitea_sync.state.notes import Note
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,15 @@ class LoggedRun:
 class RunLog:
     """A run that changes nothing and meets no error leaves no entry."""
 
-    def __init__(self, store: Store, folder: Path, command: str = "") -> None:
-        self._store, self._folder, self._command = store, str(folder), command
+    def __init__(self, database: Database, folder: Path, command: str = "") -> None:
+        self._database, self._folder, self._command = database, str(folder), command
         self._started = timestamp(datetime.now(UTC))
         self._id: int | None = None
-        self._lock = threading.Lock()
 
     def add(self, change: LoggedChange) -> None:
         """Call it before overwriting, so that what is overwritten outlives a crash."""
-        records = (change.file_before, change.issue_before, change.after, change.rejected)
-        self._store.query(
+        versions = (change.file_before, change.issue_before, change.after, change.rejected)
+        self._database.query(
             "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
             "issue = excluded.issue, action = excluded.action, "
             "file_before = coalesce(file_before, excluded.file_before), "
@@ -61,43 +61,40 @@ class RunLog:
             change.name,
             change.issue,
             change.action,
-            *(record and dump_record(record) for record in records),
+            *(record and records.dumped(record) for record in versions),
         )
 
     def retract(self, bug: str) -> None:
         """For a write that is known not to have happened."""
-        self._store.query("DELETE FROM changes WHERE run = ? AND bug = ?", self._id, bug)
+        self._database.query("DELETE FROM changes WHERE run = ? AND bug = ?", self._id, bug)
 
     def finish(self, report: Report, *, syncs: bool = True) -> None:
         failed = (f"{e.id}: {e.message}" for e in report.bugs if e.action is Action.FAILED)
         error = redact(str(report.error or next(failed, ""))) or None
         if error:
-            self._store.set(f"error in {self._folder}", {"time": self._started, "message": error})
+            self._outcome("error").set({"time": self._started, "message": error})
         elif syncs and report.exit_code in (Exit.DONE, Exit.PERSON_NEEDED):
             success = {"time": self._started, "command": self._command}
-            self._store.set(f"success in {self._folder}", success)
+            self._outcome("success").set(success)
         if self._id or error:
             sql = "UPDATE runs SET exit_code = ?, error = ? WHERE id = ?"
-            self._store.query(sql, int(report.exit_code), error, self._run_id())
+            self._database.query(sql, int(report.exit_code), error, self._run_id())
 
     def last(self) -> dict[str, dict[str, str] | None]:
         """This folder's last successful run and last error."""
-        return {
-            f"last_{outcome}": self._store.get(f"{outcome} in {self._folder}")
-            for outcome in ("success", "error")
-        }
+        return {f"last_{outcome}": self._outcome(outcome).get() for outcome in ("success", "error")}
 
     def runs(self, limit: int) -> list[LoggedRun]:
-        rows = self._store.query("SELECT * FROM runs ORDER BY id DESC LIMIT ?", limit)
+        rows = self._database.query("SELECT * FROM runs ORDER BY id DESC LIMIT ?", limit)
         return [LoggedRun(*row) for row in rows]
 
     def run(self, run_id: int) -> LoggedRun:
-        if rows := self._store.query("SELECT * FROM runs WHERE id = ?", min(run_id, 2**62)):
+        if rows := self._database.query("SELECT * FROM runs WHERE id = ?", min(run_id, 2**62)):
             return LoggedRun(*rows[0])
         raise UsageError(f"there is no run {run_id}; `gitea-sync log` lists them")
 
     def last_to_overwrite(self) -> LoggedRun | None:
-        rows = self._store.query(
+        rows = self._database.query(
             "SELECT runs.* FROM runs JOIN changes ON run = id WHERE folder = ? "
             "AND coalesce(file_before, issue_before) IS NOT NULL ORDER BY id DESC LIMIT 1",
             self._folder,
@@ -105,22 +102,31 @@ class RunLog:
         return LoggedRun(*rows[0]) if rows else None
 
     def changes(self, run: LoggedRun) -> list[LoggedChange]:
-        rows = self._store.query("SELECT * FROM changes WHERE run = ? ORDER BY rowid", run.id)
+        rows = self._database.query("SELECT * FROM changes WHERE run = ? ORDER BY rowid", run.id)
         return [
-            LoggedChange(bug, name, issue, Action(action), *(r and load_record(r) for r in records))
-            for _, bug, name, issue, action, *records in rows
+            LoggedChange(
+                bug,
+                name,
+                issue,
+                Action(action),
+                *(r and records.loaded(self._database, r) for r in texts),
+            )
+            for _, bug, name, issue, action, *texts in rows
         ]
 
     def prune(self) -> None:
-        oldest = timestamp(datetime.now(UTC) - timedelta(days=KEPT_DAYS))
-        with self._store.transaction():
-            self._store.query("DELETE FROM runs WHERE started < ?", oldest)
-            self._store.query("DELETE FROM changes WHERE run NOT IN (SELECT id FROM runs)")
+        oldest = timestamp(datetime.now(UTC) - timedelta(days=records.KEPT_DAYS))
+        with self._database.transaction():
+            self._database.query("DELETE FROM runs WHERE started < ?", oldest)
+            self._database.query("DELETE FROM changes WHERE run NOT IN (SELECT id FROM runs)")
+
+    def _outcome(self, kind: str) -> Note[dict[str, str] | None]:
+        return Note(self._database, f"{kind} in {self._folder}", None)
 
     def _run_id(self) -> int:
-        with self._lock, self._store.transaction():
+        with self._database.transaction():
             if self._id is None:
                 sql = "INSERT INTO runs (started, command, folder) VALUES (?, ?, ?)"
-                self._store.query(sql, self._started, self._command, self._folder)
-                self._id = int(self._store.query("SELECT last_insert_rowid()")[0][0])
+                self._database.query(sql, self._started, self._command, self._folder)
+                self._id = int(self._database.query("SELECT last_insert_rowid()")[0][0])
             return self._id

@@ -5,7 +5,10 @@ from enum import Enum
 
 from gitea_sync.core.prose import people_mentioned
 from gitea_sync.core.status import Vocabulary
-from gitea_sync.sync.plan.steps import Step
+from gitea_sync.report import Entry
+from gitea_sync.sync.options import Watcher
+from gitea_sync.sync.plan.plan import Plan
+from gitea_sync.sync.plan.steps import Create, Hold, Import, Update, Writing
 
 
 class ChangeKind(Enum):
@@ -14,12 +17,41 @@ class ChangeKind(Enum):
     FILE_UPDATES = "write {} files"
 
 
-def changes_of(step: Step) -> set[ChangeKind]:
-    applies = (step.creates, step.changes_issue, step.changes_file)
-    return {change for change, applying in zip(ChangeKind, applies, strict=True) if applying}
+def changes_of(step: Writing) -> set[ChangeKind]:
+    match step:
+        case Create():
+            return {ChangeKind.CREATES}
+        case Import():
+            return {ChangeKind.FILE_UPDATES}
+        case Update():
+            issue = {ChangeKind.ISSUE_UPDATES} if step.changes_issue else set()
+            return issue | ({ChangeKind.FILE_UPDATES} if step.changes_file else set())
 
 
-def excessive(steps: Sequence[Step], limit: int, vocabulary: Vocabulary) -> dict[ChangeKind, str]:
+def admitted(plan: Plan, watcher: Watcher) -> tuple[list[tuple[Writing, Entry]], set[ChangeKind]]:
+    """The work that may go ahead, and the kinds of change that may not."""
+    options, report, run = plan.options, plan.report, plan.run
+    work = [(step, entry) for step, entry in plan.work if not isinstance(step, Hold)]
+    if options.limit is not None:
+        later = [entry for step, entry in work if isinstance(step, Create)][options.limit :]
+        for entry in later:
+            entry.planned = None
+        work = [(step, entry) for step, entry in work if entry.planned]
+        if later:
+            report.notes.append(f"--limit leaves {len(later)} new for a later run.")
+    barred = set()
+    if not options.yes:
+        steps, limit = [step for step, _ in work], run.project.settings.max_changes
+        for change, cause in _excessive(steps, limit, run.rules.vocabulary).items():
+            if options.dry_run or not watcher.confirm(cause):
+                barred.add(change)
+                report.waiting.append(f"{cause}. {_ways_forward(change)}")
+    return [item for item in work if not changes_of(item[0]) & barred], barred
+
+
+def _excessive(
+    steps: Sequence[Writing], limit: int, vocabulary: Vocabulary
+) -> dict[ChangeKind, str]:
     """Each kind of change that is over the limit, with what it would do."""
     found = {}
     for change in ChangeKind:
@@ -29,14 +61,14 @@ def excessive(steps: Sequence[Step], limit: int, vocabulary: Vocabulary) -> dict
     return found
 
 
-def ways_forward(change: ChangeKind) -> str:
+def _ways_forward(change: ChangeKind) -> str:
     if change is ChangeKind.CREATES:
         return 'Pass --yes to go ahead or --limit N to do a part, or set create = "open"'
     return "Look with `gitea-sync diff`, then pass --yes to go ahead, or name the bugs"
 
 
-def _described(change: ChangeKind, steps: list[Step], limit: int, vocabulary: Vocabulary) -> str:
-    records = [step.target for step in steps if step.target]
+def _described(change: ChangeKind, steps: list[Writing], limit: int, vocabulary: Vocabulary) -> str:
+    records = [step.target for step in steps]
     details = (
         f"{sum(vocabulary.is_closed(record.status) for record in records)} of them closed bugs"
     )

@@ -3,21 +3,8 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 
-
-class Mode(StrEnum):
-    PUSH = "push"
-    PULL = "pull"
-    SYNC = "sync"
-
-    @property
-    def pushes(self) -> bool:
-        return self is not Mode.PULL
-
-    @property
-    def pulls(self) -> bool:
-        return self is not Mode.PUSH
+from gitea_sync.core.mode import Mode
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from gitea_sync.errors import InvalidFileError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.encoding import lines_with_ends
 from gitea_sync.files.splice import spliced, unfolded, with_private
+from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.planner import Planner
-from gitea_sync.sync.plan.steps import Choice, Edited, Plan, Step
+from gitea_sync.sync.plan.steps import Choice, Edited, Hold, Import, Step, Update
 
 _OURS, _THEIRS = "<<<<<<< file", ">>>>>>> issue"
 
@@ -27,38 +28,47 @@ def choose(plan: Plan, choice: Choice, editor: EditText | None = None) -> None:
     report.notes.clear()
     if choice.link and len(found) + len(plan.settled) != 1:
         raise UsageError("--link takes exactly one bug; name it by its path")
-    settled = [Step(f.id, f.name, f.issue, State.IN_SYNC) for f in plan.settled if named]
+    settled = [Hold(f.id, f.name, f.issue, State.IN_SYNC) for f in plan.settled if named]
     report.unlisted -= len(settled)
     for step in [*settled, *(step for step, _ in found)]:
-        relinks = choice.link and step.name and not step.new_file and choice.link != step.number
-        if not named and (step.state is not State.CONFLICT or step.doubtful):
+        relinks = (
+            choice.link
+            and step.name
+            and not isinstance(step, Import)
+            and choice.link != step.number
+        )
+        doubtful = isinstance(step, Hold) and step.pairing and step.pairing.doubtful
+        if not named and (step.state is not State.CONFLICT or doubtful):
             if step.state in HELD:
                 report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
-        elif step.state in HELD or relinks:
-            chosen = _chosen(plan.planner, step, choice, editor)
-            if chosen.state is State.CONFLICT and chosen.issue and choice.link and not choice.side:
-                what = f'#{choice.link} ("{chosen.issue.title}")'
-                chosen.message = chosen.message and (
-                    f"it differs from {what}; if that is this bug, add --local, --remote or --edit"
-                )
-            plan.add(chosen).state = chosen.state if chosen.message else step.state
+        elif step.name and (step.state in HELD or relinks):
+            entry = plan.add(_chosen(plan.planner, step.id, step.name, choice, editor))
+            entry.state = entry.state if entry.message else step.state
         else:
             report.notes.append(f"{step.id} is not held: it is {step.state.replace('_', ' ')}.")
     if not named and not plan.work:
         report.notes.append("No conflicts to resolve.")
 
 
-def _chosen(planner: Planner, step: Step, choice: Choice, editor: EditText | None) -> Step:
+def _chosen(
+    planner: Planner, bug_id: str, name: str, choice: Choice, editor: EditText | None
+) -> Step:
     def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
-        return planner.again(replace(step, choice=replace(choice, side=side, edited=edited)))
+        return planner.again(bug_id, name, replace(choice, side=side, edited=edited))
 
     chosen = planned()
-    if editor is None or chosen.state is not State.CONFLICT:
+    if not isinstance(chosen, Hold) or chosen.state is not State.CONFLICT:
+        return chosen
+    if editor is None:
+        if chosen.pairing and choice.link:
+            what = f'#{choice.link} ("{chosen.pairing.issue.title}")'
+            remedy = "if that is this bug, add --local, --remote or --edit"
+            return replace(chosen, message=f"it differs from {what}; {remedy}")
         return chosen
     ours = planned(side=Side.LOCAL)
-    file, verdict = ours.file, ours.verdict
-    if not (file and verdict):
+    if not isinstance(ours, Update):
         return ours
+    file, verdict = ours.file, ours.verdict
     original = file.data
     file = unfolded(file) if file.front and file.front.one_line else file
     sides = (
@@ -75,7 +85,7 @@ def _chosen(planner: Planner, step: Step, choice: Choice, editor: EditText | Non
         if edited.id != file.id or edited.opted_out:
             raise InvalidFileError(1, "its id or gitea_sync changed", "do that in the file itself")
         results.append(planned(edited=Edited(edited, original, verdict.remote.record)))
-        if results[0].message:
+        if isinstance(results[0], Hold) and results[0].message:
             raise InvalidFileError(1, results[0].message, "nothing was changed")
 
     try:

@@ -1,7 +1,6 @@
 """Write what a run replaced back into the bug files, as an ordinary edit."""
 
-from gitea_sync.core.merge import Side, merge
-from gitea_sync.core.reading import Reading
+from gitea_sync.core.merge import merge
 from gitea_sync.core.record import Record, changes
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
@@ -10,22 +9,24 @@ from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.local.scan import scan
 from gitea_sync.report import Action, Entry, Report
 from gitea_sync.state.runlog import LoggedChange, RunLog
-from gitea_sync.sync.apply.file import Writeback
+from gitea_sync.sync.apply.file import FileWriter
 from gitea_sync.sync.workspace import Workspace
 
 
 def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
     workspace.lock()
-    workspace.offline = True
-    log = RunLog(workspace.store, workspace.folder.path, "undo")
+    log = workspace.log("undo")
     run = log.run(run_id) if run_id is not None else log.last_to_overwrite()
     if run is None:
         raise UsageError("no logged run has overwritten anything here; see `gitea-sync log`")
-    if workspace.checkout and (operation := workspace.checkout.operation()):
-        report.waiting.append(f"nothing is written during a git {operation}; finish or abort it")
+    if reason := workspace.project.waiting_for_git():
+        report.waiting.append(reason)
         return
     files = scan(
-        workspace.folder, workspace.folder.names(), workspace.store, workspace.settings.private
+        workspace.folder,
+        workspace.folder.names(),
+        workspace.connection.store.files,
+        workspace.settings.private,
     )
     names = {(file.id, file.issue): file.name for file in files}
     for change in log.changes(run):
@@ -53,15 +54,16 @@ def _undo(
     if file is None or file.record.without(private).hash != change.after.hash:
         entry.message = "changed since that run" if file else "its file is gone"
         return
-    before = change.rejected or _before(workspace, change, change.after)
+    before = change.rejected or _before(change, change.after)
     log.add(LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before))
-    Writeback(workspace).write(file, spliced(file, with_private(before, file, private), file.keys))
+    FileWriter(workspace.project).write(
+        file, spliced(file, with_private(before, file, private), file.keys)
+    )
     entry.action = Action.UNDONE
     entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
 
 
-def _before(workspace: Workspace, change: LoggedChange, after: Record) -> Record:
+def _before(change: LoggedChange, after: Record) -> Record:
     """The record with what the run replaced, on either side, put back."""
     ours, theirs = change.file_before or after, change.issue_before or after
-    remote = Reading(theirs, {}, closed=False, bare=False, status_touched=False, stale=False)
-    return merge(after, ours, remote, workspace.rules(), Side.LOCAL).record
+    return merge(after, ours, theirs).record

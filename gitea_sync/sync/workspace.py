@@ -1,39 +1,31 @@
-"""One bug folder and one repository, with all that a run opens to work on them."""
+"""The front that programs and commands use: a project and its connection, and runs on them."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
-from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar
+from pathlib import Path
+from typing import Self
 
 import httpx
 
-from gitea_sync.core.issue import Label, Repository
-from gitea_sync.core.reading import Rules
-from gitea_sync.core.status import Vocabulary
-from gitea_sync.credentials import Token, require_token
-from gitea_sync.errors import ServerError, UsageError
+from gitea_sync.core.issue import Repository
+from gitea_sync.credentials import Token
+from gitea_sync.errors import DamagedStateError, SyncError
 from gitea_sync.files.folder import Folder
 from gitea_sync.git import Checkout
-from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.catalog import RepositoryCatalog
-from gitea_sync.gitea.client import Client
+from gitea_sync.local.project import Project
+from gitea_sync.report import Report
 from gitea_sync.settings import Settings
-from gitea_sync.state.store import Store, locked, state_path
-from gitea_sync.sync.mirror import Mirror
+from gitea_sync.state.database import set_aside
+from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.options import Options, Watcher
+from gitea_sync.sync.plan.plan import Plan
+from gitea_sync.sync.run import begin, finish, is_on_branch
 
-if TYPE_CHECKING:
-    from gitea_sync.files.history import History
-
-_T = TypeVar("_T")
+_STATE_FILES = 2
 
 
 class Workspace:
-    """Each part is opened on first use, and closed with the workspace."""
-
-    repository: Repository
-    now: datetime
-    """The server's time when the run began."""
+    """One bug folder and one repository. It can be used for any number of runs."""
 
     def __init__(
         self,
@@ -42,134 +34,100 @@ class Workspace:
         token: Token | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
-        settings.require_server()
-        self.settings = settings
-        self.folder = Folder(settings.dir, settings.root, settings.exclude)
-        self.checkout = Checkout.around(settings.dir)
-        self.state_path = state_path(settings.url, settings.repo)
-        self.vocabulary = Vocabulary()
-        self.offline = False
-        self.warnings: list[str] = []
-        self._token, self._transport = token, transport
-        self._opened = ExitStack()
-        self._locked = False
+        self.connection = Connection(settings, token, transport)
+        self.project = Project.of(settings)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._opened.close()
+        self.connection.close()
 
-    def lock(self) -> None:
-        if not self._locked:
-            self._opened.enter_context(locked(self.state_path))
-            self._locked = True
+    @property
+    def settings(self) -> Settings:
+        return self.project.settings
 
-    @cached_property
-    def store(self) -> Store:
-        store = Store(self.state_path)
-        self._opened.callback(store.close)
-        return store
+    @property
+    def folder(self) -> Folder:
+        return self.project.folder
 
-    @cached_property
-    def api(self) -> Api:
-        token = self._token or require_token(self.settings)
-        client = Client(self.settings.url, token, self._transport)
-        self._opened.callback(client.close)
-        return Api(client, self.settings.repo)
+    @property
+    def checkout(self) -> Checkout | None:
+        return self.project.checkout
 
-    @cached_property
-    def catalog(self) -> RepositoryCatalog:
-        return RepositoryCatalog(self.api, lambda: self.mirror.labels(), self.warnings.append)
+    @property
+    def state_path(self) -> Path:
+        return self.connection.state_path
 
-    @cached_property
-    def mirror(self) -> Mirror:
-        return Mirror(self.store, self.rules)
+    @property
+    def repository(self) -> Repository:
+        """As the last run saw it; before the first, the server is asked."""
+        return self.connection.store.notes.repository() or self.connect()
 
-    @cached_property
-    def history(self) -> "History":
-        from gitea_sync.files.history import History
-
-        history = History(self.checkout, self.settings.dir)
-        self._opened.callback(history.close)
-        return history
-
-    def rules(self) -> Rules:
-        catalog = _OfflineCatalog() if self.offline else self.catalog
-        return Rules(self.vocabulary, self.settings.labels.rules(), catalog)
+    def connect(self) -> Repository:
+        """Raises `SyncError` unless the repository can be synced with."""
+        return self.connection.look_up()[0]
 
     def issue_url(self, number: int) -> str:
-        return f"{self.repository.url}/issues/{number}"
+        return self.repository.issue_url(number)
 
-    def connect(self) -> None:
-        """Look the repository up, and forget what was known of an earlier one of its name."""
-        for earlier in ("catalog", "history"):
-            vars(self).pop(earlier, None)
-        self.offline = False
-        self.repository, self.now = self.api.repository()
-        name = self.repository.name
-        if name.lower() != self.settings.repo.lower():
-            raise ServerError(
-                f'{self.settings.repo} has been renamed to {name}; set repo = "{name}"'
-            )
-        if not self.repository.has_issues:
-            raise ServerError(f"{name} has its issues turned off; turn them on in its settings")
-        known = self.store.get("repository")
-        if known and known["id"] != self.repository.id:
-            self.mirror.reset()
-            self.warnings.append(f"{name} was created anew; its issues are read afresh")
-        if known != vars(self.repository):
-            self.store.set("repository", vars(self.repository))
+    def lock(self) -> None:
+        """Keep other runs out until this workspace's next run has ended, or it is closed."""
+        self.connection.lock.acquire()
 
-    def go_offline(self) -> None:
-        if not self.store.get("cursor"):
-            raise UsageError("nothing is known of Gitea yet; run `gitea-sync status` online once")
-        self.offline = True
-        self.repository = Repository(**self.store.get("repository"))
-
-    def require_writable(self) -> None:
-        name = self.repository.name
-        if self.repository.archived:
-            raise ServerError(f"{name} is archived; unarchive it, or use `gitea-sync pull`")
-        if not self.repository.writable:
-            raise ServerError(
-                f"the token's user cannot write to {name}; give that user write access, or use "
-                "`gitea-sync pull`"
-            )
-
-    def is_member(self, login: str) -> bool:
-        return self.remembered(f"member {login}", lambda: self.catalog.is_member(login), False)
-
-    def is_pull_request(self, number: int) -> bool:
-        """For a number that is not in the mirror. It is put there if it proves to be an issue."""
-
-        def ask() -> bool:
-            issue = self.mirror.reread(self.api, number)
-            return issue is not None and issue.is_pull_request
-
-        return self.remembered(f"pull request {number}", ask, False)
-
-    def remembered(self, question: str, ask: Callable[[], _T], offline: _T) -> _T:
-        """An answer from Gitea that is kept, so that idle runs do not ask it again."""
-        answer: _T | None = self.store.get(f"answer {question}")
-        if answer is None:
-            if self.offline:
-                return offline
-            self.store.set(f"answer {question}", answer := ask())
-        return answer
-
-    def forget_answers(self, kind: str = "") -> None:
-        self.store.query("DELETE FROM meta WHERE key LIKE ?", f"answer {kind}%")
+    def log(self, command: str = "") -> RunLog:
+        return self.connection.store.log(self.folder.path, command)
 
 
-class _OfflineCatalog:
-    """With no server to ask, whatever left an issue is taken to have been removed by someone."""
+def plan(workspace: Workspace, options: Options, report: Report | None = None) -> Plan:
+    """Read both sides and decide. Unless it is a dry run, this holds the lock until `apply`."""
+    report = report or Report(options.mode.value, options.dry_run)
+    return begin(workspace.project, workspace.connection, options, report)
 
-    def label_named(self, name: str) -> Label | None:
-        return None
 
-    def label_exists(self, label_id: int, number: int) -> bool:
-        return True
+def apply(workspace: Workspace, plan: Plan, watcher: Watcher | None = None) -> Report:
+    """Carry out a plan. A failure on the way ends up in the report, beside what was done."""
+    return finish(plan, watcher or Watcher())
 
-    def milestone_exists(self, milestone_id: int) -> bool:
-        return True
+
+def run(
+    settings: Settings,
+    options: Options,
+    watcher: Watcher | None = None,
+    *,
+    transport: httpx.BaseTransport | None = None,
+) -> Report:
+    """Plan and apply. Whatever goes wrong is in the report, not raised."""
+
+    def job(workspace: Workspace, report: Report) -> None:
+        if not options.branch or is_on_branch(workspace.project, options.branch, report):
+            apply(workspace, plan(workspace, options, report), watcher)
+
+    report = Report(options.mode.value, options.dry_run)
+    return contained(lambda: Workspace(settings, transport=transport), report, job)
+
+
+def contained(
+    open_workspace: Callable[[], Workspace],
+    report: Report,
+    job: Callable[[Workspace, Report], None],
+) -> Report:
+    """Do a job with its errors put in the report. A damaged state file is rebuilt on the way."""
+    warnings: list[str] = []
+    try:
+        while True:
+            try:
+                with open_workspace() as workspace:
+                    job(workspace, report)
+                return report
+            except DamagedStateError as damage:
+                if len(warnings) == _STATE_FILES:
+                    raise
+                kept = set_aside(damage.path)
+                warnings.append(
+                    f"the local state was damaged and is rebuilt; the old one is {kept}"
+                )
+                report = Report(report.command, report.dry_run, warnings=list(warnings))
+    except SyncError as error:
+        report.error = error
+    return report

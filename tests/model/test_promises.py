@@ -5,8 +5,7 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from gitea_sync.core import merge, render
-from gitea_sync.sync.plan import pairing
+from gitea_sync.core import merge, pairing, render
 from tests.model.machine import Machine
 
 

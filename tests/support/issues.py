@@ -3,9 +3,10 @@
 from gitea_sync.core import body, labels
 from gitea_sync.core.issue import Issue, Label, shown_title
 from gitea_sync.core.labels import LabelRules
-from gitea_sync.core.marker import Lineage, Snapshot
+from gitea_sync.core.marker import Lineage
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.render import Display, Draft, render
+from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
 
 LINKS = {f"bug-{n}": f"http://h/o/r/issues/{n}" for n in (2, 3)}

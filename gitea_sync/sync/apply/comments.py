@@ -1,85 +1,91 @@
 """Follow the repository's comments, and keep their read-only copies current."""
 
-import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gitea_sync.core.issue import Comment
 from gitea_sync.core.record import digest
 from gitea_sync.core.times import timestamp
-from gitea_sync.errors import BugError
+from gitea_sync.errors import BugError, FileMovedError, SyncError
 from gitea_sync.files import atomic, comments
-from gitea_sync.files.folder import COMMENTS
-from gitea_sync.state.store import decoded
+from gitea_sync.files.folder import COMMENTS, Folder
+from gitea_sync.report import Report
+from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror import OVERLAP
-from gitea_sync.sync.workspace import Workspace
 
 FEW = 100
 
 
-def refresh(workspace: Workspace) -> None:
+def refresh(run: Run) -> None:
     """One request on an idle run.
 
     Only a whole listing shows a deletion. While comments are few, each run lists them all;
     beyond that, a deletion shows when its issue is next listed, within a day at the latest.
     """
-    api, store, mirror = workspace.api, workspace.store, workspace.mirror
-    since, total = store.get("comments", (None, None))
+    api, store, mirror = run.connection.api, run.connection.store, run.mirror
+    since, total = store.notes.comments_cursor.get()
     counted = sum(summary.comments for summary in mirror.summaries.values())
     if since is None or mirror.listed_in_full:
         total = len(listed := api.comments())
-        _replace(workspace, listed, "1")
+        store.comments.replace_all(listed)
     elif max(total, counted) <= FEW:
         total = len(listed := api.comments_at_once())
-        _replace(workspace, listed, "1")
+        store.comments.replace_all(listed)
     else:
-        listed = api.comments_at_once(since)
-        _replace(workspace, listed, f"id IN ({', '.join(str(c.id) for c in listed)})")
-        held = _counts(workspace)
+        store.comments.update(api.comments_at_once(since))
+        held = store.comments.counts()
         for number, summary in list(mirror.summaries.items()):
             if summary.comments != held.get(number, 0):
-                _replace(workspace, listed := api.comments_on(number), f"issue = {number}")
+                store.comments.replace_on(number, listed := api.comments_on(number))
                 mirror.update([summary._replace(comments=len(listed))])
-    store.set("comments", (timestamp(workspace.now - OVERLAP), total))
+    store.notes.comments_cursor.set((timestamp(run.now - OVERLAP), total))
 
 
-def write_copies(workspace: Workspace, bugs: Mapping[int, str]) -> list[Path]:
-    """Bring the copies for these issues and ids up to date; returns the paths that changed."""
-    store, folder = workspace.store, workspace.folder.path
-    counts, key = _counts(workspace), f"copies in {folder}"
+def write_copies(run: Run, bugs: Mapping[int, str], report: Report) -> list[Path]:
+    """Bring the copies for these issues and ids up to date; returns the paths that changed.
+
+    A copy that cannot be written becomes the report's error, and the others go on.
+    """
+    store, folder = run.connection.store, run.project.folder
+    counts, made_from = store.comments.counts(), store.notes.copies(folder.path)
 
     def fingerprint(present: dict[str, tuple[int, int]]) -> str:
         linked = [(number, bugs.get(number)) for number in counts]
-        return digest(repr((store.get("comments version"), len(bugs), linked, present)))
+        return digest(repr((store.comments.version.get(), len(bugs), linked, present)))
 
-    present = _present(folder)
-    if not (counts or present) or store.get(key) == fingerprint(present):
+    present = _present(folder.path)
+    if not (counts or present) or made_from.get() == fingerprint(present):
         return []
-    by_issue: dict[int, list[Comment]] = {}
-    for number, text in store.query("SELECT issue, comment FROM comments ORDER BY id"):
-        by_issue.setdefault(number, []).append(Comment(*decoded(text)))
-    changed = []
+    by_issue = store.comments.by_issue()
+    changed, failures = [], []
     for number, bug_id in bugs.items():
         name = comments.copy_name(bug_id)
         if number in by_issue or name in present:
             new = comments.copy_of(bug_id, by_issue[number]) if number in by_issue else None
-            changed += [folder / name] if _write(workspace, name, new) else []
-    store.set(key, fingerprint(_present(folder)))
+            try:
+                changed += [folder.path / name] if _write(folder, name, new, report) else []
+            except FileMovedError:
+                continue  # It has a new time, so the next run looks at it again.
+            except BugError as error:
+                failures.append(f"{folder.shown(name)}: {error}")
+    if failures:
+        more = f" (and {len(failures) - 1} more copies)" if failures[1:] else ""
+        report.error = SyncError(failures[0] + more)
+    else:
+        made_from.set(fingerprint(_present(folder.path)))
     return changed
 
 
-def _write(workspace: Workspace, name: str, new: bytes | None) -> bool:
-    path = workspace.folder.path / name
-    if path.is_symlink() or path.parent.is_symlink():
-        workspace.warnings.append(f"{workspace.folder.shown(name)} is a link, and is left alone")
-        return False
+def _write(folder: Folder, name: str, new: bytes | None, report: Report) -> bool:
+    path = folder.path / name
     try:
+        if path.is_symlink() or path.parent.is_symlink():
+            report.warn(f"{folder.shown(name)} is a link, and is left alone")
+            return False
         old = path.read_bytes() if path.exists() else None
         if old is not None and not comments.is_copy(old):
-            shown = workspace.folder.shown(name)
-            workspace.warnings.append(f"{shown} is not a copy of comments; move it to get one")
+            report.warn(f"{folder.shown(name)} is not a copy of comments; move it to get one")
             return False
         if (old and old.replace(b"\r\n", b"\n")) == new:
             return False
@@ -90,23 +96,8 @@ def _write(workspace: Workspace, name: str, new: bytes | None) -> bool:
         else:
             atomic.replace(path, old, new)
     except OSError as error:
-        raise BugError(f"cannot update {path}: {error.strerror}; check its permissions") from None
+        raise BugError(f"cannot update it: {error.strerror}; check its permissions") from None
     return True
-
-
-def _replace(workspace: Workspace, listed: list[Comment], scope: str) -> None:
-    """Make `listed` the comments that the SQL condition `scope` covers."""
-    store = workspace.store
-    rows = {(c.id, c.issue, json.dumps(list(vars(c).values()))) for c in listed if c.issue}
-    if rows != set(store.query(f"SELECT * FROM comments WHERE {scope}")):
-        with store.transaction():
-            store.query(f"DELETE FROM comments WHERE {scope}")
-            store.insert("comments", rows)
-            store.set("comments version", store.get("comments version", 0) + 1)
-
-
-def _counts(workspace: Workspace) -> dict[int, int]:
-    return dict(workspace.store.query("SELECT issue, count(*) FROM comments GROUP BY issue"))
 
 
 def _present(folder: Path) -> dict[str, tuple[int, int]]:

@@ -5,32 +5,36 @@ from hashlib import sha256
 from pathlib import Path
 
 from gitea_sync.git import Checkout
-from gitea_sync.sync.workspace import Workspace
+from gitea_sync.sync.context import Run
 
 
 class Committer:
     """Make it before the run writes anything."""
 
-    def __init__(self, workspace: Workspace, checkout: Checkout) -> None:
-        self._workspace, self._checkout = workspace, checkout
-        self._key = f"to commit in {workspace.folder.path}"
+    def __init__(self, run: Run, checkout: Checkout) -> None:
+        self._checkout, self._folder, self._repo = (
+            checkout,
+            run.project.folder.path,
+            run.repository.name,
+        )
+        self._pending = run.connection.store.notes.to_commit(self._folder)
         # What an earlier run could not commit is still ours, unless someone has edited it.
-        left = workspace.store.get(self._key, {})
+        left = self._pending.get()
         self._ours = {Path(name) for name, seen in left.items() if _digest(Path(name)) == seen}
-        self._theirs = checkout.uncommitted(workspace.folder.path) - self._ours
+        self._theirs = checkout.uncommitted(self._folder) - self._ours
 
     def commit(self, written: Iterable[Path]) -> int:
         """Returns the number of files committed."""
-        workspace, paths = self._workspace, (self._ours | set(written)) - self._theirs
+        paths = (self._ours | set(written)) - self._theirs
         if not paths:
             return 0
-        workspace.store.set(self._key, {str(path): _digest(path) for path in paths})
+        self._pending.set({str(path): _digest(path) for path in paths})
         if self._checkout.operation():
             return 0
-        paths &= self._checkout.uncommitted(workspace.folder.path)  # Not what git ignores.
+        paths &= self._checkout.uncommitted(self._folder)  # Not what git ignores.
         if paths:
-            self._checkout.commit(sorted(paths), f"Sync bugs with {workspace.repository.name}")
-        workspace.store.set(self._key, {})
+            self._checkout.commit(sorted(paths), f"Sync bugs with {self._repo}")
+        self._pending.set({})
         return len(paths)
 
 

@@ -1,4 +1,4 @@
-"""Write to bug files: a pulled record, the sync keys of a push, or a whole new file."""
+"""Write to a bug file: a pulled record, the sync keys of a push, or a whole new file."""
 
 import time
 from pathlib import Path
@@ -9,15 +9,17 @@ from gitea_sync.errors import FileMovedError, InvalidFileError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced
-from gitea_sync.sync.workspace import Workspace
+from gitea_sync.local.project import Project
 
 _ATTEMPTS = 50
 _PAUSE = 0.01
 
 
-class Writeback:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._folder = workspace, workspace.folder
+class FileWriter:
+    """It serves one step, and remembers what it wrote."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._folder = project, project.folder
         self.written: list[Path] = []
 
     def rehearse(self, file: BugFile, record: Record) -> None:
@@ -50,9 +52,9 @@ class Writeback:
 
     def _is_from_git(self, file: BugFile) -> bool:
         """A checkout or a stash is no edit of what we pushed: with our keys it would undo it."""
-        if file.record.without(self._workspace.settings.private).hash == file.keys.hash:
+        if file.record.without(self._project.settings.private).hash == file.keys.hash:
             return True
-        checkout, path = self._workspace.checkout, self._folder.path / file.name
+        checkout, path = self._project.checkout, self._folder.path / file.name
         return bool(
             checkout
             and checkout.ask("ls-files", "--", str(path))

@@ -1,20 +1,24 @@
 """Write a draft to Gitea, so that the marker never claims what did not land."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from gitea_sync.core import body as bodies
-from gitea_sync.core import labels
+from gitea_sync.core import labels, sidebar, writes
 from gitea_sync.core.body import Body
-from gitea_sync.core.issue import Issue, Label, shown_title
-from gitea_sync.core.marker import Meaning, Snapshot
+from gitea_sync.core.issue import Issue, Meaning, shown_title
+from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.reading import Reading, read
-from gitea_sync.core.record import Record, login_key, unix_lines, word_key
+from gitea_sync.core.record import Record, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
-from gitea_sync.errors import IssueMovedError, RequestError, UncertainWriteError
+from gitea_sync.core.sidebar import Sidebar
+from gitea_sync.core.snapshot import Snapshot
+from gitea_sync.core.status import state_word
+from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
 from gitea_sync.sync.apply.links import Links
-from gitea_sync.sync.apply.source_links import Sources
-from gitea_sync.sync.workspace import Workspace
+from gitea_sync.sync.apply.source_links import SourceLinks
+from gitea_sync.sync.context import Run
 
 _LOOKS_FOR_A_CREATE = 3
 
@@ -27,42 +31,54 @@ class Landed:
     refusal: str | None = None
     """Why a part of the draft did not land."""
 
+    @property
+    def keys(self) -> SyncKeys:
+        state = state_word(self.issue.closed)
+        return SyncKeys(self.issue.number, state, self.record.hash, self.rev)
 
-class Writer:
-    def __init__(self, workspace: Workspace, links: Links, *, refresh: bool) -> None:
-        self._workspace, self._api = workspace, workspace.api
-        self._links, self._sources = links, Sources(workspace)
-        self._rules, self._refresh = workspace.rules(), refresh
+
+class IssueWriter:
+    """It serves one step, and collects that step's warnings."""
+
+    def __init__(self, run: Run, links: Links, sources: SourceLinks) -> None:
+        assert run.catalog is not None  # An offline run writes nothing.
+        self._run, self._links, self._sources = run, links, sources
+        self._api, self._mirror = run.connection.api, run.mirror
+        self._rules, self._catalog = run.rules, run.catalog
+        self.warnings: list[str] = []
+        self.touched = False
+        """Whether an existing issue has, or may have, taken any part of a write."""
 
     def create(self, draft: Draft) -> Landed:
-        record = draft.record
-        snapshot = Snapshot(
+        record, newest = draft.record, self._mirror.newest
+        sent = Snapshot(
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
-            labels=self._with_wanted_labels(record, {}, ()),
-            assignees=self._assignees(draft, ()),
-            milestone=self._milestone(record),
+            labels=labels.completed({}, self._wanted_labels(record), (), self._catalog),
+            sidebar=self._wanted_sidebar(draft, sidebar.empty(), None),
         )
-        body = self._body(draft, snapshot)
+        body = self._body(draft, sent)
         values = {
-            "title": snapshot.title,
+            "title": sent.title,
             "body": body,
-            "closed": snapshot.closed,
-            "labels": [*snapshot.labels],
+            "closed": sent.closed,
+            "labels": [*sent.labels],
         }
-        values |= {"assignees": snapshot.assignees, "milestone": snapshot.milestone or 0}
         try:
-            issue = self._api.create_issue(values)
+            issue = self._api.create_issue(values | sidebar.request(sent.sidebar, sidebar.empty()))
         except UncertainWriteError:
-            if not (found := self._find_created(body)):
+            if not (found := self._find_created(body, newest)):
                 raise
             issue = found
-        self._workspace.mirror.put([issue])
-        if snapshot.closed and not issue.closed:
+        self._mirror.put([issue])
+        if issue.number != newest + 1:
+            # Someone else has just created something, perhaps the next bug's issue. The link
+            # must be written even if this look fails; the next run then finds any twin.
+            with suppress(BugError):
+                self._mirror.look_for_new(self._api, newest)
+        if sent.closed and not issue.closed:
             issue = self._api.edit_issue(issue.number, {"state": "closed"})
-        if (
-            landed := self._landed(draft, snapshot, issue)
-        ) != snapshot or issue.title != snapshot.title:
+        if (landed := self._as_landed(draft, sent, issue)) != sent or issue.title != sent.title:
             draft = replace(draft, lineage=advanced(draft.lineage))
             body = self._body(draft, replace(landed, title=issue.title))
             issue = self._api.edit_issue(issue.number, {"body": body})
@@ -77,171 +93,106 @@ class Writer:
         record = draft.record
         same_status = word_key(record.status) == word_key(remote.record.status)
         closed = self._rules.vocabulary.is_closed(record.status)
-        snapshot = Snapshot(
+        sent = Snapshot(
             title=shown_title(record.title),
-            closed=remote.closed if same_status and not self._refresh else closed,
-            assignees=self._assignees(draft, issue.assignees),
-            milestone=self._milestone(record, issue, remote),
+            closed=remote.closed if same_status and not self._run.options.refresh else closed,
+            sidebar=self._wanted_sidebar(draft, sidebar.on_issue(issue), remote.record),
         )
-        current, refusal = self._set_sidebar(issue, snapshot, draft.withheld)
+        current, refusal = self._set_state_and_sidebar(issue, sent, draft.withheld)
         if refusal:
-            snapshot, draft = (
-                replace(snapshot, closed=issue.closed),
-                _with_old_status(draft, body, remote),
-            )
+            sent = replace(sent, closed=issue.closed)
+            draft = writes.with_close_refused(draft, body.marker, remote)
 
-        kept, unwanted = self._sort_labels(issue, body, remote, draft)
-        staying = [label for label in issue.labels if label.id not in unwanted]
-        snapshot = replace(snapshot, labels=self._with_wanted_labels(draft.record, kept, staying))
-        current = self._set_labels(current, [i for i in snapshot.labels if i not in kept], unwanted)
+        shown, add, remove = self._label_changes(issue, body, remote, draft)
+        current = self._set_labels(current, add, remove)
         if (current.title, current.body) != (issue.title, issue.body):
             raise IssueMovedError
-        snapshot = self._landed(draft, snapshot, current)
+        sent = self._as_landed(draft, replace(sent, labels=shown), current)
 
-        new_body = self._body(draft, snapshot)
-        if body.marker and self._says_the_same(new_body, issue, body):
-            (current,) = self._workspace.mirror.put([current])
+        new_body = self._body(draft, sent)
+        if body.marker and writes.says_the_same(bodies.split(new_body), body, issue.title):
+            self._mirror.put([current])
             return Landed(current, draft.record, body.marker.lineage.rev, refusal)
-        landed = self._set_body(current, snapshot.title, new_body, draft)
+        landed = self._set_body(current, sent.title, new_body, draft)
         return replace(landed, refusal=refusal or landed.refusal)
 
-    def close_twin(self, number: int, winner: int) -> None:
-        values = {"body": bodies.twin_notice(winner), "state": "closed"}
-        self._workspace.mirror.put([self._api.edit_issue(number, values)])
+    def redraw(self, number: int) -> None:
+        """Write an issue again with the same record, if it mentions an id that it does not link."""
+        issue = self._mirror.reread(self._api, number)
+        if issue and self._links.lacks_a_link(issue, self._links):
+            body = bodies.split(issue.body)
+            assert body.marker is not None
+            remote = read(issue, body, body.marker, self._rules)
+            lineage = advanced(body.marker.lineage)
+            draft = Draft(remote.record, lineage, body.marker.withheld, remote.bare)
+            self.update(issue, body, remote, draft)
 
-    def _find_created(self, body: str) -> Issue | None:
+    def close_twin(self, bug_id: str, number: int, winner: int) -> None:
+        values = {"body": bodies.twin_notice(winner), "state": "closed"}
+        self._mirror.put([self._api.edit_issue(number, values)])
+        self.warnings.append(
+            f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays"
+        )
+
+    def _find_created(self, body: str, newest: int) -> Issue | None:
         """Gitea finishes a create even after we hang up, so it is looked for, never resent."""
-        mirror = self._workspace.mirror
-        known = set(mirror.summaries)
-        newest = max(known, default=0)
+        mirror = self._mirror
         for attempt in range(_LOOKS_FOR_A_CREATE):
             self._api.client.pause(attempt)
             mirror.look_for_new(self._api, newest)
-            for issue in map(mirror.issue, sorted(set(mirror.summaries) - known)):
+            for issue in map(mirror.issue, range(newest + 1, mirror.newest + 1)):
                 if issue and issue.body == body:
                     return issue
         return None
 
-    def _set_sidebar(
-        self, issue: Issue, snapshot: Snapshot, withheld: tuple[str, ...]
+    def _set_state_and_sidebar(
+        self, issue: Issue, sent: Snapshot, withheld: tuple[str, ...]
     ) -> tuple[Issue, str | None]:
-        values: dict[str, object] = {}
-        if set(snapshot.assignees) != set(issue.assignees) and "assignees" not in withheld:
-            values["assignees"] = snapshot.assignees
-        if (
-            snapshot.milestone != (issue.milestone and issue.milestone.id)
-            and "milestone" not in withheld
-        ):
-            values["milestone"] = snapshot.milestone or 0
-        if snapshot.closed != issue.closed:
-            values["state"] = "closed" if snapshot.closed else "open"
+        values = sidebar.request(sent.sidebar, sidebar.on_issue(issue), withheld)
+        if sent.closed != issue.closed:
+            values["state"] = state_word(sent.closed)
         try:
-            return self._api.edit_issue(issue.number, values) if values else issue, None
+            return self._edit(issue, values) if values else issue, None
         except RequestError as error:
             if error.status != 412:
                 raise
+            self.touched = self.touched or len(values) > 1  # The state is the last to be set.
             refusal = (
                 f"Gitea will not close #{issue.number} while it has an open dependency; "
                 "close that issue, or remove the dependency"
             )
             return self._reread(issue), refusal
 
-    def _sort_labels(
+    def _label_changes(
         self, issue: Issue, body: Body, remote: Reading, draft: Draft
-    ) -> tuple[dict[int, Meaning], set[int]]:
-        """The labels that still stand for something in the record, and those that must go."""
-        record, ours = draft.record, body.marker.snapshot.labels if body.marker else {}
-        wanted = list(self._wanted(record)) if self._refresh else None
-        kept, unwanted = {}, set()
-        for label in issue.labels:
-            old = remote.meanings[label.id]
-            meaning = labels.still_meant(old, record)
-            meaning = meaning or labels.still_meant(Meaning("tags", label.name), record)
-            if wanted is not None and label.id in ours:
-                as_field = labels.picked(label, self._rules.labels.scoped, record.fields)
-                meaning = meaning if meaning in wanted else as_field if as_field in wanted else None
-            if meaning:
-                kept[label.id] = meaning
-            elif label.id in ours or old.field not in {
-                *draft.withheld,
-                *self._workspace.settings.private,
-            }:
-                unwanted.add(label.id)
-        return kept, unwanted
-
-    def _with_wanted_labels(
-        self, record: Record, kept: Mapping[int, Meaning], staying: Sequence[Label]
-    ) -> dict[int, Meaning]:
-        snapshot, scopes = dict(kept), {label.scope for label in staying}
-        for meaning in self._wanted(record):
-            if meaning not in snapshot.values():
-                label = self._workspace.catalog.ensure_label(meaning)
-                # A second label in an exclusive scope would push the first one out.
-                if label.id not in snapshot and not (label.scope and label.scope in scopes):
-                    snapshot[label.id] = meaning
-                    scopes.add(label.scope)
-        return snapshot
-
-    def _wanted(self, record: Record) -> list[Meaning]:
-        rules = self._rules
-        return list(labels.wanted(record, rules.labels, rules.vocabulary, rules.catalog))
+    ) -> tuple[dict[int, Meaning], list[int], set[int]]:
+        """The labels that are to stand for the record, those to add, and those to remove."""
+        wanted = self._wanted_labels(draft.record)
+        kept, unwanted = labels.sort_out(
+            {label: remote.meanings[label.id] for label in issue.labels},
+            draft.record,
+            self._rules.labels.scoped,
+            ours=body.marker.snapshot.labels if body.marker else (),
+            private={*draft.withheld, *self._run.project.settings.private},
+            only=wanted if self._run.options.refresh else None,
+        )
+        staying = [label for label in issue.labels if label.id not in unwanted]
+        shown = labels.completed(kept, wanted, staying, self._catalog)
+        return shown, [label_id for label_id in shown if label_id not in kept], unwanted
 
     def _set_labels(self, issue: Issue, add: list[int], remove: set[int]) -> Issue:
         """Single labels are added and removed, which spares those that people add meanwhile."""
         if not add and not remove:
             return issue
-        attached = self._api.add_labels(issue.number, add) if add else issue.labels
+        attached = issue.labels
+        if add:
+            with self._touching():
+                attached = self._api.add_labels(issue.number, add)
         for label in attached:
             if label.id in remove:
-                self._api.remove_label(issue.number, label.id)
+                with self._touching():
+                    self._api.remove_label(issue.number, label.id)
         return self._reread(issue)
-
-    def _assignees(self, draft: Draft, assigned: tuple[str, ...]) -> tuple[str, ...]:
-        present, logins = {login_key(login): login for login in assigned}, []
-        for word in draft.record.words("assignees"):
-            if login := present.get(login_key(word)) or self._workspace.catalog.assignable(word):
-                logins.append(login)
-            else:
-                self._warn(draft, f"{word} cannot be assigned on Gitea")
-        return tuple(sorted(set(logins)))
-
-    def _milestone(
-        self, record: Record, issue: Issue | None = None, remote: Reading | None = None
-    ) -> int | None:
-        title = record.word("milestone")
-        if (
-            title
-            and issue
-            and issue.milestone
-            and remote
-            and remote.record.word("milestone") == title
-        ):
-            return issue.milestone.id
-        return self._workspace.catalog.ensure_milestone(title).id if title else None
-
-    def _landed(self, draft: Draft, snapshot: Snapshot, issue: Issue) -> Snapshot:
-        """`put`, less what the server dropped without saying so."""
-        attached = {label.id for label in issue.labels}
-        dropped = [labels.label_name(m) for i, m in snapshot.labels.items() if i not in attached]
-        dropped += [login for login in snapshot.assignees if login not in issue.assignees]
-        if snapshot.milestone and not issue.milestone:
-            dropped.append(draft.record.word("milestone"))
-        if dropped:
-            self._warn(draft, f"Gitea did not take {', '.join(dropped)}")
-        return replace(
-            snapshot,
-            labels={i: meaning for i, meaning in snapshot.labels.items() if i in attached},
-            assignees=tuple(login for login in snapshot.assignees if login in issue.assignees),
-            milestone=snapshot.milestone if issue.milestone else None,
-        )
-
-    def _says_the_same(self, new_body: str, issue: Issue, body: Body) -> bool:
-        """A body write spoils someone's open editor, so a new revision alone is not worth one."""
-        new = bodies.split(new_body)
-        assert new.marker is not None and body.marker is not None
-        lineage = replace(new.marker.lineage, rev=body.marker.lineage.rev)
-        marker = replace(new.marker, lineage=lineage)
-        return replace(new, marker=marker) == body and marker.snapshot.title == issue.title
 
     def _set_body(self, issue: Issue, title: str, body: str, draft: Draft) -> Landed:
         values: dict[str, object] = {"body": body}
@@ -250,7 +201,7 @@ class Writer:
         if issue.content_version is not None:
             values["content_version"] = issue.content_version
         try:
-            written = self._api.edit_issue(issue.number, values)
+            written = self._edit(issue, values)
         except RequestError as error:
             if error.status == 409 or "already changed" in str(error):
                 raise IssueMovedError from None
@@ -259,7 +210,7 @@ class Writer:
 
     def _checked(self, issue: Issue, body: str, draft: Draft) -> Landed:
         """If the server altered the text, the file must stay ahead, and never pull the damage."""
-        (issue,) = self._workspace.mirror.put([issue])
+        self._mirror.put([issue])
         if unix_lines(issue.body).strip() == body:
             return Landed(issue, draft.record, draft.lineage.rev)
         marker = bodies.split(body).marker
@@ -267,18 +218,48 @@ class Writer:
         accepted = tuple(t for t in draft.lineage.accepted if t.hash != draft.record.hash)
         lineage = advanced(replace(draft.lineage, accepted=accepted))
         body = self._body(replace(draft, lineage=lineage), marker.snapshot)
-        (issue,) = self._workspace.mirror.put([self._api.edit_issue(issue.number, {"body": body})])
+        self._mirror.put([issue := self._edit(issue, {"body": body})])
         record = read(issue, bodies.split(issue.body), marker, self._rules).record
         refusal = (
             f"Gitea stores another text in #{issue.number} than was sent; see `gitea-sync diff`"
         )
         return Landed(issue, record, lineage.rev, refusal if record != draft.record else None)
 
+    def _wanted_labels(self, record: Record) -> list[Meaning]:
+        rules = self._rules
+        return list(labels.wanted(record, rules.labels, rules.vocabulary, rules.catalog))
+
+    def _wanted_sidebar(self, draft: Draft, now: Sidebar, remote: Record | None) -> Sidebar:
+        wanted, problems = sidebar.wanted(draft.record, now, remote, self._catalog)
+        for problem in problems:
+            self._warn(draft, problem)
+        return wanted
+
+    def _as_landed(self, draft: Draft, sent: Snapshot, issue: Issue) -> Snapshot:
+        landed, dropped = sent.as_landed(draft.record, issue)
+        if dropped:
+            self._warn(draft, f"Gitea did not take {', '.join(dropped)}")
+        return landed
+
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
         name = draft.lineage.path
-        source = self._workspace.folder.public(name)
-        display = Display(source, self._sources.url(name), self._links.urls)
+        source = self._run.project.folder.public(name)
+        display = Display(source, self._sources.url(name), self._links)
         return render(draft, snapshot, display, self._rules)
+
+    def _edit(self, issue: Issue, values: Mapping[str, object]) -> Issue:
+        with self._touching():
+            return self._api.edit_issue(issue.number, values)
+
+    @contextmanager
+    def _touching(self) -> Iterator[None]:
+        """Only a plain refusal proves that a write has changed nothing."""
+        before, self.touched = self.touched, True
+        try:
+            yield
+        except RequestError as error:
+            self.touched = before or error.status >= 500
+            raise
 
     def _reread(self, issue: Issue) -> Issue:
         if current := self._api.issue(issue.number):
@@ -286,13 +267,4 @@ class Writer:
         raise IssueMovedError
 
     def _warn(self, draft: Draft, warning: str) -> None:
-        self._workspace.warnings.append(f"{draft.lineage.id}: {warning}; the file keeps it")
-
-
-def _with_old_status(draft: Draft, body: Body, remote: Reading) -> Draft:
-    """The draft for an issue whose close was refused. The file's version is not all taken in."""
-    fields = {k: v for k, v in draft.record.fields.items() if k not in ("status", "status_updated")}
-    fields |= {k: v for k, v in remote.record.fields.items() if k in ("status", "status_updated")}
-    lineage = replace(draft.lineage, accepted=body.marker.lineage.accepted if body.marker else ())
-    record = replace(draft.record, fields=fields)
-    return replace(draft, record=record, lineage=lineage, bare=remote.bare)
+        self.warnings.append(f"{draft.lineage.id}: {warning}; the file keeps it")

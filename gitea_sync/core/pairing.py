@@ -2,22 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import Version
+from gitea_sync.core.decide import Past, Version
 from gitea_sync.core.identity import Likeness, is_linked_bug, likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import NewerMarkerError, Snapshot
-from gitea_sync.core.reading import read
-from gitea_sync.core.record import Record
+from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.state import State
-from gitea_sync.files.bugfile import BugFile, stem
-from gitea_sync.sync.mirror import Kind
-from gitea_sync.sync.plan.index import Index
-from gitea_sync.sync.plan.steps import Choice
-from gitea_sync.sync.workspace import Workspace
 
 
 class Held(Exception):
@@ -26,20 +21,28 @@ class Held(Exception):
         self.state = state
 
 
-@dataclass(frozen=True)
-class Past:
-    workspace: Workspace
-    file: BugFile
-    number: int
+class Tracker(Protocol):
+    """What pairing may ask about the repository's issues."""
 
-    def stored(self, record_hash: str) -> Record | None:
-        return self.workspace.store.base(self.number, record_hash)
+    @property
+    def repo(self) -> str: ...
 
-    def seen_with(self, record_hash: str) -> Snapshot | None:
-        return self.workspace.store.seen_with(self.number, record_hash)
+    def issue(self, number: int) -> Issue | None: ...
 
-    def committed(self) -> Iterator[Version]:
-        return (v for v in self.workspace.history.versions(self.file.name) if v.id == self.file.id)
+    def naming(self, bug_id: str) -> list[int]:
+        """The issues that name this id, lowest number first."""
+
+    def candidates(self, file: Version) -> list[int]:
+        """The issues that name this bug and are linked by no other file."""
+
+    def is_import(self, bug_id: str) -> bool:
+        """Whether this is the id that importing one of the issues would give."""
+
+    def is_member(self, login: str) -> bool: ...
+
+    def is_pull_request(self, number: int) -> bool: ...
+
+    def past(self, file: Version, number: int) -> Past: ...
 
 
 @dataclass(frozen=True)
@@ -57,24 +60,21 @@ class Pairing:
 
 
 class Pairer:
-    def __init__(self, workspace: Workspace, index: Index, file: BugFile) -> None:
-        self._workspace, self._index, self._file = workspace, index, file
+    def __init__(self, file: Version, tracker: Tracker, rules: Rules) -> None:
+        self._file, self._tracker, self._rules = file, tracker, rules
 
-    def pair(self, choice: Choice | None) -> Pairing | None:
+    def pair(self) -> Pairing | None:
         """None for a bug that has no issue yet. Raises `Held`."""
-        if choice and choice.recreate:
-            return None
-        if choice and choice.link:
-            return self._chosen(choice.link)
         pairing = self._linked(self._file.keys.issue) if self._file.keys.issue else self._look_up()
         return pairing and self._among_twins(pairing)
 
     def others(self, number: int | None) -> tuple[int, ...]:
         """The issues that a person, by choosing `number`, declares not to be this bug."""
-        numbers = {summary.number for summary in self._index.claimants(self._file.id)}
+        numbers = self._tracker.naming(self._file.id)
         return tuple(sorted(filter(None, {*numbers, self._file.keys.issue} - {number})))
 
-    def _chosen(self, number: int) -> Pairing:
+    def chosen(self, number: int) -> Pairing:
+        """The pairing with the issue that a person named."""
         pairing = self._open(number, self._file.keys)
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
@@ -88,8 +88,8 @@ class Pairer:
         return pairing if keys.issue == number and has_base else replace(pairing, keys=SyncKeys())
 
     def _linked(self, number: int) -> Pairing:
-        workspace, file = self._workspace, self._file
-        is_pull = number not in workspace.mirror.summaries and workspace.is_pull_request(number)
+        tracker, file = self._tracker, self._file
+        is_pull = tracker.is_pull_request(number)
         pairing = self._open(number, file.keys)
         if pairing and (winner := bodies.twin_of(pairing.issue.body)):
             pairing = self._open(winner, _first_revision(file.keys))
@@ -100,14 +100,13 @@ class Pairer:
 
         # An old branch still has the number from before a `resolve`.
         for candidate in self._candidates(replace(file.keys, rev=None)):
-            if number in candidate.unrelated and workspace.is_member(candidate.issue.author):
+            if number in candidate.unrelated and tracker.is_member(candidate.issue.author):
                 return candidate
         remedy = self._remedy()
         if is_pull:
             raise Held(State.MISMATCH, f"#{number} is a pull request. {remedy}")
         if pairing is None:
-            repo = workspace.repository.name
-            raise Held(State.MISSING, f"{repo} has no issue #{number}. {remedy}")
+            raise Held(State.MISSING, f"{tracker.repo} has no issue #{number}. {remedy}")
         marker = pairing.body.marker
         other = marker.lineage.id if marker else f'"{pairing.issue.title}"'
         raise Held(State.MISMATCH, f"#{number} is {other}, not this bug. {remedy}")
@@ -117,8 +116,8 @@ class Pairer:
         for candidate in sorted(candidates, key=lambda c: c.body.marker is None):
             issue = candidate.issue
             alike = likeness(self._file, issue, candidate.body, self._past(issue.number))
-            imported = self._index.imported_as(self._file.id)
-            trusted = imported or self._workspace.is_member(issue.author)
+            imported = self._tracker.is_import(self._file.id)
+            trusted = imported or self._tracker.is_member(issue.author)
             if alike is not Likeness.OTHER and trusted:
                 return replace(candidate, doubtful=alike is Likeness.DOUBTFUL)
         if not candidates:
@@ -141,7 +140,7 @@ class Pairer:
             and other.body.marker.lineage.id == self._file.id
             and other.issue.number not in pairing.unrelated
             and number not in other.unrelated
-            and self._workspace.is_member(other.issue.author)
+            and self._tracker.is_member(other.issue.author)
         ]
         if not rivals:
             return pairing
@@ -159,20 +158,15 @@ class Pairer:
         ours, theirs = loser.body.marker, winner.body.marker
         if not ours or not theirs or loser.issue.comments or len(ours.lineage.accepted) > 1:
             return False
-        record = read(loser.issue, loser.body, ours, self._workspace.rules()).record
+        record = read(loser.issue, loser.body, ours, self._rules).record
         return record.hash == ours.hash and ours.hash in (t.hash for t in theirs.lineage.accepted)
 
     def _candidates(self, keys: SyncKeys) -> Iterator[Pairing]:
-        """The issues that name this bug and belong to no other file."""
-        file, index = self._file, self._index
-        by_footer = [s for s in index.claimants(stem(file.name)) if s.kind == Kind.STRIPPED]
-        for summary in dict.fromkeys([*index.claimants(file.id), *by_footer]):
-            owners = index.by_number.get(summary.number, ())
-            if all(owner.name == file.name for owner in owners):
-                yield from filter(None, [self._open(summary.number, keys)])
+        numbers = self._tracker.candidates(self._file)
+        return filter(None, (self._open(number, keys) for number in numbers))
 
     def _open(self, number: int, keys: SyncKeys) -> Pairing | None:
-        issue = self._workspace.mirror.issue(number)
+        issue = self._tracker.issue(number)
         try:
             return Pairing(issue, bodies.split(issue.body), keys) if issue else None
         except NewerMarkerError:
@@ -180,7 +174,7 @@ class Pairer:
             raise Held(State.MISMATCH, message) from None
 
     def _past(self, number: int) -> Past:
-        return Past(self._workspace, self._file, number)
+        return self._tracker.past(self._file, number)
 
     def _remedy(self) -> str:
         numbers = [candidate.issue.number for candidate in self._candidates(SyncKeys())]

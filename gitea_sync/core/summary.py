@@ -1,0 +1,75 @@
+"""An issue in one line: all that a run needs of it unless its bug has changed."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core.identity import claimed_ids
+from gitea_sync.core.issue import Issue
+from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.reading import Rules, read
+
+
+class Kind(IntEnum):
+    PLAIN = 0
+    MARKED = 1
+    STRIPPED = 2
+    """It has our footer, but its marker is gone."""
+    TWIN = 3
+    NEWER = 4
+
+
+class IssueSummary(NamedTuple):
+    number: int
+    claims: str
+    """The ids that it names, one on each line, its own first."""
+    kind: int
+    author: str
+    closed: bool
+    hash: str | None
+    """Its record's hash, where that holds under any settings and it needs no renewal."""
+    oldest_current_rev: int
+    rev: int
+    comments: int
+    updated_at: str
+    mentions_linked: bool
+    """Whether the issues that mention it have been given their links."""
+
+    @property
+    def ids(self) -> list[str]:
+        return self.claims.split("\n") if self.claims else []
+
+    @property
+    def claim(self) -> str:
+        return self.claims.partition("\n")[0]
+
+
+def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSummary:
+    record_hash, oldest_current_rev, rev = None, 0, 0
+    try:
+        body = bodies.split(issue.body)
+    except NewerMarkerError:
+        body, kind = bodies.Body(None, "", ()), Kind.NEWER
+    else:
+        kind = Kind.MARKED if body.marker else Kind.STRIPPED if body.generated else Kind.PLAIN
+    if bodies.twin_of(issue.body):
+        kind = Kind.TWIN
+    if marker := body.marker:
+        reading = read(issue, body, marker, rules)
+        oldest_current_rev, rev = marker.lineage.oldest_current_rev, marker.lineage.rev
+        if not (reading.stale or reading.status_touched):
+            record_hash = reading.record.hash
+    claims = "" if kind is Kind.TWIN else "\n".join(claimed_ids(issue, body))
+    return IssueSummary(
+        number=issue.number,
+        claims=claims,
+        kind=kind,
+        author=issue.author,
+        closed=issue.closed,
+        hash=record_hash,
+        oldest_current_rev=oldest_current_rev,
+        rev=rev,
+        comments=issue.comments,
+        updated_at=issue.updated_at,
+        mentions_linked=old is not None and old.mentions_linked and old.claims == claims,
+    )

@@ -1,0 +1,52 @@
+"""The folder's files by id and by issue, and what makes two of them duplicates."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from gitea_sync.core.identity import id_shape
+from gitea_sync.state.files import FileSummary
+
+
+class FileIndex:
+    def __init__(self, files: Sequence[FileSummary]) -> None:
+        self.files = files
+        self.by_id: dict[str, list[FileSummary]] = {}
+        self.by_number: dict[int, list[FileSummary]] = {}
+        for file in files:
+            self.by_id.setdefault(file.id, []).append(file)
+            if file.issue:
+                self.by_number.setdefault(file.issue, []).append(file)
+
+    def sharing_id(self, file: FileSummary) -> list[FileSummary]:
+        return _others(file, self.by_id.get(file.id, ()))
+
+    def sharing_issue(self, file: FileSummary, number: int | None) -> list[FileSummary]:
+        return _others(file, self.by_number.get(number or 0, ()))
+
+    def duplicate(
+        self, file: FileSummary, number: int | None, shown: Callable[[str], str]
+    ) -> str | None:
+        """Why this file cannot be the one for its id and for issue `number`, with the remedy."""
+        same_id, same_issue = self.sharing_id(file), self.sharing_issue(file, number)
+        if not (same_id or same_issue):
+            return None
+        names = ", ".join(shown(other.name) for other in dict.fromkeys([*same_id, *same_issue]))
+        if same_id:
+            unlink = ", and remove the copy's gitea_* keys" if file.issue else ""
+            return f"the same id is in {names}. Give each file its own{unlink}"
+        if number != file.issue:
+            remedy = "If the two are one bug, delete that file first"
+            return f"that issue is linked by {names}. {remedy}"
+        return f"the same issue is linked by {names}. Remove the gitea_* keys from the copy"
+
+    def looks_like_an_id(self, word: str) -> bool:
+        return any(map(str.isdigit, word)) and id_shape(word) in self._shapes
+
+    @cached_property
+    def _shapes(self) -> set[str]:
+        return set(map(id_shape, self.by_id))
+
+
+def _others(file: FileSummary, files: Iterable[FileSummary]) -> list[FileSummary]:
+    """A file that has opted out of syncing is nobody's duplicate."""
+    return [other for other in files if other.name != file.name and not other.opted_out]

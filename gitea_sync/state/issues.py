@@ -1,0 +1,68 @@
+"""The stored copy of the repository's issues, and their one-line summaries."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from gitea_sync.core.issue import Issue, Label, Milestone
+from gitea_sync.core.summary import IssueSummary
+from gitea_sync.state.database import Database
+from gitea_sync.state.notes import Note
+
+
+class IssueCache:
+    """One run at a time may write here, so that an older listing never replaces a newer one.
+
+    A run that holds the lock always gets the turn. One without it, such as `status`, gets it only
+    while no such run is going, and loses it to whichever run starts next.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._writer = Note[str](database, "writer", "")
+        self._turn: str | None = None
+        self._has_lock = False
+
+    def take_turn(self, *, has_lock: bool) -> None:
+        if self._has_lock:
+            return
+        self._has_lock = has_lock
+        self._turn = f"{'locked' if has_lock else 'unlocked'} {os.urandom(6).hex()}"
+        with self._database.transaction():
+            if has_lock or not self._writer.get().startswith("locked"):
+                self._writer.set(self._turn)
+
+    def end_turn(self) -> None:
+        if self._has_lock:
+            self._has_lock = False
+            self._writer.set("")
+
+    @contextmanager
+    def writing(self) -> Iterator[bool]:
+        """A transaction, and whether this run may write in it."""
+        with self._database.transaction():
+            yield self._has_lock or self._writer.get() == self._turn
+
+    def summaries(self) -> dict[int, IssueSummary]:
+        rows = self._database.query("SELECT * FROM summaries")
+        return {row[0]: IssueSummary._make(row) for row in rows}
+
+    def issue(self, number: int) -> Issue | None:
+        rows = self._database.query("SELECT issue FROM issues WHERE number = ?", number)
+        if not rows:
+            return None
+        with self._database.decoding():
+            values = json.loads(rows[0][0])
+            values["labels"] = tuple(Label(**label) for label in values["labels"])
+            values["assignees"] = tuple(values["assignees"])
+            values["milestone"] = values["milestone"] and Milestone(**values["milestone"])
+            return Issue(**values)
+
+    def put(self, issues: Iterable[Issue], summaries: Iterable[IssueSummary]) -> None:
+        self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])
+        self._database.insert("summaries", summaries)
+
+    def remove(self, number: int) -> None:
+        for table in ("issues", "summaries"):
+            self._database.query(f"DELETE FROM {table} WHERE number = ?", number)

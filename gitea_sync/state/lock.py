@@ -1,0 +1,38 @@
+"""The lock that keeps two runs on one machine apart."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitea_sync.errors import LockedError
+from gitea_sync.state.database import explained
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+
+class RunLock:
+    """It is the operating system's, and so dies with its holder. Both methods may be repeated."""
+
+    def __init__(self, state: Path) -> None:
+        self._path = state.with_suffix(".lock")
+        self._held: BaseFileLock | None = None
+
+    def acquire(self) -> None:
+        if self._held:
+            return
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._path, blocking=False, mode=0o600, thread_local=False)
+        with explained(self._path):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except Timeout:
+                message = "another run is in progress; try again when it has ended"
+                raise LockedError(message) from None
+        self._held = lock
+
+    def release(self) -> None:
+        if self._held:
+            self._held.release()
+            self._held = None

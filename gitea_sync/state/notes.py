@@ -1,0 +1,67 @@
+"""Small values that one run leaves for the next."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from gitea_sync.core.issue import Repository
+from gitea_sync.state.database import Database
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Note(Generic[_T]):
+    """One JSON value in a database's `meta` table."""
+
+    database: Database
+    key: str
+    default: _T
+
+    def get(self) -> _T:
+        rows = self.database.query("SELECT value FROM meta WHERE key = ?", self.key)
+        return cast(_T, self.database.decoded(rows[0][0])) if rows else self.default
+
+    def set(self, value: _T) -> None:
+        self.database.insert("meta", [(self.key, json.dumps(value))])
+
+
+class Notes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._repository = Note[dict[str, Any] | None](database, "repository", None)
+        self.cursor = Note[str | None](database, "cursor", None)
+        """The `since` of the next listing of issues."""
+        self.listed_in_full = Note[str | None](database, "listed_in_full", None)
+        self.comments_cursor = Note[tuple[str | None, int]](database, "comments", (None, 0))
+        """The `since` of the next listing of comments, and how many the last whole one had."""
+        self.tree = Note[tuple[str | None, list[str]]](database, "tree", (None, []))
+        """The bug folder's git tree on the server's default branch, and the names in it."""
+
+    def repository(self) -> Repository | None:
+        values = self._repository.get()
+        with self._database.decoding():
+            return Repository(**values) if values else None
+
+    def set_repository(self, repository: Repository) -> None:
+        self._repository.set(vars(repository))
+
+    def answer(self, question: str) -> Note[bool | None]:
+        """An answer from Gitea that is kept, so that idle runs do not ask again."""
+        return Note(self._database, f"answer {question}", None)
+
+    def forget_answers(self, starting: str = "") -> None:
+        self._database.query("DELETE FROM meta WHERE key LIKE ?", f"answer {starting}%")
+
+    def imported(self, folder: Path) -> Note[list[int]]:
+        """The issues that were written into this folder as new files."""
+        return Note(self._database, f"imported into {folder}", [])
+
+    def to_commit(self, folder: Path) -> Note[dict[str, str]]:
+        """Files that a run wrote and did not commit, each with a digest of what it wrote."""
+        return Note(self._database, f"to commit in {folder}", {})
+
+    def copies(self, folder: Path) -> Note[str]:
+        """A digest of all that the folder's comment copies were last made from."""
+        return Note(self._database, f"copies in {folder}", "")

@@ -1,0 +1,96 @@
+"""A connection: the client, the local state and the lock of one repository. Runs may share it."""
+
+from contextlib import ExitStack
+from datetime import datetime
+from functools import cached_property
+
+import httpx
+
+from gitea_sync.core.issue import Repository
+from gitea_sync.credentials import Token, require_token
+from gitea_sync.errors import ServerError, UsageError
+from gitea_sync.gitea.api import Api
+from gitea_sync.gitea.client import Client
+from gitea_sync.settings import Settings
+from gitea_sync.state.lock import RunLock
+from gitea_sync.state.paths import state_path
+from gitea_sync.state.store import Store
+
+
+class Connection:
+    """Each part is opened on first use, so `log` needs no token and `--offline` no server."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        token: Token | None = None,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
+        settings.require_server()
+        self._settings, self._token, self._transport = settings, token, transport
+        self._opened = ExitStack()
+        self.state_path = state_path(settings.url, settings.repo)
+        self.lock = RunLock(self.state_path)
+
+    def close(self) -> None:
+        with self._opened:
+            self.unlock()
+
+    def unlock(self) -> None:
+        """End the run that holds the lock, if this connection has one."""
+        try:
+            if "store" in vars(self):
+                self.store.issues.end_turn()
+        finally:
+            self.lock.release()
+
+    @cached_property
+    def store(self) -> Store:
+        store = Store(self.state_path)
+        self._opened.callback(store.close)
+        return store
+
+    @cached_property
+    def api(self) -> Api:
+        token = self._token or require_token(self._settings)
+        client = Client(self._settings.url, token, self._transport)
+        self._opened.callback(client.close)
+        return Api(client, self._settings.repo)
+
+    def look_up(self) -> tuple[Repository, datetime]:
+        """The repository, if it can be synced with, and the server's time."""
+        self.api.client.regain_patience()
+        repository, now = self.api.repository()
+        name, wanted = repository.name, self._settings.repo
+        if name.lower() != wanted.lower():
+            raise ServerError(f'{wanted} has been renamed to {name}; set repo = "{name}"')
+        if not repository.has_issues:
+            raise ServerError(f"{name} has its issues turned off; turn them on in its settings")
+        return repository, now
+
+    def remember(self, repository: Repository) -> str | None:
+        """Returns a warning if the local state was of an earlier repository with this name."""
+        known = self.store.notes.repository()
+        is_new = known is not None and known.id != repository.id
+        if is_new:
+            self.store.forget_the_repository()
+        if known != repository:
+            self.store.notes.set_repository(repository)
+        return f"{repository.name} was created anew; its issues are read afresh" if is_new else None
+
+    def last_seen(self) -> Repository:
+        repository = self.store.notes.repository()
+        if repository is None or not self.store.notes.cursor.get():
+            raise UsageError("nothing is known of Gitea yet; run `gitea-sync status` online once")
+        return repository
+
+
+def require_writable(repository: Repository) -> None:
+    name = repository.name
+    if repository.archived:
+        raise ServerError(f"{name} is archived; unarchive it, or use `gitea-sync pull`")
+    if not repository.writable:
+        raise ServerError(
+            f"the token's user cannot write to {name}; give that user write access, or use "
+            "`gitea-sync pull`"
+        )

@@ -1,0 +1,44 @@
+"""A run: what planning and applying both go by, fixed once both sides have been read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitea_sync.core.issue import Repository
+from gitea_sync.core.reading import Rules
+from gitea_sync.gitea.catalog import RepositoryCatalog
+from gitea_sync.local.index import FileIndex
+from gitea_sync.local.project import Project
+from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.mirror import Mirror
+from gitea_sync.sync.options import Options
+
+if TYPE_CHECKING:
+    from gitea_sync.files.history import History
+
+
+@dataclass(frozen=True)
+class Run:
+    project: Project
+    connection: Connection
+    options: Options
+    repository: Repository
+    now: datetime
+    """The server's time when the run began."""
+    rules: Rules
+    catalog: RepositoryCatalog | None
+    """None when the run is offline."""
+    mirror: Mirror
+    index: FileIndex
+
+    @cached_property
+    def history(self) -> "History":
+        from gitea_sync.files.history import History  # An idle run loads no YAML parser.
+
+        return History(self.project.checkout, self.project.folder.path)
+
+    def close(self) -> None:
+        """Stop git, if the history has started it. It is started again if need be."""
+        if history := vars(self).pop("history", None):
+            history.close()

@@ -1,0 +1,39 @@
+"""What the BUG arguments of a run stand for: files, and issues that have none."""
+
+from gitea_sync.errors import UsageError
+from gitea_sync.local.selection import files_named, issue_number, unknown_bug
+from gitea_sync.state.files import FileSummary
+from gitea_sync.sync.context import Run
+from gitea_sync.sync.plan.lookup import Lookup
+
+
+def selected(run: Run, lookup: Lookup) -> tuple[list[FileSummary], list[int]]:
+    files: list[FileSummary] = []
+    numbers: list[int] = []
+    for argument in run.options.bugs:
+        if found := files_named(argument, run.index, run.project.settings):
+            files += found
+            continue
+        for number in _issues_named(argument, run, lookup):
+            files += (found := _files_of(number, run))
+            numbers += [] if found else [number]
+    return list(dict.fromkeys(files)), list(dict.fromkeys(numbers))
+
+
+def _issues_named(argument: str, run: Run, lookup: Lookup) -> list[int]:
+    number = issue_number(argument)
+    if number is None:
+        if numbers := lookup.naming(argument):
+            return numbers
+        raise unknown_bug(argument, run.index)
+    if number not in run.index.by_number and number not in run.mirror.summaries:
+        raise UsageError(f"{run.repository.name} has no issue {argument}")
+    return [number]
+
+
+def _files_of(number: int, run: Run) -> list[FileSummary]:
+    """The files that link to an issue, else the unlinked ones that have its id."""
+    if linked := run.index.by_number.get(number):
+        return linked
+    namesakes = run.index.by_id.get(run.mirror.summaries[number].claim, ())
+    return [file for file in namesakes if not file.issue]

@@ -1,0 +1,103 @@
+"""The plan of a run: a step for each bug that needs a look."""
+
+from dataclasses import dataclass, field
+
+from gitea_sync.core.identity import natural_order
+from gitea_sync.core.reading import as_it_stands
+from gitea_sync.core.state import Basis, State
+from gitea_sync.errors import BugError, FileMovedError
+from gitea_sync.report import Entry, Report
+from gitea_sync.state.files import FileSummary
+from gitea_sync.sync.context import Run
+from gitea_sync.sync.options import Options
+from gitea_sync.sync.plan.arguments import selected
+from gitea_sync.sync.plan.entries import entry_of
+from gitea_sync.sync.plan.imports import Importer
+from gitea_sync.sync.plan.planner import Planner
+from gitea_sync.sync.plan.steps import Hold, Step, Update
+
+
+@dataclass
+class Plan:
+    """`report` says what was found; applying the plan fills in what was done."""
+
+    options: Options
+    report: Report
+    planner: Planner
+    work: list[tuple[Step, Entry]] = field(default_factory=list)
+    settled: list[FileSummary] = field(default_factory=list)
+    """Files that are in sync and need nothing."""
+
+    @property
+    def run(self) -> Run:
+        return self.planner.run
+
+    def add(self, step: Step) -> Entry:
+        entry = entry_of(step, self.run)
+        self.work.append((step, entry))
+        self.report.bugs.append(entry)
+        return entry
+
+
+def make_plan(run: Run, report: Report) -> Plan:
+    plan = Plan(run.options, report, planner := Planner(run))
+    files, numbers = run.index.files, list(run.mirror.summaries.keys() - run.index.by_number.keys())
+    if run.options.bugs:
+        files, numbers = selected(run, planner.lookup)
+    unsettled: list[FileSummary] = []
+    for file in files:
+        (plan.settled if planner.is_settled(file) else unsettled).append(file)
+    for file in sorted(unsettled, key=lambda file: natural_order(file.id)):
+        _plan_file(plan, file)
+
+    paired = {step.number for step, _ in plan.work}
+    paired |= {n for step, _ in plan.work if isinstance(step, Update) for n in step.writes.twins}
+    for step in Importer(run, planner.lookup).steps(sorted(set(numbers) - paired)):
+        plan.add(step)
+    report.unlisted = len(plan.settled)
+    _explain_takeover(plan)
+    return plan
+
+
+def _plan_file(plan: Plan, file: FileSummary) -> None:
+    try:
+        step = plan.planner.step(file)
+    except BugError as error:
+        failed = not isinstance(error, FileMovedError)
+        step = Hold(file.id, file.name, file.issue, State.SKIPPED, str(error), failed=failed)
+    if isinstance(step, Hold) and step.state is State.IN_SYNC:
+        plan.settled.append(file)
+        _remember_in_sync(plan.run, file, step)
+    else:
+        plan.add(step)
+
+
+def _remember_in_sync(run: Run, file: FileSummary, step: Hold) -> None:
+    """Keep what the issue's marker does not say, since the file may have come from git."""
+    if not (step.pairing and step.verdict):
+        return
+    issue, marker, remote = step.pairing.issue, step.pairing.body.marker, step.verdict.remote
+    if marker is None or remote.stale:
+        run.connection.store.bases.save(issue.number, remote.record, as_it_stands(issue, remote))
+    if marker is None and file.rev == 0:
+        # With no marker, only a file can tell an imported issue's hash. Idle runs reuse it.
+        run.mirror.update([run.mirror.summaries[issue.number]._replace(hash=file.hash)])
+
+
+def _explain_takeover(plan: Plan) -> None:
+    verdicts = (step.verdict for step, _ in plan.work if isinstance(step, Hold | Update))
+    met = [verdict for verdict in verdicts if verdict and verdict.basis is Basis.FIRST_CONTACT]
+    held = sum(verdict.state is State.CONFLICT for verdict in met)
+    if not met:
+        return
+    note = (
+        f"First contact with {len(met)} of the issues: they have no gitea-sync marker, and "
+        "nothing tells which side changed. This is a one-time step. Closes, labels and assignees "
+        "set on Gitea are kept, and the file's title and text win where nothing would be lost."
+    )
+    if held:
+        note += (
+            f" For the {held} in conflict, `gitea-sync resolve --local --all` lets the files win; "
+            "`gitea-sync log --patch` keeps what that replaces."
+        )
+    plan.report.notes.append(note)
