@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from gitea_sync.cli import mending, setup, syncing
+from gitea_sync.cli import commands
 from gitea_sync.cli.boundary import answer_usage_error
 from gitea_sync.version import __version__
 
@@ -19,8 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (*syncing.COMMANDS, *mending.COMMANDS, *setup.COMMANDS):
-    app.command()(_command)
+for _name, _command in commands.every():
+    app.command(_name)(_command)
 
 
 def _show_version(wanted: bool) -> None:

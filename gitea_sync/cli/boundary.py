@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
+from gitea_sync.cli import output, terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.errors import Exit, SyncError
+from gitea_sync.redaction import redact
+from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.report import Report
     from gitea_sync.sync.options import Watcher
     from gitea_sync.sync.workspace import Workspace
 
@@ -24,12 +26,10 @@ def execute(
     command: str,
     common: Common,
     job: "Callable[[Watcher], Report]",
-    show: "Callable[[Report], None]",
-    exit_code: "Callable[[Report], Exit]" = lambda report: report.exit_code,
+    show: Callable[[Report], None],
+    exit_code: Callable[[Report], Exit] = lambda report: report.exit_code,
 ) -> NoReturn:
-    from gitea_sync.cli import output, terminal
     from gitea_sync.cli.progress import watching
-    from gitea_sync.report import Report
 
     try:
         with watching(common) as watcher, _stopping_on_signals(watcher):
@@ -59,8 +59,7 @@ def in_workspace(
     job: "Callable[[Workspace, Report], None]",
     *,
     dry_run: bool = False,
-) -> "Report":
-    from gitea_sync.report import Report
+) -> Report:
     from gitea_sync.sync.workspace import Workspace, contained
 
     settings = common.settings()
@@ -105,8 +104,6 @@ def _unexpected(error: Exception) -> SyncError:
     import traceback
 
     from platformdirs import user_state_path
-
-    from gitea_sync.redaction import redact
 
     if isinstance(error, OSError) and error.strerror:
         return SyncError(

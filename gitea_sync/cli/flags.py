@@ -16,6 +16,7 @@ Bugs = Annotated[
     list[str] | None,
     Argument(metavar="[BUG]...", help="An id, a path or '#NUMBER'.", show_default=False),
 ]
+RunNumber = Annotated[int | None, Argument(metavar="[RUN]", min=1, help="A number from the log.")]
 DryRun = Annotated[bool, Option("-n", "--dry-run", help="Show what would happen; write nothing.")]
 Full = Annotated[bool, Option("--full", help="List every issue, not just the changed ones.")]
 Offline = Annotated[bool, Option("--offline", help="Use what was last seen of Gitea.")]

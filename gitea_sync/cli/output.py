@@ -1,7 +1,8 @@
 """A report as text that reads like `git status`."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from gitea_sync.cli.terminal import complain, say
 from gitea_sync.core.state import State
@@ -9,6 +10,7 @@ from gitea_sync.report import Action, Entry, Report
 
 _SHOWN = 20
 _HELD_SHOWN = 10
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class _Group(NamedTuple):
@@ -90,6 +92,14 @@ def show_problems(report: Report, *, everything: bool, quiet: bool) -> None:
         complain(f"error: {report.error}", "red")
     if report.interrupted:
         complain("interrupted; the next run carries on from here", "yellow")
+
+
+def show_sections(sections: Iterable[dict[str, Any]], indent: int = 2) -> None:
+    """Parts of a diff, as `diff` and `log` put them in the JSON."""
+    for section in sections:
+        say(f"{section['heading']}:", indent=indent)
+        for line in section["lines"]:
+            say(line, _DIFF_COLOURS.get(line[:1], ""), indent=indent + 2, wrap=False)
 
 
 def _group(entry: Entry, report: Report) -> _Group:

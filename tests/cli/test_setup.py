@@ -156,4 +156,4 @@ def test_shell_completion():
     env = {**os.environ, "_GITEA_SYNC_COMPLETE": "complete_bash", "COMP_CWORD": "1"}
     env["COMP_WORDS"] = "gitea-sync pu"
     done = subprocess.run([sys.executable, "-m", "gitea_sync"], env=env, capture_output=True)
-    assert done.stdout.split() == [b"push", b"pull"]
+    assert done.stdout.split() == [b"pull", b"push"]

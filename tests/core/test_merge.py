@@ -112,5 +112,7 @@ BASE = Record("t", "text", {"a": "1", "b": "1"})
 def test_the_decision_table(local, web_text, keys, state):
     issue = issue_of(BASE)
     issue = replace(issue, body=issue.body.replace("\ntext\n", f"\n{web_text}\n"))
-    file = Version("bug-1", local, replace(SyncKeys(1, "open", BASE.hash, 1), **keys), "", "bug-1.md")
+    file = Version(
+        "bug-1", local, replace(SyncKeys(1, "open", BASE.hash, 1), **keys), "", "bug-1.md"
+    )
     assert decide(file, issue, body.split(issue.body), NoPast(), RULES).state is state

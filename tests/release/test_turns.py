@@ -104,6 +104,7 @@ def test_a_clash_between_the_versions_is_held_until_someone_chooses(
     if latecomer == "the release":
         late = released(late)
     else:
+        early.forget()  # The release refuses the local state of a newer version.
         early = released(early)
     early.replace("None yet.", "Restart it.")
     early.run("sync")

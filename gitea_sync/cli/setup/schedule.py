@@ -75,7 +75,7 @@ jobs:
         run: git push"""
 
 
-def schedule(
+def job_text(
     common: Common, scheduler: str, minutes: int, branch: str | None, *, commit: bool
 ) -> Report:
     settings, report = common.settings(), Report("schedule")

@@ -30,13 +30,13 @@ def examine(common: Common) -> Report:
         return bool(checks[-1]["ok"])
 
     with ExitStack() as opened:
-        patient = _Patient(common, opened)
-        if passes("config", patient.config):
+        links = _Checks(common, opened)
+        if passes("config", links.config):
             remote = ("token", "connection", "version", "repository", "scopes", "access")
-            all(passes(name, getattr(patient, name)) for name in remote)
-            passes("folder", patient.folder)
-            if passes("state", patient.state):
-                passes("last run", patient.last_run)
+            all(passes(name, getattr(links, name)) for name in remote)
+            passes("folder", links.folder)
+            if passes("state", links.state):
+                passes("last run", links.last_run)
     if failures:
         name, error = failures[0]
         report.error = SyncError(f"{name}: {error}" if common.quiet else f"the {name} check failed")
@@ -50,7 +50,7 @@ def show(report: Report) -> None:
         say(f"{mark:<4}  {check['name']:<10}  {check['message']}", colour, wrap=False)
 
 
-class _Patient:
+class _Checks:
     """Each method tests one link, and says what it found or raises."""
 
     _workspace: Workspace

@@ -1,0 +1,93 @@
+"""`status`: a plan, with the two sides' names and the last run."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gitea_sync.cli import output
+from gitea_sync.cli.boundary import execute
+from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
+from gitea_sync.cli.runs import look, whatever_is_found
+from gitea_sync.cli.terminal import say
+from gitea_sync.core.state import State
+from gitea_sync.core.times import moment
+from gitea_sync.errors import Exit
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.sync.plan.plan import Plan
+
+
+@with_flag_groups
+def status(
+    common: Common,
+    bugs: Bugs = None,
+    offline: Offline = False,
+    full: Full = False,
+    everything: Annotated[bool, Option("--all", help="List the bugs in sync too.")] = False,
+    exit_code: Annotated[
+        bool, Option("--exit-code", help="Exit with 3 if a bug file is not in sync.")
+    ] = False,
+) -> None:
+    """Show what differs, and in which direction.
+
+    It changes no bug file and nothing on Gitea.
+
+    \b
+    Example:
+      gitea-sync status --all
+    """
+
+    def code(report: Report) -> Exit:
+        unsettled = any(e.path and e.state not in ("in_sync", "skipped") for e in report.bugs)
+        found = whatever_is_found(report)
+        return Exit.PERSON_NEEDED if exit_code and unsettled and not found else found
+
+    execute(
+        "status",
+        common,
+        lambda _: look(
+            "status",
+            common,
+            lambda plan: _complete(plan, everything=everything),
+            bugs=bugs or (),
+            offline=offline,
+            full=full,
+        ),
+        lambda report: _show(report, long=everything or common.verbose or bool(bugs)),
+        code,
+    )
+
+
+def _complete(plan: "Plan", *, everything: bool) -> None:
+    from gitea_sync.core.identity import natural_order
+    from gitea_sync.sync.plan.steps import Hold, Import
+
+    report, run, folder = plan.report, plan.run, plan.run.project.folder
+    for step, entry in plan.work:
+        if isinstance(step, Import):
+            entry.path = None  # It has no file yet.
+    if everything:
+        report.unlisted = 0
+        for file in sorted(plan.settled, key=lambda file: natural_order(file.id)):
+            plan.add(Hold(file.id, file.name, file.issue, State.IN_SYNC))
+    report.extra |= {"dir": folder.shown(), "repository": run.repository.url}
+    report.extra |= run.connection.store.log(folder.path).last()
+    if run.options.offline:
+        report.notes.append("Offline: Gitea's side is as it was last seen.")
+
+
+def _show(report: Report, *, long: bool) -> None:
+    if "dir" in report.extra:
+        say(f"Folder {report.extra['dir']}, repository {report.extra['repository']}")
+        success, error = report.extra["last_success"], report.extra["last_error"]
+        if success:
+            say(f"Last successful run: {success['command']}, {moment(success['time'])}")
+        if error:
+            is_past = success and success["time"] >= error["time"]
+            say(
+                f"Last error: {moment(error['time'])}: {error['message']}",
+                "dim" if is_past else "red",
+            )
+        say()
+    output.show(report, long=long)

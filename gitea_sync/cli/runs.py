@@ -1,0 +1,42 @@
+"""What the commands that plan a run have in common."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from gitea_sync.cli import output
+from gitea_sync.cli.boundary import execute, in_workspace
+from gitea_sync.cli.flags import Common, Writing
+from gitea_sync.errors import Exit
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.sync.plan.plan import Plan
+    from gitea_sync.sync.workspace import Workspace
+
+
+def write(mode: str, writing: Writing, common: Common, **more: Any) -> None:
+    from gitea_sync.core.mode import Mode
+    from gitea_sync.sync.options import Options
+    from gitea_sync.sync.workspace import run
+
+    options = Options(Mode(mode), **vars(writing), **more)
+    execute(
+        mode,
+        common,
+        lambda watcher: run(common.settings(), options, watcher),
+        lambda report: output.show(report, long=common.verbose or bool(options.bugs)),
+    )
+
+
+def look(command: str, common: Common, complete: "Callable[[Plan], None]", **more: Any) -> Report:
+    from gitea_sync.sync.options import Options
+    from gitea_sync.sync.workspace import plan
+
+    def job(workspace: "Workspace", report: Report) -> None:
+        complete(plan(workspace, Options(dry_run=True, **more), report))
+
+    return in_workspace(command, common, job, dry_run=True)
+
+
+def whatever_is_found(report: Report) -> Exit:
+    return Exit.DONE if report.exit_code is Exit.PERSON_NEEDED else report.exit_code
