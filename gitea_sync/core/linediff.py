@@ -17,9 +17,10 @@ from typing import NamedTuple
 # The search takes about half the square of the number of lines that moved, or that changed but
 # also occur elsewhere. Lines that only one text has cost it nothing.
 _STEPS_AT_LEAST, _STEPS_A_LINE, _STEPS_AT_MOST = 20_000, 10, 100_000
-_MAX_CHANGES = 20_000
+_MAX_CHANGES = 10_000
 _MAX_WEEDED = 20_000
-_ABSENT, _PRESENT, _FREQUENT = 0, 1, 2
+# Whether the other text has a line: not at all, a few times (1), or often.
+_ABSENT, _FREQUENT = 0, 2
 
 
 class Run(NamedTuple):
@@ -72,24 +73,20 @@ def shared_runs(old: Sequence[str], new: Sequence[str]) -> list[Run]:
 
 def _changed_lines(old: list[str], new: list[str], box: _Box) -> tuple[bytearray, bytearray]:
     """For each text, a 1 for every line that the other does not share."""
-    old_counts, new_counts = Counter(old), Counter(new)
     # With one character for each line, long runs of equal lines are compared at once.
-    common = filter(new_counts.__contains__, old_counts)
+    common = filter(set(new).__contains__, dict.fromkeys(old))
     letters = dict(zip(common, map(chr, range(0x110000)), strict=False))
     marks, places, words = [], [], []
-    for lines, start, end, counts in (
-        (old, box.old, box.old_end, new_counts),
-        (new, box.new, box.new_end, old_counts),
-    ):
-        # This is git's rough square root of the number of lines.
-        often = min(1 << (len(lines).bit_length() + 1) // 2, 1024)
-        kinds = {line: _FREQUENT if counts[line] >= often else _PRESENT for line in letters}
+    for lines, start, end, other in ((old, *box[:2], new), (new, *box[2:], old)):
         middle = lines[start:end]
-        wanted = _weeded(bytes(map(kinds.get, middle, repeat(_ABSENT))))
+        spelled = list(map(letters.get, middle, repeat("")))
+        wanted = bytes(map(len, spelled))
+        if len(middle) <= _MAX_WEEDED and _ABSENT in wanted:
+            wanted = _weeded(middle, wanted, Counter(other), len(lines))
         left_out = wanted.translate(b"\1" + bytes(255))
         marks.append(bytearray(start) + left_out + bytes(len(lines) - end))
         places.append(array("l", compress(range(start, end), wanted)))
-        words.append("".join(map(letters.__getitem__, compress(middle, wanted))))
+        words.append("".join(compress(spelled, wanted)))
 
     for unshared in _Search(*words).differences():
         for changed, place, span in zip(marks, places, (unshared[:2], unshared[2:]), strict=True):
@@ -99,10 +96,13 @@ def _changed_lines(old: list[str], new: list[str], box: _Box) -> tuple[bytearray
     return marks[0], marks[1]
 
 
-def _weeded(kinds: bytes) -> bytes:
+def _weeded(lines: list[str], present: bytes, counts: Counter[str], total: int) -> bytes:
     """A stray blank line in a rewritten passage is no sign that the passage was kept."""
-    if len(kinds) > _MAX_WEEDED:
-        return kinds
+    often = min(1 << (total.bit_length() + 1) // 2, 1024)  # This is git's rough square root.
+    kinds = bytes(
+        _FREQUENT if kind and counts[line] >= often else kind
+        for line, kind in zip(lines, present, strict=True)
+    )
     weeded = bytearray(kinds)
     for passage in re.finditer(rb"[\0\2]{7,}", kinds):
         start, end = passage.span()
@@ -193,29 +193,34 @@ class _Search:
 
     def _between_anchors(self, box: _Box) -> Iterator[_Box]:
         """Cut a box at the longest series of unique lines that both texts have in one order."""
-        in_old = _unique(self._old, box.old, box.old_end)
-        in_new = _unique(self._new, box.new, box.new_end)
-        pairs = [(x, in_new[letter]) for letter, x in in_old.items() if letter in in_new]
+        old, new = self._old[box.old : box.old_end], self._new[box.new : box.new_end]
+        # Numbers stand for the letters here, since looking them up is much quicker.
+        in_new = dict(zip(map(ord, new), range(box.new, box.new_end), strict=True))
+        for text in (old, new):
+            for letter in [
+                letter for letter, times in Counter(map(ord, text)).items() if times > 1
+            ]:
+                in_new.pop(letter, None)
+        found = enumerate(map(in_new.get, map(ord, old)), box.old)
+        pairs = [(x, y) for x, y in found if y is not None]
         # `ends[n]` is the earliest place in the new text where a series of n + 1 lines can end.
         ends: list[int] = []
         lengths = []
         for _, y in pairs:
-            length = bisect_left(ends, y)
-            ends[length : length + 1] = [y]
+            if ends and y < ends[-1]:
+                length = bisect_left(ends, y)
+                ends[length] = y
+            else:
+                length = len(ends)
+                ends.append(y)
             lengths.append(length)
         wanted, right, bottom = len(ends) - 1, box.old_end, box.new_end
         for (x, y), length in zip(reversed(pairs), reversed(lengths), strict=True):
             if length == wanted:
-                if (x + 1, y + 1) != (right, bottom):
+                if self._old[x + 1 : right] != self._new[y + 1 : bottom]:
                     yield _Box(x + 1, right, y + 1, bottom)
                 wanted, right, bottom = wanted - 1, x, y
         yield _Box(box.old, right, box.new, bottom)
-
-
-def _unique(text: str, start: int, end: int) -> dict[str, int]:
-    part = text[start:end]
-    places = dict(zip(part, range(start, end), strict=True))
-    return {letter: places[letter] for letter, count in Counter(part).items() if count == 1}
 
 
 def _changes(marks: bytearray) -> list[_Change]:
