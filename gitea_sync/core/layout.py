@@ -12,7 +12,8 @@ from gitea_sync.core.status import Vocabulary
 IN_SIDEBAR = frozenset(["assignees", "milestone"])
 _NOTE_LENGTH = 300
 _RELATED_SHOWN = 12
-_CODE_OR_SYNTAX = re.compile(r"((?<!`)`[^`]+`(?!`))|[\\`\[\]<&$]")
+_CODE_SPAN = re.compile(r"((?<!`)`[^`]++`(?!`))")
+_ESCAPES = {ord(char): f"&#{ord(char)};" for char in "\\`[]<&$"}
 _SOURCE = re.compile(r"<sub>Synced from (?:<a [^>]*>)?([^<]+)")
 
 
@@ -82,13 +83,11 @@ def _one_line(words: str) -> str:
 
 def _markdown(words: str) -> str:
     """Words that cannot open a tag, a link or a block. Simple code spans are kept."""
-
-    def escaped(match: re.Match[str]) -> str:
-        if match[1] and "<!--" not in match[1]:
-            return match[1]
-        return re.sub(r"[\\`\[\]<&$]", lambda char: f"&#{ord(char[0])};", match[0])
-
-    return _CODE_OR_SYNTAX.sub(escaped, _one_line(words))
+    parts = _CODE_SPAN.split(_one_line(words))
+    return "".join(
+        part if index % 2 and "<!--" not in part else part.translate(_ESCAPES)
+        for index, part in enumerate(parts)
+    )
 
 
 def _html(words: str) -> str:

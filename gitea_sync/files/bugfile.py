@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.decide import Version
@@ -43,7 +44,7 @@ class BugFile(Version):
     text_start: int
     opted_out: bool
 
-    @property
+    @cached_property
     def newline(self) -> str:
         match = LINE_END.search(self.source)
         return match[0] if match else "\n"

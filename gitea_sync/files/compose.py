@@ -1,6 +1,7 @@
 """Make a new bug file, for an imported issue or a lost file, in the folder's own style."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -35,22 +36,20 @@ def compose(
 
 def like_the_folder(record: Record, created_at: str, examples: Sequence[BugFile]) -> Record:
     """An imported record with the keys, and the date of creation, that most examples have."""
-    spellings = [
-        (name, entry.key)
-        for file in examples
-        for name, entry in file.entries.items()
-        if name != "title" or not file.heading
-    ]
-    names = list(dict.fromkeys(name for name, _ in spellings))
-    usual = [n for n in names if 2 * sum(name == n for name, _ in spellings) >= len(examples)]
-    for name in (n for n in usual if n in CREATION_FIELDS):
+    spellings: dict[str, list[str]] = defaultdict(list)
+    for file in examples:
+        for name, entry in file.entries.items():
+            if name != "title" or not file.heading:
+                spellings[name].append(entry.key)
+    usual = {name for name, keys in spellings.items() if 2 * len(keys) >= len(examples)}
+    for name in (n for n in spellings if n in usual and n in CREATION_FIELDS):
         dates = (file.record.word(name) for file in examples)
         has_time = style.commonest((bool(re.search(r"\d:\d", d)) for d in dates if d), True)
         record = record.with_fields({name: created_at if has_time else created_at[:10]})
 
     keys = [
-        style.commonest((key for name, key in spellings if name == wanted), wanted)
-        for wanted in names
-        if (wanted in record.fields if is_field(wanted) else wanted in usual)
+        style.commonest(spelled, name)
+        for name, spelled in spellings.items()
+        if (name in record.fields if is_field(name) else name in usual)
     ]
     return replace(record, keys=tuple(keys) if examples else ("id",))

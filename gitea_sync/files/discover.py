@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _NAMES = re.compile(r"\.?(bugs?|issues|tickets|tasks|backlog|beans|todos?)", re.IGNORECASE)
-_SIGNS = re.compile(rb"\A\W*---(?s:.*?)\b(status|state|gitea_issue) *:", re.IGNORECASE)
+_SIGNS = re.compile(rb"\A(?>\W*---)(?s:.*?)\b(status|state|gitea_issue) *:", re.IGNORECASE)
 _SKIPPED = re.compile(r"\.git|\.?venv.*|node_modules|vendor|target|build|dist|\.tox|\.cache")
 _DEPTH = 4
 

@@ -45,7 +45,8 @@ def decode(data: bytes) -> tuple[str, Encoding]:
 
 
 def line_number(text: str, index: int) -> int:
-    return len(LINE_END.findall(text, 0, index)) + 1
+    feeds, returns, pairs = (text.count(end, 0, index) for end in ("\n", "\r", "\r\n"))
+    return feeds + returns - pairs + 1
 
 
 def lines_with_ends(text: str) -> list[str]:
@@ -54,7 +55,12 @@ def lines_with_ends(text: str) -> list[str]:
 
 
 def line_start(text: str, index: int) -> int:
-    return max(text.rfind("\n", 0, index), text.rfind("\r", 0, index)) + 1
+    # Most files lack one of the two line ends, and a search for it would go back to their start.
+    for low in range(index - 256, -256, -256):
+        span = max(low, 0), low + 256
+        if (at := max(text.rfind("\n", *span), text.rfind("\r", *span))) >= 0:
+            return at + 1
+    return 0
 
 
 def next_line(text: str, index: int) -> int:

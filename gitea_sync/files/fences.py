@@ -1,6 +1,7 @@
 """Find a file's frontmatter. A block that is misread as none would make a linked bug look new."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 
 from gitea_sync.core.blocks import outside_code
@@ -15,7 +16,7 @@ _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t\xa0]*(?:\r\n|\r|\n|\Z)")
 _CONFLICT = re.compile(r"(?<![^\r\n])(?:<{7}|>{7})(?!\S)")
 _LOOSE_HEADING = re.compile(r"(?<=\n)[ \t]*\r?\n(#{1,6} [^\n]*\n)")
 _ODD_OPENING = re.compile("\\+\\+\\+|[-\u2013\u2014]+\\w*[ \\t]*[\\r\\n]+[\\w-]+:|---[^-]")
-_STRAY_KEY = re.compile(r"(?:^|--- .* )[\"' \t]*gitea_issue[\"' ]*[:=]", re.IGNORECASE)
+_ISSUE_KEY = re.compile(r"gitea_issue[\"' ]*+[:=]", re.IGNORECASE)
 _KEYS_THEN_FENCE = re.compile(r"(?:[a-z_]+:[^\n]*\n(?:[ -] [^\n]*\n)*){2,}+---[ \t]*(?:\n|\Z)")
 
 
@@ -54,14 +55,25 @@ def find(text: str) -> Frontmatter | None:
 def refuse_stray_keys(text: str, body_start: int) -> None:
     """For a file that seems unlinked: its link may be in a block that is not at the top."""
     body = text[body_start:]
-    if "gitea_issue" in body.lower():
+    if _ISSUE_KEY.search(body):
         for index, line in outside_code(unix_lines(body)):
-            if _STRAY_KEY.search(line[:5000]):
+            if "_" in line and _has_stray_key(line[:5000]):
                 raise InvalidFileError(
                     line_number(text, body_start) + index,
                     "`gitea_issue` stands outside the frontmatter",
                     "start the file with one block between --- lines, and move the key there",
                 )
+
+
+def _has_stray_key(line: str) -> bool:
+    """The key starts the line, or follows a space in what may be a one-line frontmatter."""
+    fence, done = line.find("--- "), 0
+    for key in _ISSUE_KEY.finditer(line):
+        lead = done + len(line[done : key.start()].rstrip("\"' \t"))
+        if not lead or (fence >= 0 and " " in line[max(lead, fence + 4) : key.start()]):
+            return True
+        done = key.end()
+    return False
 
 
 def _one_line(text: str, start: int) -> Frontmatter:
@@ -91,7 +103,8 @@ def _refuse_swallowed_body(text: str, front: Frontmatter) -> None:
     titled = titled or text[front.body_start :].lstrip().startswith("# ")
     for heading in _LOOSE_HEADING.finditer(text, front.start, front.end):
         at = heading.start(1)
-        if any(entry.start < at < entry.node.end for entry in front.entries):
+        before = bisect_left(front.entries, at, key=lambda entry: entry.start)
+        if before and at < front.entries[before - 1].node.end:
             continue
         following = (entry.key for entry in front.entries if entry.start > at)
         like_keys = re.fullmatch(r"[a-z][\w-]*", next(following, "")) is not None

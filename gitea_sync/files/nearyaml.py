@@ -5,15 +5,19 @@ the values. Lengths do not change, so the parser's positions hold for the origin
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 
 _ALWAYS = re.compile("[@`%\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _ENTRY = re.compile(r"(?<![^\r\n])( *)(\w[\w .-]{0,80}):[ \t]+([^\s][^\r\n]*)")
 _QUOTED_THEN_WORDS = re.compile(r""""(?:[^"\\]|\\.)*+"[ \t]*+[^\s#]|'(?:[^']|'')*+'[ \t]*+[^\s#]""")
 _BRACKETS_THEN_WORDS = re.compile(r"\[[^\[\]\"']*\][ \t]*+[^\s#,\]]")
 _SYMBOL_THEN_WORDS = re.compile(r"\*\S*[ \t]+[^\s#]|\*\*|![^!]|[-?][ \t]|[>|][-+\d]*+[ \t]*+[^\s#]")
+_SYNTAX = re.compile(r"""\A["'\[&*!?>|-]|[:#]""")
 _LIST_KEYS = ("tags", "labels", "related", "files", "assignees")
 _FIRST_PLACEHOLDER = 0xF0000
+_MAX_SEARCHES = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Masked:
 
 def mask(source: str) -> Masked:
     placeholders: dict[str, str] = {}
+    searches = count()
     used = set() if source.isascii() else set(source)
     free = (chr(code) for code in range(_FIRST_PLACEHOLDER, 0x10FFFE) if chr(code) not in used)
 
@@ -35,10 +40,16 @@ def mask(source: str) -> Masked:
             placeholders[char] = next(free, char)
         return placeholders[char]
 
+    def is_alias(name: str) -> bool:
+        # A file has one title. The limit is for one that repeats the key, and is refused later.
+        return next(searches) < _MAX_SEARCHES and f"*{name}" in source
+
     def entry(match: re.Match[str]) -> str:
         key, value = match[2].strip().lower(), match[3]
         is_title = key == "title" and not match[1]
-        if _starts_plain_by_mistake(key, value, is_title, source):
+        if not _SYNTAX.search(value):
+            return match[0]
+        if _starts_plain_by_mistake(key, value, is_title, is_alias):
             value = hide(value[0]) + value[1:]
         elif value[0] in "\"'[{|>&*!" or (value[0] == "#" and not value[1:2].isdigit()):
             return match[0]
@@ -47,18 +58,22 @@ def mask(source: str) -> Masked:
         value = re.sub(number_sign, lambda _: hide("#"), value)
         return match[0][: match.start(3) - match.start()] + value
 
-    text = _ALWAYS.sub(lambda match: hide(match[0]), _ENTRY.sub(entry, source))
+    text = _ENTRY.sub(entry, source)
+    for char in dict.fromkeys(_ALWAYS.findall(text)):
+        text = text.replace(char, hide(char))
     return Masked(text, {ord(hidden): char for char, hidden in placeholders.items()})
 
 
-def _starts_plain_by_mistake(key: str, value: str, is_title: bool, source: str) -> bool:
+def _starts_plain_by_mistake(
+    key: str, value: str, is_title: bool, is_alias: Callable[[str], bool]
+) -> bool:
     """Whether words begin with a character that YAML takes for syntax."""
     if key in _LIST_KEYS:
         return False
     if is_title:
         if re.fullmatch(r"\[[^\"']*\]\s*", value) or re.match(r"#[^\s#]", value):
             return True
-        if (anchor := re.match(r"&(\S+)", value)) and f"*{anchor[1]}" not in source:
+        if (anchor := re.match(r"&(\S+)", value)) and not is_alias(anchor[1]):
             return True
     if value[0] in "\"'":
         # A comma may be the rest of a flow map that is spread over lines.

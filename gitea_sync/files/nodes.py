@@ -4,8 +4,8 @@ The tree is built from parser events, so that the limits apply before anything r
 expands.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
@@ -34,17 +34,20 @@ class Form(Enum):
     ALIAS = "alias"
 
 
-@dataclass
+_SCALAR_FORMS = {None: Form.PLAIN} | {form.value: form for form in Form}
+
+
+@dataclass(slots=True)
 class Node:
     value: Value
     form: Form
     start: int
     end: int
-    items: list["Node"] = field(default_factory=list)
-    entries: list["KeyValue"] = field(default_factory=list)
+    items: Sequence["Node"] = ()
+    entries: Sequence["KeyValue"] = ()
 
 
-@dataclass
+@dataclass(slots=True)
 class KeyValue:
     key: str
     start: int
@@ -80,7 +83,7 @@ class _Builder:
         if len(roots) > 1 or roots[0].form is not Form.BLOCK or not roots[0].entries:
             cause = "the frontmatter is not a list of `key: value` lines"
             raise self._invalid(roots[-1].start, cause, "write one key on each line")
-        return roots[0].entries
+        return list(roots[0].entries)
 
     def _node(self, event: Any, depth: int) -> Node:
         start, end = self._offset + event.start_mark.index, self._offset + event.end_mark.index
@@ -92,14 +95,17 @@ class _Builder:
             self._grow(size, depth + height, start)
             return Node(value, Form.ALIAS, start, end)
 
+        if isinstance(event, yaml.ScalarEvent):
+            self._grow(size := 10 + len(event.value), depth, start)
+            end = start + len(self._text[start:end].rstrip(" \t\r\n"))
+            node = Node(self._masked.unmask(event.value), _SCALAR_FORMS[event.style], start, end)
+            if event.anchor:
+                self._anchors[event.anchor] = (node.value, size, 0)
+            return node
+
         size_before, deepest_before, self._deepest = self._size, self._deepest, depth
         self._grow(10, depth, start)
-        if isinstance(event, yaml.ScalarEvent):
-            self._grow(len(event.value), depth, start)
-            end = start + len(self._text[start:end].rstrip(" \t\r\n"))
-            node = Node(self._masked.unmask(event.value), Form(event.style or ""), start, end)
-        else:
-            node = self._collection(event, start, depth)
+        node = self._collection(event, start, depth)
         if event.anchor:
             size, height = self._size - size_before, self._deepest - depth
             self._anchors[event.anchor] = (node.value, size, height)
@@ -138,7 +144,8 @@ class _Builder:
 
     def _grow(self, size: int, depth: int, index: int) -> None:
         self._size += size
-        self._deepest = max(self._deepest, depth)
+        if depth > self._deepest:
+            self._deepest = depth
         if depth > MAX_DEPTH:
             raise self._invalid(index, _TOO_DEEP, "flatten them")
         if self._size > MAX_SIZE:

@@ -5,12 +5,21 @@ from dataclasses import replace
 
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.record import WORD_LISTS, Record, Value, as_words, changed_fields, field_names
-from gitea_sync.core.textmerge import matches
+from gitea_sync.core.linediff import shared_runs
+from gitea_sync.core.record import (
+    WORD_LISTS,
+    Record,
+    Value,
+    as_words,
+    changed_fields,
+    field_names,
+    key_name,
+    unix_lines,
+)
 from gitea_sync.errors import FileTooLargeError, InvalidFileError
 from gitea_sync.files import bugfile, style
 from gitea_sync.files.bugfile import BugFile
-from gitea_sync.files.encoding import LINE_END, line_start, lines_with_ends, next_line
+from gitea_sync.files.encoding import LINE_END, MAX_BYTES, line_start, next_line
 from gitea_sync.files.nodes import Form
 from gitea_sync.files.values import Edit, ValueEditor, applied
 
@@ -47,7 +56,12 @@ def _attempt(
     if file.front is None:
         block = f"---{file.newline}---{file.newline}"
         file = bugfile.read(file.name, file.encoding.encode(block + file.source))
-    edits = list(_Splicer(file, record, title_field).edits(keys))
+    edits, written = [], 0
+    for edit in _Splicer(file, record, title_field).edits(keys):
+        edits.append(edit)
+        # Each new line repeats the file's indent, so a small change can be any size.
+        if (written := written + len(edit.text)) > MAX_BYTES:
+            raise FileTooLargeError
     try:
         result = bugfile.read(file.name, file.encoding.encode(applied(file.source, edits)))
     except FileTooLargeError:
@@ -93,6 +107,9 @@ class _Splicer:
 
     def _new_key(self, name: str, spelled: dict[str, str]) -> str:
         key = spelled.get(name, name)
+        # Only a stand-in such as `state` changes its meaning with the keys around it.
+        if key_name(key) == name and name not in ("state", "labels"):
+            return key
         return key if field_names([*self._file.record.keys, key])[key] == name else name
 
     def _title(self) -> Iterator[Edit]:
@@ -167,13 +184,20 @@ class _Splicer:
         end = len(source.rstrip())
         if not self._record.text:
             return Edit(self._file.text_start, next_line(source, end), "")
-        old = lines_with_ends(source[start:end])
-        new = self._record.text.split("\n")
-        # Lines that stay keep their own line ends.
-        kept = matches([line.rstrip("\r\n") for line in old], new)
-        ends = {to: old[at][len(new[to]) :] for at, to in kept.items()}
-        lines = [line + (ends.get(index) or newline) for index, line in enumerate(new[:-1])]
-        return Edit(start, end, "".join([*lines, new[-1]]))
+        return Edit(start, end, _with_line_ends(self._record.text, source[start:end], newline))
+
+
+def _with_line_ends(text: str, replaced: str, newline: str) -> str:
+    """In a file with mixed line ends, the lines that stay keep their own."""
+    if unix_lines(replaced).replace("\n", newline) == replaced:
+        return text.replace("\n", newline)
+    old_ends, lines = LINE_END.findall(replaced), text.split("\n")
+    ends = [newline] * len(lines)
+    for at, to, size in shared_runs(unix_lines(replaced).split("\n"), lines):
+        kept = old_ends[at : at + size]
+        ends[to : to + len(kept)] = kept
+    ends[-1] = ""
+    return "".join(map(str.__add__, lines, ends))
 
 
 def with_private(target: Record, file: BugFile, private: frozenset[str]) -> Record:
@@ -185,7 +209,8 @@ def with_private(target: Record, file: BugFile, private: frozenset[str]) -> Reco
 def _like(written: Value, words: list[str]) -> Value:
     """`words` in the order and form (a list, or `a, b`) of the value that they replace."""
     old = as_words(written)
-    ordered = [word for word in old if word in words] + [w for w in words if w not in old]
+    before, after = set(old), set(words)
+    ordered = [word for word in old if word in after] + [w for w in words if w not in before]
     joined = ", ".join(ordered)
     if old and isinstance(written, str) and as_words(joined) == ordered:
         return joined

@@ -74,7 +74,9 @@ def of(files: Iterable[BugFile]) -> Style:
             if isinstance(node.value, str) and is_plain(node.value):
                 quotes.append(node.form if node.form in QUOTED else Form.PLAIN)
             elif node.items:
-                dash = re.search(r"[\r\n]( *)-", file.source[entry.start : node.items[0].start])
+                dash = re.search(
+                    r"[\r\n]( {0,100})-", file.source[entry.start : node.items[0].start]
+                )
                 indents.append(dash[1] if dash and node.form is Form.BLOCK else None)
     return Style(
         commonest(quotes, Form.DOUBLE), commonest(indents, None), commonest(newlines, "\n")

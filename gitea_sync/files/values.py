@@ -10,6 +10,8 @@ from gitea_sync.files.encoding import line_start, next_line
 from gitea_sync.files.nodes import Form, KeyValue, Node
 from gitea_sync.files.style import QUOTED, Style, is_plain
 
+_MAX_GAP = 100
+
 
 class Edit(NamedTuple):
     start: int
@@ -80,32 +82,33 @@ class ValueEditor:
         items = node.items
         kept = {new: old for old, new in _matches(node, value).items()}
         gap = self.source[items[0].end : items[1].start] if len(items) > 1 else ", "
-        written = ""
+        if "#" in gap or len(gap) > _MAX_GAP:
+            gap = ", "
+        pieces = []
         for index, item in enumerate(value):
             old = kept.get(index)
             if index and old and kept.get(index - 1) == old - 1:
-                written += self.source[items[old - 1].end : items[old].start]
+                pieces.append(self.source[items[old - 1].end : items[old].start])
             elif index:
-                written += ", " if "#" in gap else gap
+                pieces.append(gap)
             if old is None:
-                written += self.style.inline(item, _item_form(node))
+                pieces.append(self.style.inline(item, _item_form(node)))
             else:
-                written += self.source[items[old].start : items[old].end]
-        return Edit(items[0].start, items[-1].end, written)
+                pieces.append(self.source[items[old].start : items[old].end])
+        return Edit(items[0].start, items[-1].end, "".join(pieces))
 
     def _block_list(self, node: Node, value: list[Value]) -> Iterator[Edit]:
         kept = _matches(node, value)
-        starts = [line_start(self.source, item.start) for item in node.items]
-        ends = [next_line(self.source, item.end) for item in node.items]
-        dash = self.source[starts[0] : node.items[0].start]
-        for old, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        source, items = self.source, node.items
+        for old, gone in enumerate(items):
             if old not in kept:
-                yield Edit(start, end, "")
-        place, origins = starts[0], {new: old for old, new in kept.items()}
+                yield Edit(line_start(source, gone.start), next_line(source, gone.end), "")
+        place, origins = line_start(source, items[0].start), {new: old for old, new in kept.items()}
+        dash = source[place : items[0].start]
         for index, item in enumerate(value):
-            if index in origins:
-                place = ends[origins[index]]
-            else:
+            if index not in origins:
+                if index - 1 in origins:
+                    place = next_line(source, items[origins[index - 1]].end)
                 written = self.style.inline(item, _item_form(node))
                 yield Edit(place, place, dash + written + self.style.newline)
 
@@ -116,7 +119,8 @@ class ValueEditor:
             else:
                 yield self.remove(entry)
         end, indent = next_line(self.source, node.end), self.indent(node.entries[0])
-        for key in value.keys() - {entry.key for entry in node.entries}:
+        # Two clones hold the new keys in orders of their own, and must write the same bytes.
+        for key in sorted(value.keys() - {entry.key for entry in node.entries}):
             yield Edit(end, end, self.style.entry(key, value[key], indent) + self.style.newline)
 
 
