@@ -1,4 +1,4 @@
-"""Start a real Gitea, fill it, and print the table in docs/performance.md."""
+"""Start a real Gitea, fill it, and print the tables in docs/performance.md."""
 
 import argparse
 import json
@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dev import programs, server
-from dev.bench import bare, corpus
+from dev.bench import bare, corpus, growth
 from dev.bench.preload import preload
 from dev.bench.timing import Sample, print_heading, print_row, timed
 
@@ -154,7 +154,15 @@ def main() -> None:
     parser.add_argument("--referring", type=int, default=2000, help="0 leaves that case out")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--push-rounds", type=int, default=3)
+    parser.add_argument("--growth", action="store_true", help="only the growth tables; no server")
     options = parser.parse_args()
+    if not options.growth:
+        _print_comparisons(options)
+        print()
+    growth.print_tables()
+
+
+def _print_comparisons(options: argparse.Namespace) -> None:
     with server.running() as gitea, tempfile.TemporaryDirectory() as folder:
         version = gitea.call("GET", "/version")["version"]
         print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Gitea {version}\n")

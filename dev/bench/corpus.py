@@ -20,7 +20,7 @@ def write(folder: Path, count: int, *, referring: bool = False) -> None:
             "id": f"bug-{number}",
             "status": rng.choice(["open", "partial", "fixed", "fixed", "wontfix"]),
             "status_updated": "2026-09-29",
-            "status_note": _line(rng),
+            "status_note": line(rng),
             "component": rng.choice(["index", "restore", "scanner", "unknown"]),
             "severity": rng.choice(["crash", "leak", "unknown"]),
             "timestamp": "2026-09-29T08:20:03Z",
@@ -31,10 +31,10 @@ def write(folder: Path, count: int, *, referring: bool = False) -> None:
         }
         head = "".join(f"{key}: {json.dumps(value)}\n" for key, value in fields.items())
         trace = "\n".join(f"#{n} 0x55d2e{n} in page_load cache.c:{n}" for n in range(9))
-        parts = (f"## {name}\n" + "\n".join(_line(rng) for _ in range(12)) for name in _SECTIONS)
+        parts = (f"## {name}\n" + "\n".join(line(rng) for _ in range(12)) for name in _SECTIONS)
         text = "\n\n".join(
             [
-                f"# bug-{number}: {_line(rng)}",
+                f"# bug-{number}: {line(rng)}",
                 *parts,
                 f"```\n{trace}\n```",
                 f"See {' and '.join(related)}.",
@@ -43,5 +43,5 @@ def write(folder: Path, count: int, *, referring: bool = False) -> None:
         (folder / f"bug-{number}.md").write_text(f"---\n{head}---\n\n{text}\n")
 
 
-def _line(rng: random.Random) -> str:
+def line(rng: random.Random) -> str:
     return " ".join(rng.choices(_WORDS, k=12))
