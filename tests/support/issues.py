@@ -1,9 +1,14 @@
 """Issues made and read with no server."""
 
-from gitea_sync.core import body, labels
+from dataclasses import dataclass, field, replace
+
+from gitea_sync.core import body, labels, writes
+from gitea_sync.core.decide import Version, decide
 from gitea_sync.core.issue import Issue, Label, shown_title
+from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.marker import Lineage
+from gitea_sync.core.mode import Mode
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.render import Display, Draft, render
 from gitea_sync.core.snapshot import Snapshot
@@ -40,3 +45,36 @@ def issue_of(record, rules=RULES, lineage=None):
 def reading_of(issue, rules=RULES):
     parts = body.split(issue.body)
     return read(issue, parts, parts.marker, rules)
+
+
+@dataclass
+class Past:
+    """A bug's git history, newest first, and the records that the local state has of it."""
+
+    commits: list = field(default_factory=list)
+    records: list = field(default_factory=list)
+
+    def stored(self, record_hash):
+        return next((record for record in self.records if record.hash == record_hash), None)
+
+    def seen_with(self, record_hash):
+        return None
+
+    def committed(self):
+        return iter(self.commits)
+
+
+def version(record, keys=None, bug_id="bug-1"):
+    return Version(bug_id, record, keys or SyncKeys(), record.text, f"{bug_id}.md")
+
+
+def pushed(record, bug_id="bug-1", number=1):
+    """The file and the issue after a first push."""
+    file = version(record, bug_id=bug_id)
+    lineage = writes.for_new(file, frozenset(), writes.Intent(Mode.PUSH)).lineage
+    keys = SyncKeys(number, "open", record.hash, lineage.rev)
+    return replace(file, keys=keys), replace(issue_of(record, lineage=lineage), number=number)
+
+
+def verdict_of(file, issue, past=None):
+    return decide(file, issue, body.split(issue.body), past or Past(), RULES)
