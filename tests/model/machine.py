@@ -228,6 +228,16 @@ class Machine(RuleBasedStateMachine):
         before, writes = self.clones[index].snapshot(), self.writes
         self._run(index, Mode.SYNC)
         assert (self.clones[index].snapshot(), self.writes) == (before, writes), "it must settle"
+        self.check_the_quick_test(index)
+
+    @rule(index=clones)
+    def check_the_quick_test(self, index):
+        """Whatever a run settles from summaries alone, the full plan must leave alone too."""
+        with Workspace(self._settings(index), transport=self.gitea.transport) as space:
+            found = plan(space, Options(dry_run=True))
+            for file in filter(found.planner.is_settled, found.run.index.files):
+                step = found.planner.step(file)
+                assert (step.state, step.action) == (State.IN_SYNC, None), "settled too soon"
 
     @rule(index=clones, mode=modes)
     def run_as_a_ci_job(self, index, mode):

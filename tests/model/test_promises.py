@@ -6,6 +6,7 @@ from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from gitea_sync.core import merge, pairing, render
+from gitea_sync.sync.apply import work
 from tests.model.machine import Machine
 
 
@@ -18,12 +19,18 @@ def test_the_promises_hold():
     explore(Machine, max_examples=settings().max_examples // 8)
 
 
+def test_the_promises_hold_with_the_threads_on(monkeypatch):
+    """The order of requests then varies, so a failure is reported as it is, and not replayed."""
+    monkeypatch.setattr(work, "WORTH_THREADS", 1)
+    explore(Machine, max_examples=settings().max_examples // 20, phases=[Phase.generate])
+
+
 class Busy(Machine):
     """The same machine and checks, without the steps that only rearrange git."""
 
     commit = go_back_to_main = merge_the_other_clone = check_out_an_old_commit = None
     delete_a_marker = delete_the_local_state = resolve = sync_twice = None
-    interrupt_a_sync = None
+    interrupt_a_sync = check_the_quick_test = None
 
 
 def forget_what_was_taken_in(monkeypatch):
