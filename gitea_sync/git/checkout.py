@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from gitea_sync.errors import SyncError
+from gitea_sync.git.addresses import Remote, parse_remote
 
 _BUSY = {
     "MERGE_HEAD": "merge",
@@ -19,14 +19,6 @@ _BUSY = {
 }
 # A git hook inherits these, and they would point our commands at another index or tree.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-
-
-@dataclass(frozen=True)
-class Remote:
-    """The server and repository that a git remote implies."""
-
-    url: str
-    repo: str
 
 
 @dataclass(frozen=True)
@@ -98,28 +90,3 @@ class Checkout:
         names = [str(path) for path in paths]
         self.run("add", paths=names)
         self.run("commit", "--quiet", "--only", "--message", message, paths=names)
-
-
-def parse_remote(address: str) -> Remote | None:
-    """HTTP(S), `ssh://` and `git@host:` addresses. Credentials and SSH ports are dropped."""
-    address = address.strip()
-    if "://" not in address:
-        host, colon, path = address.partition(":")
-        if not colon or "/" in host or len(host) < 2:
-            return None
-        address = f"ssh://{host}/{path}"
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        return None
-    *sub_path, owner, name = ["", "", *filter(None, parts.path.split("/"))]
-    if not parts.hostname or not owner:
-        return None
-    if parts.scheme in ("http", "https"):
-        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        url = "/".join([origin, *filter(None, sub_path)])
-    else:
-        url = (
-            f"https://[{parts.hostname}]" if ":" in parts.hostname else f"https://{parts.hostname}"
-        )
-    return Remote(url, f"{owner}/{name.removesuffix('.git')}")
