@@ -18,6 +18,7 @@ from gitea_sync.core import sidebar, status
 from gitea_sync.core.labels import SCOPED, LabelRules
 from gitea_sync.core.record import WORD_LISTS, is_field, key_name, word_key
 from gitea_sync.errors import UsageError
+from gitea_sync.git.addresses import is_branch_name
 
 ENV_PREFIX = "GITEA_SYNC_"
 
@@ -85,6 +86,7 @@ class Settings(BaseSettings):
     url: str = ""
     repo: str = ""
     dir: Path = Path("bugs")
+    branch: str = ""
     exclude: tuple[str, ...] = ()
     create: Literal["all", "open"] = "all"
     max_changes: int = Field(50, ge=0)
@@ -141,6 +143,13 @@ class Settings(BaseSettings):
         if repo and not re.fullmatch(r"\w[\w.-]*/(?!\.+$)[\w.-]+", repo, re.ASCII):
             raise ValueError("it must be OWNER/NAME, like team/scheduler")
         return repo
+
+    @field_validator("branch")
+    @classmethod
+    def _branch_name(cls, branch: str) -> str:
+        if branch and not is_branch_name(branch):
+            raise ValueError('it must be the name of a git branch, like "main"')
+        return branch
 
     @field_validator("private_fields")
     @classmethod

@@ -1,7 +1,10 @@
-"""What the address of a git remote says about the server."""
+"""What the address of a git remote says about the server, and what names a branch."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+_NOT_IN_A_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|^-|(^|/)[./]|[./]$|\.lock(/|$)")
 
 
 @dataclass(frozen=True)
@@ -10,6 +13,11 @@ class Remote:
 
     url: str
     repo: str
+
+
+def is_branch_name(name: str) -> bool:
+    """By git's rules, so that a name is never taken for a flag or a pattern."""
+    return name not in ("", "HEAD", "@") and not _NOT_IN_A_BRANCH.search(name)
 
 
 def parse_remote(address: str) -> Remote | None:

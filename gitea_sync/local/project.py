@@ -12,6 +12,8 @@ class Project:
     settings: Settings
     folder: Folder
     checkout: Checkout | None
+    branch: str | None = None
+    """The branch that a run began on and must stay on, if it is bound to one."""
 
     @staticmethod
     def of(settings: Settings) -> "Project":
@@ -20,5 +22,8 @@ class Project:
 
     def waiting_for_git(self) -> str | None:
         """Why nothing may be written just now, if git is in the middle of something."""
-        operation = self.checkout.operation() if self.checkout else None
-        return operation and f"nothing is written during a git {operation}; finish or abort it"
+        if operation := self.checkout and self.checkout.operation():
+            return f"nothing is written during a git {operation}; finish or abort it"
+        if self.checkout and self.branch is not None and not self.checkout.is_on(self.branch):
+            return "the branch was switched during the run; the next run does the rest"
+        return None

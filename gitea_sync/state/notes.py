@@ -11,6 +11,11 @@ from gitea_sync.state.database import Database
 _T = TypeVar("_T")
 
 
+def storable(text: str) -> str:
+    """SQLite takes only UTF-8, and the name of a folder may be any bytes."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 @dataclass(frozen=True)
 class Note(Generic[_T]):
     """One JSON value in a database's `meta` table."""
@@ -20,11 +25,11 @@ class Note(Generic[_T]):
     default: _T
 
     def get(self) -> _T:
-        rows = self.database.query("SELECT value FROM meta WHERE key = ?", self.key)
+        rows = self.database.query("SELECT value FROM meta WHERE key = ?", storable(self.key))
         return cast(_T, self.database.decoded(rows[0][0])) if rows else self.default
 
     def set(self, value: _T) -> None:
-        self.database.insert("meta", [(self.key, json.dumps(value))])
+        self.database.insert("meta", [(storable(self.key), json.dumps(value))])
 
 
 class Notes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from gitea_sync.core.state import State
@@ -13,10 +14,12 @@ from gitea_sync.state.runlog import RunLog
 from gitea_sync.sync import guard
 from gitea_sync.sync.apply import comments
 from gitea_sync.sync.apply.commit import Committer
+from gitea_sync.sync.branch import bound_to_branch, is_on_another_branch, shown_branch
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.gather import gather
 from gitea_sync.sync.plan.plan import Plan, make_plan
+from gitea_sync.sync.plan.planner import Planner
 from gitea_sync.sync.plan.steps import Writing
 
 _UNPAIRED = (State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID, State.SKIPPED)
@@ -26,12 +29,15 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
     """Read both sides and decide. Unless it is a dry run, this takes the lock until `finish`."""
     if options.commit and not project.checkout:
         raise UsageError("--commit needs the bug folder to be in a git checkout")
+    bound = bound_to_branch(project, options, report)
+    # On another branch the plan is empty, and applying it finds that it must not write.
+    project = bound or replace(project, branch=shown_branch(project, options))
     if not options.dry_run:
         connection.lock.acquire()
     try:
         try:
             with closing(gather(project, connection, options, report)) as run:
-                return make_plan(run, report)
+                return make_plan(run, report) if bound else Plan(options, report, Planner(run))
         except SyncError as error:
             if not (options.dry_run or isinstance(error, DamagedStateError)):
                 log = connection.store.log(project.folder.path, report.command)
@@ -56,15 +62,6 @@ def finish(plan: Plan, watcher: Watcher) -> Report:
             return _carry_out(plan, watcher)
     finally:
         connection.unlock()
-
-
-def is_on_branch(project: Project, branch: str, report: Report) -> bool:
-    if project.checkout is None:
-        raise UsageError("--branch needs the bug folder to be in a git checkout")
-    if project.checkout.branch() != branch:
-        report.notes.append(f"Nothing done: the branch {branch} is not checked out.")
-        return False
-    return True
 
 
 def _carry_out(plan: Plan, watcher: Watcher) -> Report:
@@ -103,8 +100,9 @@ def _write(
     run, options, project = plan.run, plan.options, plan.run.project
     if _waits_for_git(plan, items):
         return
-    committer = Committer(run, project.checkout) if project.checkout and options.commit else None
+    committer = project.checkout and Committer(run, project.checkout, writes_bugs=bool(items))
     links_mentions = options.mode.pushes and bool(run.index.files)
+    links_mentions &= not is_on_another_branch(project, options)
     written: list[Path] = []
     try:
         if items or (links_mentions and run.mirror.newly_named()):
@@ -119,7 +117,7 @@ def _write(
         if options.mode.pulls and project.settings.import_.comments and not watcher.stop.is_set():
             written += _copy_comments(plan)
     finally:
-        if committer and (count := committer.commit(written)):
+        if committer and (count := committer.settle(written)):
             plan.report.notes.append(f"Committed {count} of the files.")
 
 

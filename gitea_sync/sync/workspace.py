@@ -16,10 +16,11 @@ from gitea_sync.report import Report
 from gitea_sync.settings import Settings
 from gitea_sync.state.database import set_aside
 from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.branch import bound_to_branch
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.plan import Plan
-from gitea_sync.sync.run import begin, finish, is_on_branch
+from gitea_sync.sync.run import begin, finish
 
 _STATE_FILES = 2
 
@@ -100,7 +101,7 @@ def run(
     """Plan and apply. Whatever goes wrong is in the report, not raised."""
 
     def job(workspace: Workspace, report: Report) -> None:
-        if not options.branch or is_on_branch(workspace.project, options.branch, report):
+        if bound_to_branch(workspace.project, options, report):  # Else Gitea is not even asked.
             apply(workspace, plan(workspace, options, report), watcher)
 
     report = Report(options.mode.value, options.dry_run)

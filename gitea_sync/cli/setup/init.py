@@ -33,7 +33,7 @@ def initialise(common: Common) -> Report:
     with Workspace(settings, token=token) as workspace:
         workspace.connect()
         settings.dir.mkdir(parents=True, exist_ok=True)
-        first = plan(workspace, Options(Mode.PUSH, dry_run=True))
+        first = plan(workspace, Options(Mode.PUSH, dry_run=True), Report("init", dry_run=True))
         if not first.run.repository.writable:
             report.warn("the token's user cannot write to the repository, so only `pull` will work")
     report.warnings += first.report.warnings

@@ -1,42 +1,64 @@
-"""`--commit`: commit what the run wrote, and never anyone's unfinished edit."""
+"""`--commit`: commit what runs wrote, and never anyone's unfinished edit."""
 
 from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
-from gitea_sync.git import Checkout
+from gitea_sync.git import Checkout, GitError
 from gitea_sync.sync.context import Run
 
 
 class Committer:
-    """Make it before the run writes anything."""
+    """Make it before the run writes anything.
 
-    def __init__(self, run: Run, checkout: Checkout) -> None:
-        self._checkout, self._folder, self._repo = (
-            checkout,
-            run.project.folder.path,
-            run.repository.name,
-        )
+    A run without `--commit` uses it too, to note which files only gitea-sync has changed. A later
+    run with the flag would otherwise take them for a person's work, and never commit them.
+    """
+
+    def __init__(self, run: Run, checkout: Checkout, *, writes_bugs: bool) -> None:
+        self._run, self._checkout, self._folder = run, checkout, run.project.folder.path
         self._pending = run.connection.store.notes.to_commit(self._folder)
-        # What an earlier run could not commit is still ours, unless someone has edited it.
-        left = self._pending.get()
-        self._ours = {Path(name) for name, seen in left.items() if _digest(Path(name)) == seen}
-        self._theirs = checkout.uncommitted(self._folder) - self._ours
+        self._ours: dict[str, str] | None = None
+        self._theirs: set[Path] | None = set()
+        if run.options.commit or writes_bugs:  # An idle run is spared a look at every file.
+            try:
+                self._tell_apart()
+            except GitError:
+                if run.options.commit:
+                    raise
+                self._theirs = None
 
-    def commit(self, written: Iterable[Path]) -> int:
-        """Returns the number of files committed."""
-        paths = (self._ours | set(written)) - self._theirs
-        if not paths:
+    def _tell_apart(self) -> None:
+        """What an earlier run left uncommitted is still ours, unless someone has edited it."""
+        uncommitted, left = self._checkout.uncommitted(self._folder), self._pending.get()
+        ours = {path for path in uncommitted if str(path) in left}
+        self._ours = {
+            str(path): seen for path in ours if (seen := _digest(path)) == left[str(path)]
+        }
+        self._theirs = {path for path in uncommitted if str(path) not in self._ours}
+
+    def settle(self, written: Iterable[Path]) -> int:
+        """Note what was written, and commit if the run is to. Returns the number committed."""
+        if self._theirs is None:
             return 0
-        self._pending.set({str(path): _digest(path) for path in paths})
-        if self._checkout.operation():
+        left = self._pending.get()
+        ours = left if self._ours is None else self._ours
+        ours = ours | {str(path): _digest(path) for path in set(written) - self._theirs}
+        if ours != left:
+            self._pending.set(ours)
+        if not (ours and self._run.options.commit) or self._run.project.waiting_for_git():
             return 0
-        paths &= self._checkout.uncommitted(self._folder)  # Not what git ignores.
-        if paths:
-            self._checkout.commit(sorted(paths), f"Sync bugs with {self._repo}")
+        # This leaves out what git ignores, and what someone has saved since the run began.
+        paths = self._checkout.uncommitted(self._folder)
+        paths = {path for path in paths if str(path) in ours and ours[str(path)] == _digest(path)}
+        message = f"Sync bugs with {self._run.repository.name}"
+        count = self._checkout.commit(sorted(paths), message) if paths else 0
         self._pending.set({})
-        return len(paths)
+        return count
 
 
 def _digest(path: Path) -> str:
-    return sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+    try:
+        return sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return ""

@@ -1,0 +1,56 @@
+"""What every git process has in common: its environment, and how its failure is told."""
+
+import os
+
+from gitea_sync.errors import SyncError
+
+# A git hook inherits these, and they would point our commands at another index or tree.
+_HOOK_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+)
+# Git refuses to start with one of these beside our `--literal-pathspecs`.
+_PATHSPEC_VARIABLES = ("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+
+
+class GitError(SyncError):
+    """Git could not be started, or failed. `code` is its exit code, if it ran."""
+
+    def __init__(self, message: str, code: int | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @staticmethod
+    def cannot_start(error: OSError) -> "GitError":
+        return GitError(
+            f"cannot run git: {error.strerror}; install it, or add its folder to the PATH of "
+            "this job, as `gitea-sync schedule` does"
+        )
+
+    @staticmethod
+    def of(command: str, output: str, code: int) -> "GitError":
+        lines = [line.strip() for line in output.strip().splitlines()] or ["no message"]
+        reason = next((x for x in lines if x.startswith(("fatal", "error"))), lines[0])
+        if trust := next((x for x in lines if "--add safe.directory" in x), None):
+            reason += f"; run the job as the folder's owner, or run `{trust}`"
+        elif "pathspec-from-file" in reason:
+            reason = "committing this many files needs git 2.25 or later; upgrade git"
+        return GitError(f"git {command} failed: {reason}", code)
+
+
+def environment() -> dict[str, str]:
+    dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES)
+    return {name: value for name, value in os.environ.items() if name not in dropped} | _NO_PROMPTS

@@ -1,0 +1,44 @@
+"""Gitea shows one branch: what a run may do on the branch that is checked out."""
+
+from dataclasses import replace
+
+from gitea_sync.core.mode import Mode
+from gitea_sync.errors import UsageError
+from gitea_sync.local.project import Project
+from gitea_sync.report import Report
+from gitea_sync.sync.options import Options
+
+
+def shown_branch(project: Project, options: Options) -> str:
+    """The flag outranks the setting, also when it is empty. With neither, every branch syncs."""
+    return project.settings.branch if options.branch is None else options.branch
+
+
+def bound_to_branch(project: Project, options: Options, report: Report) -> Project | None:
+    """The project as this run must keep finding it. None, with a note, if it may do nothing.
+
+    Only `push`, `pull` and `sync` are bound. Looking and resolving work on any branch.
+    """
+    shown = shown_branch(project, options)
+    if not shown or report.command not in list(Mode):
+        return project
+    if project.checkout is None:
+        if options.branch:
+            raise UsageError("--branch needs the bug folder to be in a git checkout")
+        return project
+    current = project.checkout.branch()
+    if current == shown or (options.bugs and not options.branch):
+        return replace(project, branch=current)
+    note = f"Nothing done: the branch {shown} is not checked out."
+    if not options.branch:
+        note += (
+            " Gitea shows that branch, so work here is published when it is merged. To publish "
+            f"a bug now, name it: `gitea-sync {report.command} BUG`."
+        )
+    report.notes.append(note)
+    return None
+
+
+def is_on_another_branch(project: Project, options: Options) -> bool:
+    """Whether a run that names bugs was let through on a branch that Gitea does not show."""
+    return project.branch is not None and project.branch != shown_branch(project, options)
