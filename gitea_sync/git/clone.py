@@ -1,0 +1,196 @@
+"""The private clone in which `sync --upstream` works. Nothing in it is worth keeping.
+
+It has the whole history of one branch, where bases are found, and only the files that a run reads.
+Each run begins by putting it back to the remote's tip, so a run may be killed anywhere.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
+
+from gitea_sync.errors import LockedError
+from gitea_sync.git.checkout import Checkout, nul_separated
+from gitea_sync.git.process import GitError, environment
+from gitea_sync.git.remote import Failure, GitRemote, RemoteError
+
+_TIP = "refs/remotes/upstream/tip"
+# These outrank whatever the user's global config says.
+_CONFIG = f"""\
+[core]
+autocrlf = false
+fsmonitor = false
+hooksPath = {os.devnull}
+ignoreStat = false
+logAllRefUpdates = false
+sparseCheckout = true
+sparseCheckoutCone = false
+splitIndex = false
+untrackedCache = false
+[index]
+sparse = false
+[gc]
+autoDetach = false
+[i18n]
+commitEncoding = UTF-8
+[submodule]
+recurse = false
+"""
+# A file here has exactly the bytes of its blob, so a commit changes only what the run changed.
+_ATTRIBUTES = "* -text -ident -filter -working-tree-encoding\n"
+_DAMAGE = re.compile(
+    r"corrupt|bad (object|config|ref)|is empty|necessary objects|not a git repository|"
+    r"unable to (read|unpack)|inflate|unresolved delta|packfile|broken"
+)
+
+
+class PrivateClone:
+    def __init__(self, root: Path, remote: GitRemote) -> None:
+        self.root, self._remote, self._git_dir = root, remote, root / ".git"
+        self._inherited: tuple[int, ...] = ()
+        self.tip = ""
+        """The commit that the last fetch found."""
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """The caller has the run's lock. This one outlasts a killed run, while its git goes on."""
+        self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self.root.with_name(f"{self.root.name}.busy").open("a") as file:
+            with suppress(ImportError):
+                import fcntl
+
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise LockedError("the last run's git has not ended; try again") from None
+                self._inherited = (file.fileno(),)
+            # Nobody else is at work here now, so any lock of git's was left by a killed one.
+            folders = (self._git_dir.glob("*.lock"), (self._git_dir / "refs").rglob("*.lock"))
+            for lock in [lock for found in folders for lock in found]:
+                lock.unlink(missing_ok=True)
+            yield
+
+    def fetch(self) -> None:
+        """Raises `RemoteError` if the fault is the remote's, and `GitError` if it is here."""
+        self._create()
+        try:
+            self._remote.fetch(self.root, _TIP)
+        except RemoteError as error:
+            is_ours = error.failure is Failure.MOVED or _DAMAGE.search(str(error))
+            raise (GitError(str(error)) if is_ours else error) from None
+        self.tip = self._git("rev-parse", "--verify", f"{_TIP}^{{commit}}").strip()
+
+    def fetch_from_checkout(self) -> bool:
+        """Take the branch as the user's own last fetch or push saw it, if there was one."""
+        checkout, ref = self._remote.checkout, self._remote.tracking_ref
+        if not (tip := checkout.commit_at(ref)):
+            return False
+        with suppress(GitError):
+            if self.contains(tip, _TIP):
+                tip = self._git("rev-parse", "--verify", _TIP).strip()
+            else:
+                flags = ("--quiet", "--no-tags", "--no-recurse-submodules")
+                self._git("fetch", *flags, "--", str(checkout.root), f"+{ref}:{_TIP}")
+            self.tip = tip
+            return True
+        return False
+
+    def read(self, path: PurePath) -> bytes | None:
+        """A plain file of the fetched commit, or None if it has none there."""
+        entry = self._git("ls-tree", "-z", self.tip, "--", path.as_posix()).split()
+        if not (entry and entry[0].startswith("100")):
+            return None
+        return os.fsencode(self._git("cat-file", "blob", entry[2]))
+
+    def check_out(self, folder: PurePath) -> None:
+        """Make `folder` what it is in the fetched commit, and drop whatever else is here."""
+        literal = "".join(re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{part}") for part in folder.parts)
+        patterns = f"{literal}/*\n{literal}/**\n.gitignore\n"
+        (self._git_dir / "info" / "sparse-checkout").write_bytes(os.fsencode(patterns))
+        self._git("reset", "--quiet", "--hard", self.tip, "--")
+        self._git("clean", "--quiet", "-ffd")
+
+    def commit(self, folder: Path, paths: Sequence[Path], message: str) -> tuple[str, int]:
+        """A commit of these files on top of the tip, and how many there are. It may be none."""
+        changed = Checkout(self.root).uncommitted(folder).intersection(paths)  # Not ignored ones.
+        if not changed:
+            return "", 0
+        names = nul_separated([path.relative_to(self.root).as_posix() for path in changed])
+        self._git("update-index", "--add", "--remove", "-z", "--stdin", given=names)
+        tree = self._git("write-tree").strip()
+        commit = self._git(
+            "commit-tree", "--no-gpg-sign", "-p", self.tip, tree, given=message.encode()
+        )
+        return commit.strip(), len(changed)
+
+    def contains(self, commit: str, tip: str) -> bool:
+        try:
+            self._git("merge-base", "--is-ancestor", commit, tip)
+        except GitError:
+            return False
+        return True
+
+    def tidy(self) -> None:
+        with suppress(GitError):
+            self._git("gc", "--auto", "--quiet")
+
+    def discard(self) -> None:
+        """The clone is moved away first, so that half of one is never taken for a whole."""
+        scrap = self.root.with_name(f"{self.root.name}.scrap")
+        shutil.rmtree(scrap, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            self.root.rename(scrap)
+        shutil.rmtree(scrap, ignore_errors=True)
+
+    def _create(self) -> None:
+        if (attributes := self._git_dir / "info" / "attributes").exists():
+            return
+        self.discard()
+        self.root.mkdir()
+        hashes = dict(self._remote.config).get("extensions.objectformat")
+        self._git(
+            "init", "--quiet", "--template=", *([f"--object-format={hashes}"] if hashes else [])
+        )
+        self._git("symbolic-ref", "HEAD", self._remote.ref)
+        with (self._git_dir / "config").open("a") as config:
+            config.write(_CONFIG)
+        attributes.parent.mkdir(exist_ok=True)
+        # This file comes last and all at once, since it says that the clone is complete.
+        (draft := attributes.with_suffix(".new")).write_text(_ATTRIBUTES)
+        draft.replace(attributes)
+
+    def _git(self, *arguments: str, given: bytes = b"") -> str:
+        # Without these two, git would look for a repository in the folders above a damaged one.
+        env = environment() | {"GIT_DIR": str(self._git_dir), "GIT_WORK_TREE": str(self.root)}
+        try:
+            done = subprocess.run(
+                ["git", "--literal-pathspecs", *arguments],
+                cwd=self.root,
+                env=self._identity() | env,
+                input=given,
+                capture_output=True,
+                pass_fds=self._inherited,
+            )
+        except OSError as error:
+            raise GitError.cannot_start(error) from None
+        if done.returncode:
+            raise GitError.of(arguments[0], os.fsdecode(done.stderr), done.returncode)
+        return os.fsdecode(done.stdout)
+
+    def _identity(self) -> dict[str, str]:
+        """The user, as git knows them in their own checkout; else gitea-sync."""
+        config = dict(self._remote.config)
+        fallback = {
+            "name": "gitea-sync",
+            "email": os.getenv("EMAIL") or "gitea-sync@noreply.invalid",
+        }
+        return {
+            f"GIT_{role}_{part}".upper(): config.get(f"{role}.{part}")
+            or config.get(f"user.{part}")
+            or fallback[part]
+            for role in ("author", "committer")
+            for part in fallback
+        }
