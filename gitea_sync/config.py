@@ -41,20 +41,41 @@ def load_settings(
     if not all(is_given(name) or from_file.get(name) for name in ("url", "repo")):
         remotes = known_remotes(root)
         implied = {"url": remotes[0].url, "repo": remotes[0].repo} if remotes else {}
-    try:
-        values: dict[str, Any] = {**flags, "from_file": {**implied, **from_file}}
-        settings = Settings(**values)
-    except ValidationError as error:
-        raise UsageError(_explained(error, file)) from None
-    except SettingsError as error:
-        raise UsageError(f"{error}; in the environment, write a list as JSON") from None
-
+    settings = _validated(flags, {**implied, **from_file}, file)
     start = here if is_given("dir") else file.parent if file else root
     settings.dir = (start / os.path.expanduser(settings.dir)).resolve()
     settings._root, settings._file = root, file
     settings._token_file = here / os.path.expanduser(token_file) if token_file else None
     settings._url_from_file = not is_given("url") and "url" in from_file
+    settings._dir_is_given = is_given("dir")
     return settings
+
+
+def settings_of_copy(own: Settings, root: Path, copy: Path, config: bytes | None) -> Settings:
+    """The settings for a `copy` of the checkout at `root`, whose config file holds `config`.
+
+    The server and the repository stay our `own`, so that no commit can send the token elsewhere.
+    So does everything else if the copy has no config.
+    """
+    settings, file, folder = own.model_copy(), own.file or root / FILE_NAME, own.dir
+    if config is not None:
+        settings = _validated({"url": own.url, "repo": own.repo}, _parsed(config, file), file)
+        if not own._dir_is_given:
+            folder = Path(os.path.normpath(file.parent / settings.dir))
+    if not folder.is_relative_to(root) or ".git" in folder.relative_to(root).parts:
+        raise UsageError("the setting `dir` is wrong: it must be a folder of the repository")
+    settings.dir, settings._root = copy / folder.relative_to(root), copy
+    return settings
+
+
+def _validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Settings:
+    try:
+        values: dict[str, Any] = {**flags, "from_file": from_file}
+        return Settings(**values)
+    except ValidationError as error:
+        raise UsageError(_explained(error, file)) from None
+    except SettingsError as error:
+        raise UsageError(f"{error}; in the environment, write a list as JSON") from None
 
 
 def known_remotes(root: Path) -> list[Remote]:
@@ -81,9 +102,14 @@ def _find_file(here: Path) -> Path | None:
 
 def _read_file(file: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return _parsed(file.read_bytes(), file)
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from None
+
+
+def _parsed(data: bytes, file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(data.decode("utf-8-sig"))
     except ValueError as error:
         raise UsageError(f"{file} is not valid TOML: {error}") from None
     if "import" in values:

@@ -100,6 +100,7 @@ class Settings(BaseSettings):
     _file: Path | None = None
     _token_file: Path | None = None
     _url_from_file: bool = False
+    _dir_is_given: bool = False
 
     @property
     def root(self) -> Path:

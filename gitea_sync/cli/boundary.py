@@ -14,6 +14,7 @@ from gitea_sync.redaction import redact
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
+    from gitea_sync.state.reminders import Reminders
     from gitea_sync.sync.options import Watcher
     from gitea_sync.sync.workspace import Workspace
 
@@ -28,6 +29,8 @@ def execute(
     job: "Callable[[Watcher], Report]",
     show: Callable[[Report], None],
     exit_code: Callable[[Report], Exit] = lambda report: report.exit_code,
+    *,
+    reminders: "Reminders | None" = None,
 ) -> NoReturn:
     from gitea_sync.cli.progress import watching
 
@@ -47,9 +50,8 @@ def execute(
         show(report)
     code = exit_code(report)
     if not (common.quiet and code is Exit.LOCKED):
-        output.show_problems(
-            report, everything=common.quiet and code is not Exit.DONE, quiet=common.quiet
-        )
+        everything = common.quiet and code is not Exit.DONE
+        output.show_problems(report, everything=everything, quiet=common.quiet, reminders=reminders)
     raise _Finished(int(code))
 
 

@@ -21,6 +21,9 @@ DryRun = Annotated[bool, Option("-n", "--dry-run", help="Show what would happen;
 Full = Annotated[bool, Option("--full", help="List every issue, not just the changed ones.")]
 Offline = Annotated[bool, Option("--offline", help="Use what was last seen of Gitea.")]
 Commit = Annotated[bool, Option("--commit", help="Commit the files that the run wrote.")]
+Upstream = Annotated[
+    bool, Option("--upstream", help="Sync the remote's branch in a private clone, and push.")
+]
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,14 @@ class Writing:
     full: Full = False
     limit: Annotated[int | None, Option(metavar="N", min=0, help="At most N creates.")] = None
     branch: Annotated[
-        str | None, Option(metavar="NAME", help="Do nothing unless this branch is checked out.")
+        str | None,
+        Option(metavar="NAME", help="The branch that Gitea shows; on another, do nothing."),
     ] = None
     commit: Commit = False
+    remind: Annotated[
+        float | None,
+        Option(metavar="HOURS", min=0, help="With --quiet, repeat a problem only after this long."),
+    ] = None
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

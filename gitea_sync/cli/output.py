@@ -1,12 +1,15 @@
 """A report as text that reads like `git status`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitea_sync.cli.terminal import complain, say
 from gitea_sync.core.state import State
 from gitea_sync.report import Action, Entry, Report
+
+if TYPE_CHECKING:
+    from gitea_sync.state.reminders import Reminders
 
 _SHOWN = 20
 _HELD_SHOWN = 10
@@ -74,24 +77,37 @@ def show(report: Report, *, long: bool = False) -> None:
         say("No bug files and no issues yet.")
 
 
-def show_problems(report: Report, *, everything: bool, quiet: bool) -> None:
+def show_problems(
+    report: Report, *, everything: bool, quiet: bool, reminders: "Reminders | None" = None
+) -> None:
     """On standard error, a line each. Standing warnings alone do not disturb a quiet run."""
-    if not quiet or any(entry.action for entry in report.bugs):
-        for warning in report.warnings:
-            complain(f"warning: {warning}", "yellow")
+    warnings = [f"warning: {warning}" for warning in report.warnings]
+    warns = not quiet or any(entry.action for entry in report.bugs)
+    lines = [(warning, "yellow") for warning in warnings if warns]
+    lines += _problems(report, everything=everything)
+    if reminders:
+        # A run that ended early has not seen all problems, so it cannot tell that one is over.
+        are_all = not (report.error or report.interrupted)
+        due = reminders.due([line for line, _ in lines], warnings, are_all=are_all)
+        lines = [(line, colour) for line, colour in lines if line in due]
+    for line, colour in lines:
+        complain(line, colour)
+
+
+def _problems(report: Report, *, everything: bool) -> Iterator[tuple[str, str]]:
+    """Each line, with its colour."""
     for entry in report.bugs if everything else ():
         if entry.is_problem:
             located = entry.path and entry.message.startswith(f"{entry.path}:")
             kind = "failed" if entry.action else entry.state
-            complain(
-                entry.message if located else f"{entry.path or entry.id}: {kind}: {entry.message}"
-            )
+            where = "" if located else f"{entry.path or entry.id}: {kind}: "
+            yield where + entry.message, ""
     for reason in report.waiting:
-        complain(f"waiting: {reason}", "yellow")
+        yield f"waiting: {reason}", "yellow"
     if report.error:
-        complain(f"error: {report.error}", "red")
+        yield f"error: {report.error}", "red"
     if report.interrupted:
-        complain("interrupted; the next run carries on from here", "yellow")
+        yield "interrupted; the next run carries on from here", "yellow"
 
 
 def show_sections(sections: Iterable[dict[str, Any]], indent: int = 2) -> None:

@@ -1,5 +1,6 @@
 """What the commands that plan a run have in common."""
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -19,12 +20,21 @@ def write(mode: str, writing: Writing, common: Common, **more: Any) -> None:
     from gitea_sync.sync.options import Options
     from gitea_sync.sync.workspace import run
 
-    options = Options(Mode(mode), **vars(writing), **more)
+    flags = vars(writing) | more
+    remind = flags.pop("remind")
+    options = Options(Mode(mode), **flags)
+    reminders = None
+    if common.quiet and remind is not None:
+        from gitea_sync.state.reminders import Reminders
+
+        # Two jobs differ in where they run or in their flags, and each has its own reader.
+        reminders = Reminders(repr((os.getcwd(), common, options)), remind)
     execute(
         mode,
         common,
         lambda watcher: run(common.settings(), options, watcher),
         lambda report: output.show(report, long=common.verbose or bool(options.bugs)),
+        reminders=reminders,
     )
 
 

@@ -1,10 +1,12 @@
 """A project: its settings, its bug folder and the git checkout around that. It needs no server."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from gitea_sync.files.folder import Folder
 from gitea_sync.git import Checkout
 from gitea_sync.settings import Settings
+from gitea_sync.state.notes import storable
 
 
 @dataclass(frozen=True)
@@ -14,11 +16,18 @@ class Project:
     checkout: Checkout | None
     branch: str | None = None
     """The branch that a run began on and must stay on, if it is bound to one."""
+    original: Path | None = None
+    """For the private clone of `sync --upstream`: the user's folder, whose log has its runs."""
 
     @staticmethod
     def of(settings: Settings) -> "Project":
         folder = Folder(settings.dir, settings.root, settings.exclude)
         return Project(settings, folder, Checkout.around(settings.dir))
+
+    @property
+    def logged_as(self) -> Path:
+        """The folder that the run log knows this project's runs by."""
+        return Path(storable(str(self.original or self.folder.path)))
 
     def waiting_for_git(self) -> str | None:
         """Why nothing may be written just now, if git is in the middle of something."""

@@ -22,6 +22,7 @@ class Options:
     restore: bool = False
     refresh: bool = False
     offline: bool = False
+    upstream: bool = False
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """A run from start to end: lock, plan, guard, apply, commit, log and unlock."""
 
-from collections.abc import Set
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,32 +24,34 @@ from gitea_sync.sync.plan.steps import Writing
 
 _UNPAIRED = (State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID, State.SKIPPED)
 
+Publish = Callable[[Sequence[Path]], None]
+"""Takes the files that a run has written, before the run is logged and unlocked."""
+
 
 def begin(project: Project, connection: Connection, options: Options, report: Report) -> Plan:
     """Read both sides and decide. Unless it is a dry run, this takes the lock until `finish`."""
     if options.commit and not project.checkout:
         raise UsageError("--commit needs the bug folder to be in a git checkout")
+    if options.upstream:
+        raise UsageError("`upstream` fetches and pushes around a plan, so only `run` takes it")
     bound = bound_to_branch(project, options, report)
     # On another branch the plan is empty, and applying it finds that it must not write.
     project = bound or replace(project, branch=shown_branch(project, options))
     if not options.dry_run:
         connection.lock.acquire()
     try:
-        try:
-            with closing(gather(project, connection, options, report)) as run:
-                return make_plan(run, report) if bound else Plan(options, report, Planner(run))
-        except SyncError as error:
-            if not (options.dry_run or isinstance(error, DamagedStateError)):
-                log = connection.store.log(project.folder.path, report.command)
-                log.finish(Report(report.command, error=error))
-            raise
+        with (
+            failures_logged(project, connection, options, report),
+            closing(gather(project, connection, options, report)) as run,
+        ):
+            return make_plan(run, report) if bound else Plan(options, report, Planner(run))
     except BaseException:
         if not options.dry_run:
             connection.unlock()
         raise
 
 
-def finish(plan: Plan, watcher: Watcher) -> Report:
+def finish(plan: Plan, watcher: Watcher, publish: Publish | None = None) -> Report:
     """Carry out a plan. A failure on the way ends up in the report, beside what was done."""
     if plan.options.dry_run:
         guard.admitted(plan, watcher)
@@ -59,19 +61,36 @@ def finish(plan: Plan, watcher: Watcher) -> Report:
     try:
         connection.store.issues.take_turn(has_lock=True)
         with closing(plan.run):
-            return _carry_out(plan, watcher)
+            return _carry_out(plan, watcher, publish)
     finally:
         connection.unlock()
 
 
-def _carry_out(plan: Plan, watcher: Watcher) -> Report:
+@contextmanager
+def failures_logged(
+    project: Project, connection: Connection, options: Options, report: Report
+) -> Iterator[None]:
+    """An error that ends a run before it writes is kept too, for `status` and `doctor` to show."""
+    try:
+        yield
+    except SyncError as error:
+        if not (options.dry_run or isinstance(error, DamagedStateError)):
+            _log(project, connection, report).finish(Report(report.command, error=error))
+        raise
+
+
+def _log(project: Project, connection: Connection, report: Report) -> RunLog:
+    return connection.store.log(project.logged_as, report.command)
+
+
+def _carry_out(plan: Plan, watcher: Watcher, publish: Publish | None) -> Report:
     run, report = plan.run, plan.report
     store, folder = run.connection.store, run.project.folder.path
     work, barred = guard.admitted(plan, watcher)
-    log = store.log(folder, report.command)
+    log = _log(run.project, run.connection, report)
     watcher.applying = True
     try:
-        _write(plan, work, barred, log, watcher)
+        _write(plan, work, barred, log, watcher, publish or _committing(plan, work))
     except DamagedStateError:
         raise
     except SyncError as error:
@@ -96,11 +115,11 @@ def _write(
     barred: Set[guard.ChangeKind],
     log: RunLog,
     watcher: Watcher,
+    publish: Publish,
 ) -> None:
     run, options, project = plan.run, plan.options, plan.run.project
     if _waits_for_git(plan, items):
         return
-    committer = project.checkout and Committer(run, project.checkout, writes_bugs=bool(items))
     links_mentions = options.mode.pushes and bool(run.index.files)
     links_mentions &= not is_on_another_branch(project, options)
     written: list[Path] = []
@@ -117,8 +136,24 @@ def _write(
         if options.mode.pulls and project.settings.import_.comments and not watcher.stop.is_set():
             written += _copy_comments(plan)
     finally:
-        if committer and (count := committer.settle(written)):
-            plan.report.notes.append(f"Committed {count} of the files.")
+        publish(written)
+
+
+def _committing(plan: Plan, items: list[tuple[Writing, Entry]]) -> Publish:
+    """This looks at the checkout, so it is called before the run writes anything."""
+    project, report = plan.run.project, plan.report
+    if project.checkout is None:
+        return lambda written: None
+    committer = Committer(plan.run, project.checkout, writes_bugs=bool(items))
+
+    def commit(written: Sequence[Path]) -> None:
+        if count := committer.settle(written):
+            report.notes.append(f"Committed {count} of the files.")
+        elif written and plan.options.commit:
+            reason = project.waiting_for_git()
+            report.waiting += [reason] if reason and reason not in report.waiting else []
+
+    return commit
 
 
 def _copy_comments(plan: Plan) -> list[Path]:

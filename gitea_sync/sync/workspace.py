@@ -20,7 +20,7 @@ from gitea_sync.sync.branch import bound_to_branch
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.plan import Plan
-from gitea_sync.sync.run import begin, finish
+from gitea_sync.sync.run import begin, failures_logged, finish
 
 _STATE_FILES = 2
 
@@ -77,7 +77,7 @@ class Workspace:
         self.connection.lock.acquire()
 
     def log(self, command: str = "") -> RunLog:
-        return self.connection.store.log(self.folder.path, command)
+        return self.connection.store.log(self.project.logged_as, command)
 
 
 def plan(workspace: Workspace, options: Options, report: Report | None = None) -> Plan:
@@ -101,7 +101,15 @@ def run(
     """Plan and apply. Whatever goes wrong is in the report, not raised."""
 
     def job(workspace: Workspace, report: Report) -> None:
-        if bound_to_branch(workspace.project, options, report):  # Else Gitea is not even asked.
+        project, connection = workspace.project, workspace.connection
+        if options.upstream:
+            from gitea_sync.sync.upstream.job import sync_upstream
+
+            sync_upstream(project, connection, options, watcher or Watcher(), report)
+            return
+        with failures_logged(project, connection, options, report):
+            may_run = bound_to_branch(project, options, report)
+        if may_run:  # Otherwise Gitea is not even asked.
             apply(workspace, plan(workspace, options, report), watcher)
 
     report = Report(options.mode.value, options.dry_run)

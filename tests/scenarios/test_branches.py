@@ -1,7 +1,11 @@
 """Old branches, other clones, and write-backs that get lost."""
 
+import os
+
 import pytest
 
+import gitea_sync
+from tests.support import hosting
 from tests.support.clone import Clone
 
 
@@ -127,3 +131,111 @@ def test_check_fix_keeps_the_higher_revision(linked, style):
     assert "git conflict" in linked.run("check", code=3).out
     linked.run("check", "--fix")
     assert linked.read() == newest
+
+
+@pytest.fixture
+def on_topic(linked):
+    """Gitea shows main, and a branch with two new bugs and an edit is checked out."""
+    linked.configure('branch = "main"\n')
+    linked.replace("None yet.", "See bug-2.")
+    linked.run("push")
+    linked.commit()
+    linked.git("checkout", "--quiet", "-b", "topic")
+    linked.replace('"open"', '"fixed"')
+    linked.add(2)
+    linked.add(3)
+    linked.wire.requests.clear()
+    return linked
+
+
+@pytest.mark.parametrize("command", ["push", "pull", "sync"])
+def test_on_another_branch_a_bare_run_does_nothing(on_topic, command):
+    assert f"`gitea-sync {command} BUG`" in on_topic.run(command).out
+    on_topic.git("checkout", "--quiet", "--detach")
+    assert on_topic.run(command, "--quiet").err == "" and on_topic.wire.requests == []
+
+
+def test_on_another_branch_a_named_bug_is_all_that_is_touched(on_topic, tracker):
+    shown = on_topic.run("status").out
+    assert "bug-3" in shown and "Gitea shows the branch main" in shown
+    tracker.open("From the web")
+    before = tracker.issue(1)
+    on_topic.run("sync", "bug-2")
+    assert len(tracker.issues()) == 3 and not on_topic.path("issue-2.md").exists()
+    assert (tracker.body(1), tracker.state(1)) == (before["body"], "open")
+    assert "Nothing done" in on_topic.run("push", "bug-3", "--branch", "main").out
+    on_topic.run("push", "--branch", "topic")
+    assert tracker.state(1) == "closed"
+
+
+@pytest.mark.parametrize("flag", [None, "main"])
+def test_the_python_plan_keeps_to_the_branch(on_topic, tracker, monkeypatch, flag):
+    for name, value in on_topic.env.items():
+        monkeypatch.setenv(name, value)
+    if flag:
+        on_topic.configure("")
+    tracker.comment(1, "Not copied to this branch.")
+    before = on_topic.snapshot()
+    with gitea_sync.Workspace(gitea_sync.load_settings(cwd=on_topic.root)) as workspace:
+        plan = gitea_sync.plan(workspace, gitea_sync.Options(branch=flag))
+        report = gitea_sync.apply(workspace, plan)
+    assert report.bugs == [] and "Nothing done" in report.notes[0] and report.exit_code == 0
+    assert on_topic.wire.writes == [] and on_topic.snapshot() == before
+
+
+@pytest.mark.parametrize("moment", ["/issues?"])
+def test_the_run_stops_when_the_branch_is_switched(linked, tracker, wire, moment):
+    linked.git("checkout", "--quiet", "-b", "topic")
+    linked.replace("stops answering", "Unmerged")
+    linked.commit()
+    linked.git("checkout", "--quiet", "main")
+    linked.replace("None yet.", "On main.")
+    linked.commit()
+    tips = linked.git("rev-parse", "main", "topic")
+
+    def switch(request, forward):
+        if moment in request.path:
+            linked.git("checkout", "--quiet", "topic")
+        return forward()
+
+    wire.fault = switch
+    assert "branch was switched" in linked.run("sync", "--branch", "main", "--commit", code=3).err
+    assert "Unmerged" not in tracker.body(1) and linked.git("status", "--short") == ""
+    assert linked.git("rev-parse", "main", "topic") == tips
+
+
+def test_a_tag_with_the_branchs_name_changes_nothing(clone, tracker):
+    clone.add(1)
+    clone.git("tag", "main")
+    clone.run("sync", "--branch", "main")
+    assert len(tracker.issues()) == 1
+    assert "--branch main " in clone.run("schedule").out
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "remedy"),
+    [("PATH", "/nowhere", "PATH"), ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1", "safe.directory")],
+)
+def test_a_git_that_fails_is_not_taken_for_another_branch(linked, variable, value, remedy):
+    linked.forget()
+    linked.env[variable] = value
+    assert remedy in linked.run("sync", "--quiet", "--branch", "main", code=1).err
+    checks = {check["name"]: check for check in linked.json("doctor", code=1).json["checks"]}
+    assert remedy in checks["git"]["message"] and remedy in checks["last run"]["message"]
+    linked.add(2)
+    linked.run("sync")
+
+
+def test_a_project_folder_whose_name_is_not_utf_8(linked, tracker):
+    root = linked.root.rename(linked.root.with_name(os.fsdecode(b"caf\xe9")))
+    clone = Clone(root, linked.env, linked.wire)
+    hosting.on_disk(clone)
+    tracker.edit(1, state="closed")
+    tracker.comment(1, "Done.")
+    tracker.open("From the web")
+    clone.run("sync", "--upstream")
+    clone.run("sync")
+    clone.run("sync", "--commit")
+    assert clone.git("status", "--short") == "" and clone.record().status == "fixed"
+    for command in ("status", "doctor", "log", "undo"):
+        clone.run(command)

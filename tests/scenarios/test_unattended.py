@@ -1,9 +1,15 @@
-"""The guard, secrets, the log, undo, --branch and --commit."""
+"""The guard, secrets, the log, undo, --branch, --commit and --remind."""
+
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from gitea_sync.core import marker
 from gitea_sync.core.record import digest
+from gitea_sync.git import checkout
+from gitea_sync.state import reminders
+from tests.support.hosting import script, wrap_git
 
 
 def test_the_guard_holds_one_kind_and_lets_the_others_go(linked, tracker):
@@ -150,3 +156,69 @@ def test_a_commit_that_failed_is_made_by_the_next_run(linked, tracker):
     lock.unlink()
     linked.run("sync", "--commit")
     assert linked.git("status", "--short") == ""
+
+
+def test_what_a_run_without_commit_wrote_is_committed_later(linked, tracker):
+    for number in (2, 3):
+        linked.add(number)
+    linked.run("push")
+    linked.commit()
+    linked.replace("None yet.", "Unfinished, before.", 2)
+    for number in (1, 2, 3):
+        tracker.edit(number, state="closed")
+    linked.run("sync")
+    tracker.comment(1, "Done.")
+    linked.run("sync")
+    linked.replace("None yet.", "Unfinished, after.", 3)
+    linked.run("sync", "--commit")
+    assert linked.git("status", "--short").split() == ["M", "bugs/bug-2.md", "M", "bugs/bug-3.md"]
+
+
+def test_a_deletion_that_a_hook_refused_is_committed_later(linked, tracker):
+    comment = tracker.comment(1, "Done.")
+    linked.run("sync", "--commit")
+    tracker.call("DELETE", f"/issues/comments/{comment}")
+    hook = script(linked.root / ".git" / "hooks" / "pre-commit", "echo not now >&2; exit 1")
+    assert "not now" in linked.run("sync", "--commit", code=1).err
+    assert linked.git("status", "--short") == " D bugs/comments/bug-1.md\n"
+    hook.unlink()
+    linked.run("sync", "--commit")
+    assert linked.git("status", "--short") == ""
+
+
+def test_git_before_2_25_commits_what_fits_a_command_line(linked, tracker, monkeypatch):
+    refusal = 'echo "error: unknown option \\`pathspec-from-file=-\'" >&2; exit 129'
+    wrap_git(linked, f'case "$*" in *--pathspec-from-file*) {refusal};; esac')
+    tracker.edit(1, state="closed")
+    assert "Committed 1" in linked.run("sync", "--commit").out
+    monkeypatch.setattr(checkout, "_COMMAND_LINE", 1)
+    tracker.edit(1, state="open")
+    assert "needs git 2.25" in linked.run("sync", "--commit", code=1).err
+    del linked.env["PATH"]
+    assert "Committed 1" in linked.run("sync", "--commit").out
+
+
+def test_a_standing_problem_is_printed_once_a_day(linked, monkeypatch):
+    def mail(code=3):
+        return linked.run("sync", "--quiet", "--remind", 24, code=code).err.splitlines()
+
+    broken = "---\nid: a\nid: b\n---\n"
+    linked.write(2, broken)
+    assert len(mail()) == 1 and mail() == []
+    assert linked.run("sync", "--quiet", code=3).err.startswith("bugs/bug-2.md")
+    linked.write(3, broken.replace("id", "key"))
+    assert [line[:13] for line in mail()] == ["bugs/bug-3.md"]
+
+    # An outage says nothing of the bugs, so they are no news when it is over.
+    linked.configure("nonsense = 1\n")
+    assert len(mail(code=2)) == 1 and mail(code=2) == []
+    linked.configure("")
+    assert mail() == []
+
+    tomorrow = time.time() + 24 * 3600
+    monkeypatch.setattr(reminders, "time", SimpleNamespace(time=lambda: tomorrow))
+    assert len(mail()) == 2 and mail() == []
+    linked.path(2).unlink()
+    assert mail() == []
+    linked.write(2, broken)
+    assert len(mail()) == 1

@@ -11,10 +11,11 @@ from gitea_sync.cli.runs import look, whatever_is_found
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.state import State
 from gitea_sync.core.times import moment
-from gitea_sync.errors import Exit
+from gitea_sync.errors import Exit, SyncError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
+    from gitea_sync.local.project import Project
     from gitea_sync.sync.plan.plan import Plan
 
 
@@ -72,9 +73,26 @@ def _complete(plan: "Plan", *, everything: bool) -> None:
         for file in sorted(plan.settled, key=lambda file: natural_order(file.id)):
             plan.add(Hold(file.id, file.name, file.issue, State.IN_SYNC))
     report.extra |= {"dir": folder.shown(), "repository": run.repository.url}
-    report.extra |= run.connection.store.log(folder.path).last()
+    report.extra |= run.connection.store.log(run.project.logged_as).last()
     if run.options.offline:
         report.notes.append("Offline: Gitea's side is as it was last seen.")
+    _add_git(run.project, report, offline=run.options.offline)
+
+
+def _add_git(project: "Project", report: Report, *, offline: bool) -> None:
+    from gitea_sync.sync.upstream.remote import behind_its_remote
+
+    if behind := behind_its_remote(project, offline=offline):
+        report.notes.append(f"{behind[0].upper()}{behind[1:]}.")
+    report.extra["behind"] = behind is not None
+    shown = project.settings.branch
+    try:
+        if shown and project.checkout and not project.checkout.is_on(shown):
+            report.notes.append(
+                f"Gitea shows the branch {shown}. On this one, only the bugs that you name sync."
+            )
+    except SyncError as error:
+        report.warn(str(error))
 
 
 def _show(report: Report, *, long: bool) -> None:

@@ -1,0 +1,212 @@
+"""Fetch, sync, commit and push; and if the branch has moved meanwhile, start again from its tip.
+
+A commit that could not be pushed is dropped, never rebased. It holds only write-backs, and the
+markers on Gitea make it safe to lose those.
+"""
+
+import random
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from gitea_sync.config import FILE_NAME, settings_of_copy
+from gitea_sync.errors import SyncError, UsageError
+from gitea_sync.files.folder import COMMENTS
+from gitea_sync.git import GitError
+from gitea_sync.git.addresses import is_branch_name
+from gitea_sync.git.clone import PrivateClone
+from gitea_sync.git.remote import Failure, GitRemote, RemoteError
+from gitea_sync.local.project import Project
+from gitea_sync.report import Action, Entry, Report
+from gitea_sync.state.lock import RunLock
+from gitea_sync.sync.branch import shown_branch
+from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.options import Options, Watcher
+from gitea_sync.sync.run import begin, failures_logged, finish
+from gitea_sync.sync.upstream.message import commit_message
+from gitea_sync.sync.upstream.remote import clone_path, server_of
+
+ROUNDS = 5
+_TRIES = 3
+_PAUSE_SECONDS = 0.3
+_SENT = (Action.CREATED, Action.PUSHED, Action.MERGED)
+
+
+def sync_upstream(
+    project: Project, connection: Connection, options: Options, watcher: Watcher, report: Report
+) -> None:
+    """`project` is the user's own. It gives the server, the token and the remote, and no more."""
+    with failures_logged(project, connection, options, report):
+        job = _Job(project, connection, options, watcher)
+    lock = RunLock(job.clone.root)
+    lock.acquire()
+    try:
+        with job.clone.in_use():
+            job.run(report)
+    finally:
+        lock.release()
+
+
+class _Job:
+    def __init__(
+        self, project: Project, connection: Connection, options: Options, watcher: Watcher
+    ) -> None:
+        self._project, self._connection, self._watcher = project, connection, watcher
+        if (checkout := project.checkout) is None:
+            raise UsageError("--upstream needs the bug folder to be in a git checkout")
+        branch = shown_branch(project, options)
+        if not is_branch_name(branch):
+            raise UsageError(
+                "--upstream needs a branch; set `branch` in the config, or pass --branch"
+            )
+        self._root = checkout.root
+        example = str(project.folder.path / "bug.md")
+        used = checkout.run("check-attr", "-z", "filter", "--", example).split("\0")[2]
+        if used not in ("unspecified", "unset"):
+            raise UsageError(
+                f"the bug files go through the git filter {used}, which --upstream cannot run; "
+                "use --commit"
+            )
+        self._remote = GitRemote.require(checkout, branch, server_of(project.settings))
+        self.clone = PrivateClone(clone_path(project, branch), self._remote)
+        bugs = [self._in_the_clone(bug) for bug in options.bugs]
+        self._options = replace(options, bugs=bugs, branch=branch, commit=False, upstream=False)
+        self._unfetched: RemoteError | None = None
+        self._is_fetched = False
+        """Whether the clone has just found a new tip, from which the run starts again."""
+
+    def run(self, report: Report) -> None:
+        sent: dict[str, Entry] = {}
+        for _ in range(ROUNDS):
+            latest = Report(report.command, report.dry_run, warnings=report.warnings)
+            try:
+                self._round(latest, sent)
+            finally:
+                vars(report).update(vars(latest))
+                _add_earlier(report, sent)
+            if not self._is_fetched or report.error or report.interrupted:
+                return
+            sent = {entry.id: entry for entry in report.bugs if entry.action in _SENT}
+        report.notes.append(f"{self._remote.branch} kept moving; the next run commits the files.")
+
+    def _round(self, report: Report, sent: dict[str, Entry]) -> None:
+        self._watcher.applying = False
+        with failures_logged(self._project, self._connection, self._options, report):
+            try:
+                copy = self._checked_out()
+            except GitError:
+                self.clone.discard()  # A crash of the machine may have damaged it.
+                copy = self._checked_out()
+        # An import counts only once it is in the branch's history. This list would make one
+        # whose commit was dropped look like a file that someone has deleted.
+        imported = self._connection.store.notes.imported(copy.folder.path)
+        if imported.get():
+            imported.set([])
+        options = self._options
+        if options.limit is not None:
+            created = sum(entry.action is Action.CREATED for entry in sent.values())
+            options = replace(options, limit=max(options.limit - created, 0))
+        plan = begin(copy, self._connection, options, report)
+        finish(plan, self._watcher, lambda written: self._publish(copy, written, report))
+        report.error = report.error or self._unfetched
+
+    def _checked_out(self) -> Project:
+        """The project as it is at the remote's tip."""
+        was_fetched, self._is_fetched = self._is_fetched, False
+        if not was_fetched:
+            self._fetch()
+        own, clone = self._project.settings, self.clone
+        file = own.file or self._root / FILE_NAME
+        config = (
+            clone.read(file.relative_to(self._root)) if file.is_relative_to(self._root) else None
+        )
+        where = f"{self._remote.name}/{self._remote.branch}"
+        try:
+            settings = settings_of_copy(own, self._root, clone.root, config)
+        except UsageError as error:
+            raise UsageError(f"in {where}: {error}") from None
+        clone.check_out(folder := settings.dir.relative_to(clone.root))
+        if not settings.dir.is_dir() or settings.dir.resolve() != settings.dir:
+            raise UsageError(f"{where} has no folder {folder}; commit the bug files, and push them")
+        return replace(Project.of(settings), original=self._project.folder.path)
+
+    def _fetch(self) -> None:
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                self.clone.fetch()
+                return
+            except RemoteError as error:
+                if error.failure is Failure.NO_BRANCH:
+                    raise
+                if error.failure is Failure.OTHER and tries_left:
+                    _pause()
+                    continue
+                # The user's own git may well have credentials that a scheduled job lacks.
+                if error.failure is Failure.OTHER or not self.clone.fetch_from_checkout():
+                    raise
+                self._unfetched = error
+                return
+
+    def _publish(self, copy: Project, written: Sequence[Path], report: Report) -> None:
+        if self._unfetched:
+            raise self._unfetched
+        if not written or self._watcher.stop.is_set():
+            return
+        clone, folder = self.clone, copy.folder.path
+        copies = sum(path.is_relative_to(folder / COMMENTS) for path in written)
+        commit, count = clone.commit(folder, written, commit_message(report, copies))
+        if commit and self._push(commit):
+            where = f"{self._remote.name}/{self._remote.branch}"
+            report.notes.append(f"Committed {count} of the files to {where}; `git pull` gets them.")
+            report.extra["commit"] = commit
+            clone.tidy()
+
+    def _push(self, commit: str) -> bool:
+        """False if the branch has moved. Only a fetch tells that, or that a reply was lost."""
+        clone, parent = self.clone, self.clone.tip
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                self._remote.push(clone.root, commit, parent)
+                break
+            except RemoteError as error:
+                if error.failure is Failure.OTHER:
+                    _pause()
+                with suppress(SyncError):
+                    clone.fetch()
+                if clone.tip != parent:
+                    self._is_fetched = not clone.contains(commit, clone.tip)
+                    return not self._is_fetched
+                if not tries_left or error.failure not in (Failure.OTHER, Failure.MOVED):
+                    raise
+        return True
+
+    def _in_the_clone(self, bug: str) -> str:
+        """A BUG argument that is a path into the user's checkout means that file of the branch."""
+        path = Path(bug).absolute()
+        if (
+            bug
+            and path.exists()
+            and (path := path.resolve()).is_relative_to(self._project.folder.path)
+        ):
+            return str(self.clone.root / path.relative_to(self._root))
+        return bug
+
+
+def _add_earlier(report: Report, sent: dict[str, Entry]) -> None:
+    """What earlier rounds did on Gitea stays done, though a later one only records its keys."""
+    if not sent:
+        return
+    listed = {entry.id for entry in report.bugs}
+    report.bugs = [
+        sent.get(entry.id, entry) if entry.action in (Action.LINKED, Action.PULLED) else entry
+        for entry in report.bugs
+    ]
+    unlisted = [entry for entry in sent.values() if entry.id not in listed]
+    report.bugs += unlisted
+    report.unlisted = max(report.unlisted - len(unlisted), 0)
+
+
+def _pause() -> None:
+    time.sleep(random.uniform(0, _PAUSE_SECONDS))
