@@ -10,7 +10,7 @@ import tomllib
 import pytest
 import yaml
 
-from tests.support import bugs
+from tests.support import bugs, hosting
 from tests.support.clone import Clone
 
 
@@ -39,6 +39,7 @@ def test_init_needs_no_answers(fresh, gitea, tracker, home):
         "url": gitea.url,
         "repo": tracker.repo,
         "dir": "work/tickets",
+        "branch": "main",
         "status": {"on_close": "Done", "on_reopen": "To Do"},
     }
     fresh.run("-C", "work", "push")
@@ -54,6 +55,33 @@ def test_init_saves_nothing_that_does_not_work(fresh, home):
     (fresh.root.parent / "token").write_text("wrong-token")
     fresh.run("init", "--token-file", "../token", code=1)
     assert not (fresh.root / "gitea-sync.toml").exists() and not (home / ".config").exists()
+
+
+@pytest.mark.parametrize("default", ["master", "trunk"])
+def test_init_writes_a_default_branch_that_exists(fresh, default):
+    fresh.git("branch", "--move", default)
+    if default == "trunk":
+        fresh.git("update-ref", "refs/remotes/origin/trunk", "HEAD")
+        fresh.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
+    fresh.git("checkout", "--quiet", "-b", "topic")
+    assert "is not checked out" in fresh.run("init", "--token-file", "../token").out
+    assert tomllib.loads((fresh.root / "gitea-sync.toml").read_text())["branch"] == default
+    assert f"--branch {default} " in fresh.run("schedule").out
+    fresh.git("branch", "--delete", default)
+    fresh.git("update-ref", "-d", "refs/remotes/origin/trunk")
+    assert f"there is no branch {default}" in fresh.run("doctor", code=1).out
+
+
+def test_init_sets_the_driver_up_where_a_config_exists(linked, monkeypatch):
+    hosting.with_the_program_on_the_path(monkeypatch)
+    linked.configure("")
+    before = hosting.everything_in(linked)
+    assert 'add: branch = "main"' in linked.run("init", "--no-git").out
+    assert hosting.everything_in(linked) == before
+    assert "warn  driver" in linked.run("doctor").out
+    linked.run("init")
+    assert "merge=gitea-sync" in (linked.root / ".gitattributes").read_text()
+    assert "ok    driver" in linked.run("doctor").out
 
 
 def converse(clone, arguments, answers):
@@ -85,7 +113,7 @@ def test_on_a_terminal_the_token_is_not_echoed_and_the_guard_asks(fresh, gitea, 
 
 def test_doctor_names_the_broken_link(linked, gitea):
     checks = linked.json("doctor").json["checks"]
-    assert len(checks) == 10 and all(check["ok"] for check in checks)
+    assert len(checks) == 15 and all(check["ok"] for check in checks)
     linked.env["GITEA_SYNC_TOKEN"] = gitea.token(scopes=("read:issue", "read:repository"))
     failed = [line for line in linked.run("doctor", code=1).out.splitlines() if "FAIL" in line]
     assert len(failed) == 1 and "scopes" in failed[0] and "write:issue" in failed[0]
@@ -94,7 +122,7 @@ def test_doctor_names_the_broken_link(linked, gitea):
 def test_the_crontab_line_runs_in_crons_bare_environment(fresh, gitea, tracker, home):
     fresh.run("init", "--token-file", "../token")
     line = fresh.run("schedule").out.strip()
-    assert line.startswith("*/5 * * * * ") and "--branch main" in line
+    assert line.startswith("*/5 * * * * ") and "--remind 24 --branch main" in line
     assert gitea.sync_token not in line and line.count("%") == line.count("\\%") > 0
     command = line.split(" ", 5)[5].replace("\\%", "%")
     env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LOGNAME": "kim", "SHELL": "/bin/sh"}
@@ -107,7 +135,7 @@ def test_the_systemd_units(fresh, tmp_path):
     result = fresh.run("schedule", "systemd", "--every", 10)
     assert "no token" in result.err and "OnCalendar=*:0/10" in result.out
     fresh.run("schedule", "--every", 45, code=2)
-    assert "100%% $$fresh" in result.out
+    assert "100%% $$fresh" in result.out and "enable-linger" in result.out
     units = []
     for unit in result.out.split("# ~/.config/systemd/user/")[1:]:
         name, _, text = unit.partition("\n")
@@ -118,11 +146,39 @@ def test_the_systemd_units(fresh, tmp_path):
         subprocess.run(["systemd-analyze", "verify", *units], check=True)
 
 
-def test_the_workflow(fresh):
-    steps = yaml.safe_load(fresh.run("schedule", "actions").out)["jobs"]["sync"]["steps"]
-    assert steps[0]["with"] == {"ref": "main", "fetch-depth": 0}
-    assert "gitea-sync sync --quiet --branch main --commit" in steps[3]["run"]
-    assert steps[3]["env"] == {"GITEA_SYNC_TOKEN": "${{ secrets.SYNC_TOKEN }}"}
+def test_a_job_gets_this_shells_network_and_git_without_credentials(fresh):
+    hosting.wrap_git(fresh, "")
+    fresh.env |= {"HTTPS_PROXY": "http://kim:p@ss@proxy.invalid:3128", "no_proxy": "a.invalid"}
+    fresh.env |= {"SSL_CERT_DIR": "/certs"}
+    result = fresh.run("schedule", "--upstream")
+    assert {
+        "HTTPS_PROXY=http://proxy.invalid:3128",
+        "no_proxy=a.invalid",
+        "SSL_CERT_DIR=/certs",
+        f"PATH={fresh.root.with_name('bin')}:/usr/bin:/bin",
+        "--upstream",
+    } <= set(result.out.split())
+    assert "credentials in HTTPS_PROXY" in result.err and "p@ss" not in result.out + result.err
+    fresh.git("remote", "remove", "origin")
+    fresh.run("schedule", "--upstream", "--url", "https://git.invalid", "--repo", "a/b", code=2)
+
+
+def test_the_workflows_commands_push_to_a_protected_branch(clone, gitea, tracker, monkeypatch):
+    """Only the user of the given token may push, and the runner's checkout is shallow."""
+    hosting.with_the_program_on_the_path(monkeypatch)
+    clone.add(1)
+    address = hosting.on_gitea(clone, gitea, tracker)
+    rule = {"enable_push": True, "enable_push_whitelist": True}
+    rule |= {"rule_name": "main", "push_whitelist_usernames": ["mate"]}
+    tracker.admin("POST", "/branch_protections", rule)
+    steps = yaml.safe_load(clone.run("schedule", "actions").out)["jobs"]["sync"]["steps"]
+    assert steps[0]["with"] == {"ref": "main", "persist-credentials": False}
+    assert steps[-1]["env"] == {"GITEA_SYNC_TOKEN": "${{ secrets.SYNC_TOKEN }}"}
+    runner = clone.root.with_name("runner")
+    clone.git("clone", "--quiet", "--depth=1", f"{gitea.url}/{tracker.repo}.git", str(runner))
+    env = {**os.environ, "GITEA_SYNC_TOKEN": gitea.token("mate", hosting.PUSH_SCOPES)}
+    subprocess.run(["sh", "-ec", steps[-1]["run"]], cwd=runner, env=env, check=True)
+    assert hosting.teammate(clone, address).file().keys.issue == 1
 
 
 def test_check_needs_no_server_and_fix_unfolds(tmp_path):

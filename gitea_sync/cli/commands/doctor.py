@@ -1,12 +1,21 @@
 """`doctor`: find what keeps a run from working."""
 
+from typing import Annotated
+
+from typer import Option
+
 from gitea_sync.cli.boundary import execute
 from gitea_sync.cli.flags import Common, with_flag_groups
 
 
 @with_flag_groups
-def doctor(common: Common) -> None:
-    """Test each link from the config to write access.
+def doctor(
+    common: Common,
+    upstream: Annotated[
+        bool, Option("--upstream", help="Fail if `sync --upstream` could not push.")
+    ] = False,
+) -> None:
+    """Test each link from the config to the git push.
 
     \b
     Example:
@@ -14,4 +23,4 @@ def doctor(common: Common) -> None:
     """
     from gitea_sync.cli.setup.doctor import examine, show
 
-    execute("doctor", common, lambda _: examine(common), show)
+    execute("doctor", common, lambda _: examine(common, upstream=upstream), show)

@@ -1,7 +1,9 @@
 """`doctor`: test each link in turn, and name the remedy for what fails."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
+from urllib.parse import quote
 
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.terminal import say
@@ -10,13 +12,22 @@ from gitea_sync.core.times import moment
 from gitea_sync.credentials import SCOPES, require_token
 from gitea_sync.errors import SyncError
 from gitea_sync.files import atomic
+from gitea_sync.git.remote import GitRemote
+from gitea_sync.local import driver_setup
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
 from gitea_sync.sync.connection import require_writable
+from gitea_sync.sync.upstream.remote import behind_its_remote, clone_path, server_of
 from gitea_sync.sync.workspace import Workspace
 
+_PATIENCE_SECONDS = 20.0
 
-def examine(common: Common) -> Report:
+
+class _AdviceError(SyncError):
+    """Something is amiss, but syncing works. It does not change the exit code."""
+
+
+def examine(common: Common, *, upstream: bool) -> Report:
     report = Report("doctor")
     checks = report.extra["checks"] = []
     failures: list[tuple[str, SyncError]] = []
@@ -24,17 +35,25 @@ def examine(common: Common) -> Report:
     def passes(name: str, test: Callable[[], str]) -> bool:
         try:
             checks.append({"name": name, "ok": True, "message": test()})
+        except _AdviceError as advice:
+            checks.append({"name": name, "ok": True, "message": str(advice), "warning": True})
         except SyncError as error:
             checks.append({"name": name, "ok": False, "message": str(error)})
             failures.append((name, error))
         return bool(checks[-1]["ok"])
 
     with ExitStack() as opened:
-        links = _Checks(common, opened)
+        links = _Checks(common, opened, upstream=upstream)
         if passes("config", links.config):
             remote = ("token", "connection", "version", "repository", "scopes", "access")
-            all(passes(name, getattr(links, name)) for name in remote)
+            is_connected = all(passes(name, getattr(links, name)) for name in remote)
             passes("folder", links.folder)
+            if passes("git", links.git) and links.has_git:
+                passes("branch", links.branch)
+                passes("driver", links.driver)
+                passes("checkout", links.checkout)
+                if is_connected:
+                    passes("push", links.push)
             if passes("state", links.state):
                 passes("last run", links.last_run)
     if failures:
@@ -47,6 +66,8 @@ def examine(common: Common) -> Report:
 def show(report: Report) -> None:
     for check in report.extra.get("checks", []):
         mark, colour = ("ok", "") if check["ok"] else ("FAIL", "red")
+        if check.get("warning"):
+            mark, colour = "warn", "yellow"
         say(f"{mark:<4}  {check['name']:<10}  {check['message']}", colour, wrap=False)
 
 
@@ -56,8 +77,9 @@ class _Checks:
     _workspace: Workspace
     _repository: Repository
 
-    def __init__(self, common: Common, opened: ExitStack) -> None:
-        self._common, self._opened = common, opened
+    def __init__(self, common: Common, opened: ExitStack, *, upstream: bool) -> None:
+        self._common, self._opened, self._upstream = common, opened, upstream
+        self.has_git = False
 
     def config(self) -> str:
         settings = self._common.settings()
@@ -100,6 +122,77 @@ class _Checks:
         if invalid := sum(bool(file.error) and not file.opted_out for file in files):
             raise SyncError(f"{invalid} of the files cannot be read; run `gitea-sync check`")
         return f"{workspace.folder.shown()}, writable, with {len(files)} bugs"
+
+    def git(self) -> str:
+        checkout = self._workspace.checkout
+        if checkout is None:
+            if self._upstream:
+                raise SyncError("--upstream needs the bug folder to be in a git checkout")
+            return "not in a checkout, so fewer edits can be merged"
+        checkout.branch()
+        self.has_git = True
+        version = checkout.run("version").strip()
+        if [int(part) for part in re.findall(r"\d+", version)[:2]] < [2, 25]:
+            raise _AdviceError(f"{version}; --commit of many files needs 2.25, so upgrade git")
+        return version
+
+    def branch(self) -> str:
+        checkout, shown = self._workspace.checkout, self._workspace.settings.branch
+        assert checkout is not None
+        if not shown:
+            return "not set, so every branch syncs; set `branch` to keep unmerged work off Gitea"
+        if checkout.is_on(shown):
+            return f"Gitea shows {shown}, which is checked out"
+        refs = (f"refs/heads/{shown}", f"refs/remotes/*/{shown}")
+        if not checkout.run("for-each-ref", *refs):
+            raise SyncError(f"there is no branch {shown} here; fetch it, or correct `branch`")
+        return f"Gitea shows {shown}; on this branch, only the bugs that you name sync"
+
+    def driver(self) -> str:
+        try:
+            return driver_setup.diagnose(self._workspace.project)
+        except SyncError as error:
+            raise _AdviceError(str(error)) from None
+
+    def checkout(self) -> str:
+        if behind := behind_its_remote(self._workspace.project):
+            raise _AdviceError(behind)
+        return "not known to be behind a remote"
+
+    def push(self) -> str:
+        """A push that would fail is a fault only where `sync --upstream` is in use."""
+        project, checkout = self._workspace.project, self._workspace.checkout
+        assert checkout is not None
+        branch = project.settings.branch or checkout.branch()
+        is_needed = self._upstream or clone_path(project, branch).exists()
+        find = GitRemote.require if is_needed else GitRemote.find
+        remote = find(checkout, branch, server_of(project.settings))
+        if remote is None or not branch:
+            return "there is no remote branch, which only `sync --upstream` needs"
+        try:
+            self._rehearse(remote)
+        except SyncError as error:
+            if is_needed:
+                raise
+            raise _AdviceError(f"`sync --upstream` would fail: {error}") from None
+        how = "the token" if remote.used_token else "git's own credentials"
+        return f"`sync --upstream` can push to {branch} on {remote.name}, with {how}"
+
+    def _rehearse(self, remote: GitRemote) -> None:
+        remote.patience = _PATIENCE_SECONDS
+        if not remote.tip():
+            raise SyncError(f"{remote.name} has no branch {remote.branch}; push it")
+        remote.rehearse_push()
+        if remote.is_giteas():
+            # Gitea applies a branch's rules only to a real push, but it can be asked for them.
+            path = f"/repos/{self._repository.name}/branches/{quote(remote.branch)}"
+            rules = self._workspace.connection.api.client.get(path).data
+            if (
+                isinstance(rules, dict)
+                and rules.get("protected")
+                and not rules.get("user_can_push")
+            ):
+                raise remote.protected_error()
 
     def state(self) -> str:
         self._workspace.connection.store.verify()

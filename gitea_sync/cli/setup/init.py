@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from gitea_sync import credentials
@@ -11,12 +12,15 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.progress import ask
 from gitea_sync.config import FILE_NAME
+from gitea_sync.core.issue import Repository
 from gitea_sync.core.mode import Mode
 from gitea_sync.core.state import HELD
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.credentials import SCOPES, Token
-from gitea_sync.errors import UsageError
+from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.discover import bug_folder
+from gitea_sync.git import Checkout
+from gitea_sync.local import driver_setup
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import ENV_PREFIX, Settings
 from gitea_sync.sync.options import Options
@@ -25,7 +29,7 @@ from gitea_sync.sync.plan.steps import Create
 from gitea_sync.sync.workspace import Workspace, plan
 
 
-def initialise(common: Common) -> Report:
+def initialise(common: Common, *, git: bool) -> Report:
     report = Report("init")
     settings = _settings(common)
     path = (common.config or settings.file or settings.root / FILE_NAME).resolve()
@@ -45,15 +49,23 @@ def initialise(common: Common) -> Report:
         notes.append(f"Token: from {stored.source}")
     else:
         notes.append(f"Token: saved in {credentials.save_token(settings.url, token)}")
+    branch = settings.branch or _default_branch(workspace.checkout, first.run.repository)
     if path.exists():
         notes.append(f"Config: {path.name} exists, and is left as it is")
+        if branch and not settings.branch:
+            notes.append(f"To keep unmerged work off Gitea, add: branch = {_quoted(branch)}")
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
-            file.writelines(
-                f"{line}\n" for line in _config(settings, path.parent, first.run.rules.vocabulary)
-            )
+            lines = _config(settings, path.parent, branch, first.run.rules.vocabulary)
+            file.writelines(f"{line}\n" for line in lines)
         notes.append(f"Config: wrote {path.name}; it holds no secret, so commit it")
+        settings.branch = branch
+    if git:
+        try:
+            notes += driver_setup.install(workspace.project)
+        except SyncError as error:
+            report.warn(f"the merge driver is not set up: {error}")
     notes += ["", *_outlook(first)]
     return report
 
@@ -96,14 +108,32 @@ def _token(settings: Settings) -> Token:
         raise KeyboardInterrupt from None
 
 
-def _config(settings: Settings, folder: os.PathLike[str], vocabulary: Vocabulary) -> Iterator[str]:
-    def quoted(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
+def _default_branch(checkout: Checkout | None, repository: Repository) -> str:
+    """A repository with no code names a default branch too, so only one that exists here counts."""
+    if checkout is None:
+        return ""
+    origins = checkout.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").strip()
+    names = [origins.removeprefix("refs/remotes/origin/"), "main", "master"]
+    names.insert(1 if repository.empty else 0, repository.default_branch)
+    for name in filter(None, names):
+        if any(checkout.commit_at(f"refs/{kind}/{name}") for kind in ("heads", "remotes/origin")):
+            return name
+    return checkout.ask("symbolic-ref", "--quiet", "HEAD").strip().removeprefix("refs/heads/")
 
+
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _config(
+    settings: Settings, folder: os.PathLike[str], branch: str, vocabulary: Vocabulary
+) -> Iterator[str]:
     yield "# gitea-sync. config.example.toml shows every setting. The token is kept elsewhere."
-    yield f"url = {quoted(settings.url)}"
-    yield f"repo = {quoted(settings.repo)}"
-    yield f"dir = {quoted(os.path.relpath(settings.dir, folder).replace(os.sep, '/'))}"
+    yield f"url = {_quoted(settings.url)}"
+    yield f"repo = {_quoted(settings.repo)}"
+    yield f"dir = {_quoted(os.path.relpath(settings.dir, folder).replace(os.sep, '/'))}"
+    if branch:
+        yield f"branch = {_quoted(branch)}   # the branch that Gitea shows"
     yield ""
     yield '# create = "open"       # keep bugs that are already closed off Gitea'
     yield "# private_fields = []   # frontmatter keys that never leave this machine"
@@ -112,10 +142,10 @@ def _config(settings: Settings, folder: os.PathLike[str], vocabulary: Vocabulary
         yield "[status]"
         for state, closed in (("open", False), ("closed", True)):
             found = [word for word in words if vocabulary.is_closed(word) == closed]
-            yield from [f"# Found, and read as {state}: {quoted(found)}"] if found else []
+            yield from [f"# Found, and read as {state}: {_quoted(found)}"] if found else []
         yield "# What a close or a reopen on Gitea writes into a file:"
-        yield f"on_close = {quoted(vocabulary.on_close)}"
-        yield f"on_reopen = {quoted(vocabulary.on_reopen)}"
+        yield f"on_close = {_quoted(vocabulary.on_close)}"
+        yield f"on_reopen = {_quoted(vocabulary.on_reopen)}"
 
 
 def _outlook(first: Plan) -> Iterator[str]:
@@ -127,4 +157,9 @@ def _outlook(first: Plan) -> Iterator[str]:
         yield f"It would hold {held} of the bugs: `gitea-sync status` says why."
     needs_yes = max(len(creates), updates) > first.run.project.settings.max_changes
     command = "push" if creates or updates else "sync"
+    project = first.run.project
+    shown = project.settings.branch
+    with suppress(SyncError):
+        if shown and project.checkout and not project.checkout.is_on(shown):
+            yield f"Gitea shows the branch {shown}, which is not checked out; switch to it first."
     yield f"Next: gitea-sync {command}{' --yes' if needs_yes else ''}"

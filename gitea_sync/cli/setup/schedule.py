@@ -4,18 +4,33 @@ import json
 import os
 import re
 import shlex
+import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from gitea_sync.cli.flags import Common
 from gitea_sync.credentials import stored_token
 from gitea_sync.errors import UsageError
 from gitea_sync.git import Checkout
+from gitea_sync.git.remote import GitRemote
 from gitea_sync.report import Report
 from gitea_sync.settings import ENV_PREFIX, Settings
 
 # A scheduled run must find the same token, certificates, state and lock as this shell does.
-_INHERITED = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "SSL_CERT_FILE")
+_INHERITED = (
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "GIT_SSL_CAINFO",
+    "GIT_SSL_CAPATH",
+    "GIT_CONFIG_GLOBAL",
+    "NO_PROXY",
+    "no_proxy",
+)
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+_CRONS_PATH = ("/usr/bin", "/bin")
 _GIVEN_AS_FLAGS = ("TOKEN", "URL", "REPO", "DIR")
 
 _UNITS = """\
@@ -38,12 +53,14 @@ OnCalendar={calendar}
 [Install]
 WantedBy=timers.target
 
-# Then: systemctl --user enable --now {name}.timer"""
+# Then: systemctl --user enable --now {name}.timer
+# And, so that it also runs while you are logged out: loginctl enable-linger"""
 
 _WORKFLOW = """\
 # .gitea/workflows/gitea-sync.yml
-# In the repository's Actions settings, add the secret SYNC_TOKEN (the token)
-# and the variable SYNC_PACKAGE (the git URL that pip installs gitea-sync from).
+# In the repository's Actions settings, add the secret SYNC_TOKEN (a token with the scopes
+# write:issue and write:repository, whose user may push to the branch) and the variable
+# SYNC_PACKAGE (the git URL that pip installs gitea-sync from).
 name: gitea-sync
 on:
   schedule:
@@ -58,7 +75,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           ref: {branch}
-          fetch-depth: 0
+          persist-credentials: false
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -66,33 +83,40 @@ jobs:
         env:
           SYNC_PACKAGE: ${{{{ vars.SYNC_PACKAGE }}}}
       - run: |
-          git config user.name gitea-sync
-          git config user.email gitea-sync@noreply.invalid
+          git remote set-url origin {address}
           {command}
         env:
-          GITEA_SYNC_TOKEN: ${{{{ secrets.SYNC_TOKEN }}}}
-      - if: always()
-        run: git push"""
+          GITEA_SYNC_TOKEN: ${{{{ secrets.SYNC_TOKEN }}}}"""
 
 
 def job_text(
-    common: Common, scheduler: str, minutes: int, branch: str | None, *, commit: bool
+    common: Common,
+    scheduler: str,
+    minutes: int,
+    branch: str | None,
+    *,
+    commit: bool,
+    upstream: bool,
 ) -> Report:
     settings, report = common.settings(), Report("schedule")
     settings.require_server()
     if 60 % minutes:
         raise UsageError("--every must divide an hour evenly, as 5, 15 and 30 do")
     checkout = Checkout.around(settings.dir)
-    branch = branch or (checkout.branch() if checkout else "")
-    flags = ["sync", "--quiet", *(["--branch", branch] if branch else [])]
+    branch = branch or (settings.branch or checkout.branch() if checkout else "")
+    flags = ["sync", "--quiet", "--remind", "24", *(["--branch", branch] if branch else [])]
     times = "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"
     if scheduler == "actions":
         report.extra["text"] = _workflow(settings, flags, branch, times)
         return report
 
-    command = [*_program(), "-C", str(settings.root), *flags, *(["--commit"] if commit else [])]
-    command += _settings_flags(common, settings)
-    env = _environment()
+    if upstream:
+        if not (checkout and branch):
+            raise UsageError("--upstream needs the bug folder to be on a git branch; pass --branch")
+        GitRemote.require(checkout, branch, None)
+    flags += ["--upstream"] if upstream else ["--commit"] if commit else []
+    command = [*_program(), "-C", str(settings.root), *flags, *_settings_flags(common, settings)]
+    env = [*_environment(), *_proxies(report), *(_path() if checkout else [])]
     if not all(word.isprintable() for word in (*command, *env)):
         raise UsageError("a path or a setting has a line break, which no scheduler can hold")
     if not (settings.token_file or stored_token(settings.url)):
@@ -114,11 +138,17 @@ def job_text(
 def _workflow(settings: Settings, flags: list[str], branch: str, times: str) -> str:
     if not branch or not settings.dir.is_relative_to(settings.root):
         raise UsageError("a workflow needs the bug folder to be on a git branch; pass --branch")
-    command = ["gitea-sync", *flags, "--commit", "--url", settings.url, "--repo", settings.repo]
+    command = ["gitea-sync", *flags, "--upstream", "--url", settings.url, "--repo", settings.repo]
     command += ["--dir", settings.dir.relative_to(settings.root).as_posix()]
     if settings.file and settings.file.parent != settings.root:
         command += ["--config", os.path.relpath(settings.file, settings.root)]
-    return _WORKFLOW.format(times=times, branch=json.dumps(branch), command=shlex.join(command))
+    return _WORKFLOW.format(
+        times=times,
+        branch=json.dumps(branch),
+        # A runner may know the server by another address, to which the token would not be sent.
+        address=shlex.quote(f"{settings.url}/{settings.repo}.git"),
+        command=shlex.join(command),
+    )
 
 
 def _program() -> list[str]:
@@ -148,6 +178,23 @@ def _environment() -> list[str]:
             )
         )
     ]
+
+
+def _proxies(report: Report) -> Iterator[str]:
+    """Others can read a job's command line, so a proxy's credentials are left out."""
+    for name, value in sorted(os.environ.items()):
+        if value and name.upper() in _PROXIES:
+            if (bare := re.sub(r"^(\w+://)?.*@", r"\1", value)) != value:
+                report.warn(f"the credentials in {name} are left out; the job may need them")
+            yield f"{name}={bare}"
+
+
+def _path() -> list[str]:
+    """A PATH with this shell's git on it, where a scheduler would find another one, or none."""
+    found = shutil.which("git")
+    if not found or (folder := os.path.dirname(os.path.abspath(found))) in _CRONS_PATH:
+        return []
+    return ["PATH=" + os.pathsep.join([folder, *_CRONS_PATH])]
 
 
 def _systemd_word(word: str) -> str:
