@@ -212,7 +212,8 @@ def test_the_users_git_config_and_hooks_change_nothing(
     plain = (home / ".gitconfig").read_text()
     (home / ".gitconfig").write_text(
         f"[core]\nhooksPath = {tmp_path}/hooks\nautocrlf = true\nsparseCheckoutCone = true\n"
-        "[commit]\ngpgSign = true\n[push]\ngpgSign = true\ndefault = nothing\n[color]\nui = always\n"
+        "[commit]\ngpgSign = true\n[push]\ngpgSign = true\ndefault = nothing\n"
+        "[color]\nui = always\n"
         "[log]\ndiffMerges = combined\n[status]\nshowUntrackedFiles = no\n[fetch]\nprune = true\n"
     )
     tracker.edit(1, title="Retitled")
