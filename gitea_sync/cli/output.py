@@ -28,7 +28,7 @@ _DONE = {
     Action.MERGED: _Group("Merged", "green"),
     Action.IMPORTED: _Group("Written as new files", "green"),
     Action.LINKED: _Group("Sync keys recorded", "green"),
-    Action.UNDONE: _Group("Snapshot back into files, to be sent by `gitea-sync push`", "yellow"),
+    Action.UNDONE: _Group("Put back into files, to be sent by `gitea-sync push`", "yellow"),
     Action.FAILED: _Group("Failed", "red"),
 }
 _PLANNED = {
@@ -38,6 +38,7 @@ _PLANNED = {
     Action.MERGED: _Group("Would merge", "yellow"),
     Action.IMPORTED: _Group("Would write as new files", "cyan"),
     Action.LINKED: _Group("Would record sync keys"),
+    Action.UNDONE: _Group("Would put back into files", "yellow"),
 }
 _FOUND = {
     State.NEW: _Group("New, to be created by `gitea-sync push`", "green"),
