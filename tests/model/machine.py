@@ -82,6 +82,7 @@ class Machine(RuleBasedStateMachine):
         self.count = 0
         self.retired, self.left_gitea, self.may_return = set(), set(), set()
         self.edited, self.taken = set(), set()
+        self.from_the_web = set()
         self.issue_of = {}
         self.unmarked = set()
         self.writes = 0
@@ -102,6 +103,7 @@ class Machine(RuleBasedStateMachine):
         if shared:
             first.commit()
         self.clones.append(first.another("second"))
+        self.clones = [self._as_clone(clone) for clone in self.clones]
         for index, toml in enumerate(SETTINGS):
             (self.folder / f"{index}.toml").write_text(toml)
 
@@ -128,8 +130,7 @@ class Machine(RuleBasedStateMachine):
             text = re.sub(r'(?m)(?<=^status: ")\w+', what, text)
         clone.write(number, text)
         self.retired |= tokens(before) - tokens(text)
-        self.edited.add(version := version_of(number, clone.file(number)))
-        self.taken.discard(version)
+        self._note_edit(clone, number)
 
     @rule(number=numbers, what=web_edits)
     def edit_an_issue(self, number, what):
@@ -159,6 +160,7 @@ class Machine(RuleBasedStateMachine):
             team.edit(issue_number, assignees=[] if issue["assignees"] else ["mate"])
         if what == "title":
             self.retired |= tokens(issue["title"])
+        self.from_the_web |= self._on_gitea(number) - before
         gone = before - self._on_gitea(number)
         self.retired |= gone
         self.left_gitea |= gone
@@ -280,7 +282,7 @@ class Machine(RuleBasedStateMachine):
         assert report.exit_code == 0, report
         assert {entry.id for entry in report.bugs} <= held
         for number in BUGS:
-            if any(entry.id == f"bug-{number}" for entry in report.bugs):
+            if any(entry.id == self.clones[index].file(number).id for entry in report.bugs):
                 after = self._on_gitea(number) & tokens(self.clones[index].read(number))
                 self.retired |= before[number] - after
                 self.may_return |= before[number]
@@ -289,7 +291,7 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def one_bug_has_one_issue(self):
-        counts = Counter(self._bug_of(issue) for issue in self.gitea.issues.values())
+        counts = Counter(self._bug_of(issue) for issue in self._bug_issues().values())
         assert max(counts.values(), default=1) == 1, "a duplicate"
 
     def _run(self, index, mode, fault=None, dry_run=False):
@@ -315,7 +317,7 @@ class Machine(RuleBasedStateMachine):
             )
         finally:
             self.one_bug_has_one_issue()
-            self.issue_of = {self._bug_of(i): n for n, i in reversed(self.gitea.issues.items())}
+            self.issue_of = {self._bug_of(i): n for n, i in reversed(self._bug_issues().items())}
             for number in BUGS:
                 self._check_file(files[number], clone.file(number))
                 self._check_issue(number, on_gitea[number])
@@ -324,7 +326,7 @@ class Machine(RuleBasedStateMachine):
             assert mode.pushes or self.writes == writes, "pull wrote to Gitea"
 
         assert report.error is None, report.error
-        blameless = {f"bug-{number}" for number in idle - self.unmarked}
+        blameless = {files[number].id for number in idle - self.unmarked}
         assert not conflicts(report) & blameless, "a clone with no edits is in conflict"
         states = {entry.id: entry for entry in report.bugs}
         assert states["broken"].state is State.INVALID, "the bad bug was passed over"
@@ -355,6 +357,16 @@ class Machine(RuleBasedStateMachine):
         if number not in self.unmarked:
             assert not (after - before) & (self.left_gitea - self.may_return), "reverted"
         self.left_gitea |= before - after
+
+    def _note_edit(self, clone, number):
+        self.edited.add(version := version_of(number, clone.file(number)))
+        self.taken.discard(version)
+
+    def _as_clone(self, clone):
+        return clone
+
+    def _bug_issues(self):
+        return self.gitea.issues
 
     def _has_own_edits(self, number, file):
         version = version_of(number, file)
@@ -391,7 +403,9 @@ class Machine(RuleBasedStateMachine):
         return {n: self._on_gitea(n) | tokens(self.clones[index].read(n)) for n in BUGS}
 
     def _bug_of(self, issue):
-        return 3 - int(re.search(r"(?m)^see \[?bug-(\d)", issue["body"])[1])
+        mention = re.search(r"(?m)^see \[?bug-(\d)", issue["body"])
+        assert mention, "an issue was emptied"
+        return 3 - int(mention[1])
 
     def _token(self):
         self.count += 1
