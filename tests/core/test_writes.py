@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from gitea_sync.core import body, writes
+from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.mode import Mode
-from gitea_sync.core.pairing import Pairing
 from gitea_sync.core.record import Record
 from gitea_sync.core.writes import FileAction, Intent, Writes
 from tests.support.issues import RULES, pushed, verdict_of, version

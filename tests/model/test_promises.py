@@ -5,7 +5,8 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from gitea_sync.core import merge, pairing, render
+from gitea_sync.core import merge, render
+from gitea_sync.core.identity import pairing
 from gitea_sync.sync.apply import work
 from tests.model.machine import Machine
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from gitea_sync.core import writes
 from gitea_sync.core.decide import Verdict, decide
+from gitea_sync.core.identity.pairing import Held, Pairer, Pairing
 from gitea_sync.core.merge import Side, merge
-from gitea_sync.core.pairing import Held, Pairer, Pairing
 from gitea_sync.core.state import Basis, State
 from gitea_sync.core.writes import Intent, Writes
 from gitea_sync.errors import InvalidFileError

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from gitea_sync.core.decide import Verdict
+from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.merge import Side
-from gitea_sync.core.pairing import Pairing
 from gitea_sync.core.record import Record
 from gitea_sync.core.render import Draft
 from gitea_sync.core.snapshot import Snapshot
