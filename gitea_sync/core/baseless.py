@@ -10,6 +10,8 @@ from gitea_sync.core.merge import Clash, Merge, Merger, Side, with_status_date
 from gitea_sync.core.reading import Reading, Rules
 from gitea_sync.core.record import UNKNOWN, Record, Value, changed_fields, word_key
 
+_FEW_LINES = 100
+
 
 def first_contact(
     local: Record,
@@ -29,7 +31,8 @@ def first_contact(
         title_safe = title_safe or _title_within(issue.title, record.title)
         lines -= {line.strip() for line in (*source.splitlines(), *record.text.split("\n"))}
         # The earlier tool may have sent a one-line file's body as one line.
-        lines = {line for line in lines if len(line) < 80 or line not in source}
+        if len(lines) <= _FEW_LINES:
+            lines = {line for line in lines if len(line) < 80 or line not in source}
         if title_safe and not lines:
             break
 
@@ -40,7 +43,7 @@ def first_contact(
         text = cast(str, merger.clash(Clash("text", None, text, theirs.text)))
 
     fields = {**theirs.fields}
-    for name in set(changed_fields(local, theirs)) - {"tags", "assignees", "status"}:
+    for name in sorted(set(changed_fields(local, theirs)) - {"tags", "assignees", "status"}):
         if local.word(name).lower() not in ("", UNKNOWN):
             fields[name] = local.fields[name]
             if name in sidebar.SINGLE_VALUED:

@@ -1,7 +1,7 @@
 """The decision table: given a file and its issue, what should both hold?"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
@@ -17,6 +17,7 @@ from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand
 from gitea_sync.core.record import Record, changed_fields
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.state import Basis, State
+from gitea_sync.core.trust import vetted
 
 CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
 
@@ -45,6 +46,24 @@ class Past(Protocol):
     def committed(self) -> Iterator[Version]:
         """The file in the commits behind HEAD, newest first."""
 
+    def synced_at(self, record_hash: str) -> str:
+        """The issue's `updated_at` when this machine found that record on it, or ""."""
+
+    def was_pushed(self, record_hash: str) -> bool:
+        """Whether this machine sent that record, just as a file had it."""
+
+    def had_file(self, name: str) -> bool:
+        """Whether this branch has had a file for the issue, which its marker calls `name`."""
+
+    def last_written(self) -> SyncKeys | None:
+        """The keys that this machine last wrote for the issue, on this branch."""
+
+    def wrote_only_keys(self) -> bool:
+        """Whether all that this machine has pulled into the file is committed."""
+
+    def titles(self) -> Iterator[str]:
+        """The titles that the issue has had before, oldest first. It costs a request."""
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -71,7 +90,10 @@ def decide(
     rules: Rules,
     private: frozenset[str] = frozenset(),
     prefer: Side = Side.LOCAL,
+    trusted: Callable[[], bool] = lambda: True,
+    doubt: Basis | None = None,
 ) -> Verdict:
+    """`trusted` asks whether the issue's author is a member. A `doubt` sets the base aside."""
     marker, keys = body.marker, file.keys
     private |= file.record.named(private)
     local = file.record.without(private)
@@ -80,7 +102,9 @@ def decide(
         remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
         guesses = list(_from_marker(marker, local, remote.record))
         base = _effective_base(file, marker, guesses, past, private)
-        if base and keys.rev == marker.lineage.rev:
+        if changed_fields(base or local, remote.record) and not trusted():
+            remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
+        elif base and keys.rev == marker.lineage.rev:
             remote = align(remote, marker, base, rules)
     else:
         base = _base(file, _from_issue(file, issue, body, rules), past, private)
@@ -93,13 +117,15 @@ def decide(
     met_before = marker is not None or keys.rev is not None
     basis = Basis.BASE if base else Basis.NO_BASE if met_before else Basis.FIRST_CONTACT
     if marker and not marker.lineage.has_seen(keys.rev):
-        basis, base = Basis.FILE_AHEAD, None
+        doubt = Basis.FILE_AHEAD
+    if doubt:
+        basis, base = doubt, None
 
     if local.hash == remote.record.hash:
         merged = Merge(local)
     elif base:
         merged = merge(base, local, remote.record, prefer, remote.agreeing(local, rules))
-    elif met_before:
+    elif basis is not Basis.FIRST_CONTACT:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:
         versions = ((v.source, v.record) for v in chain([file], past.committed()))
@@ -131,7 +157,7 @@ def _state(
 ) -> State:
     if local.hash == remote.hash:
         return State.IN_SYNC
-    if merged.clashes or basis in (Basis.NO_BASE, Basis.FILE_AHEAD):
+    if merged.clashes or basis not in (Basis.BASE, Basis.FIRST_CONTACT):
         return State.CONFLICT
     if remote.hash == (base or merged.record).hash:
         return State.LOCAL_CHANGED if base else State.REMOTE_CHANGED

@@ -1,5 +1,6 @@
 """The sync keys: what a bug file remembers of its issue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gitea_sync.core.status import Vocabulary
@@ -31,17 +32,21 @@ class SyncKeys:
         number: int,
         record_hash: str | None,
         closed: bool,
-        revs: tuple[int, int] | None,
+        revs: Sequence[int],
         vocabulary: Vocabulary,
     ) -> bool:
         """Whether these are the keys of a file in sync with that issue, so that none must change.
 
-        `revs` is the range of revisions that such a file may carry, if the issue has a marker.
+        `revs` is the lineage's `current_revs`, and is empty if the issue has no marker.
         """
         return (
             self.issue == number
             and self.hash is not None
             and self.hash == record_hash
             and vocabulary.is_closed(self.status or "") == closed
-            and (revs is None or (self.rev is not None and revs[0] <= self.rev <= revs[1]))
+            and (
+                not revs
+                or self.rev in revs[2:]
+                or (self.rev is not None and revs[0] <= self.rev <= revs[1])
+            )
         )

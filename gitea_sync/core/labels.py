@@ -100,8 +100,12 @@ def sort_out(
     is in neither result: it stays on the issue, and means nothing.
     """
     kept, unwanted = {}, set()
+    fields = tuple({meaning.field for meaning in on_issue.values()} - {"tags"})
+    meant = {label_key(meaning): meaning for meaning in reversed([*candidates(record, fields)])}
+    tags = {label_key(meaning): meaning for meaning in reversed([*candidates(record, ())])}
     for label, old in on_issue.items():
-        meaning = still_meant(old, record) or still_meant(Meaning("tags", label.name), record)
+        meaning = (tags if old.field == "tags" else meant).get(label_key(old))
+        meaning = meaning or tags.get(label_key(Meaning("tags", label.name)))
         if only is not None and label.id in ours:
             as_field = picked(label, scoped, record.fields)
             meaning = next((m for m in (meaning, as_field) if m in only), None)

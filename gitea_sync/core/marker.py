@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from gitea_sync.core import untrusted
@@ -21,6 +23,9 @@ from gitea_sync.core.snapshot import Snapshot
 VERSION = 1
 MAX_DEPTH = untrusted.MAX_DEPTH
 MAX_ACCEPTED = 16
+MAX_REVS = 32
+REV_STEP = 1_000_000
+"""A revision is a count of writes times this, plus a random number below it."""
 # Angle brackets could end the comment; the rest are characters that editors alter.
 _UNSAFE = re.compile("[<>\x7f-\x9f\u2028\u2029\ufeff]|(?<=-)-")
 
@@ -48,11 +53,36 @@ class Lineage:
     unrelated: tuple[int, ...] = ()
     """Issues with the same id that a person has declared to be something else."""
 
+    revs: tuple[int, ...] = ()
+    """The latest revisions, oldest first. The first is only where this memory starts: 0 if that is
+    the issue's creation. The first release writes none, and drops those that it finds."""
+
     def has_seen(self, rev: int | None) -> bool:
         """Whether this marker descends from the revision that a file carries."""
-        if rev is None:
+        if rev is None or rev in self.revs:
             return True
+        if self.revs and rev > self.revs[0]:
+            return False
         return rev <= self.rev and not (self.gap and self.gap[0] < rev < self.gap[1])
+
+    def gave(self, rev: int | None) -> bool:
+        """Whether this is a revision that cannot recur, and that this issue has had."""
+        return is_unique(rev) and rev in self.revs[1:]
+
+    @property
+    def remembers_all(self) -> bool:
+        return self.revs[:1] == (0,)
+
+    @property
+    def first_rev(self) -> int:
+        return next(filter(None, self.revs), 1)
+
+    @property
+    def current_revs(self) -> tuple[int, ...]:
+        """What a file in sync may carry: the range of the first two numbers, or any other."""
+        oldest = self.oldest_current_rev
+        known = self.revs or (self.rev,)
+        return oldest, known[0], *(rev for rev in known[1:] if rev >= oldest)
 
     @property
     def oldest_current_rev(self) -> int:
@@ -75,10 +105,26 @@ class Marker:
     """The status is only the default for a state that someone set on Gitea."""
     verbatim: bool = False
     """The text was sent without links or escapes."""
+    spelled: Mapping[str, int] | None = None
+    """The tally of the links and escapes that were sent. The first release kept none."""
+
+    @cached_property
+    def hashes(self) -> frozenset[str]:
+        """The records that are known to have stood on the issue, or to have been merged into it."""
+        versions = self.lineage.accepted
+        bases = filter(
+            None, (version.pair[0] for version in versions if version.pair[1] is not None)
+        )
+        return frozenset([self.hash, *bases, *(version.hash for version in versions)])
 
 
 class NewerMarkerError(Exception):
     """The marker was written in a format that this version does not know."""
+
+
+def is_unique(rev: int | None) -> bool:
+    """Whether a revision has random digits. The first release counted 1, 2, 3."""
+    return rev is not None and rev >= REV_STEP
 
 
 def encode(marker: Marker) -> str:
@@ -103,6 +149,8 @@ def encode(marker: Marker) -> str:
         "gap": lineage.gap,
         "aliases": lineage.aliases,
         "apart": lineage.unrelated,
+        "revs": lineage.revs,
+        "spelled": marker.spelled,
     }
     data |= {name: value for name, value in optional.items() if value}
     payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
@@ -144,7 +192,9 @@ def _validated(data: Any) -> Marker:
         gap=None if high is None else (untrusted.number(low), untrusted.number(high)),
         aliases=untrusted.texts(data.get("aliases", [])),
         unrelated=tuple(map(untrusted.number, data.get("apart", []))),
+        revs=tuple(map(untrusted.number, data.get("revs", [])[-MAX_REVS:])),
     )
+    spelled = {key: untrusted.number(count) for key, count in data.get("spelled", {}).items()}
     scoped = untrusted.texts(data["scoped"])
     if not (title and lineage.id and all(map(is_field, scoped))):
         raise ValueError("a marker needs a title and an id, and scopes that are fields")
@@ -162,4 +212,5 @@ def _validated(data: Any) -> Marker:
         ),
         bare=data.get("bare") is True,
         verbatim=data.get("verbatim") is True,
+        spelled=spelled if lineage.revs else None,
     )

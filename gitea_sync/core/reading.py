@@ -15,10 +15,12 @@ from gitea_sync.core.record import (
     changed_fields,
     clean_text,
     clean_title,
+    digest,
     word_key,
 )
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
+from gitea_sync.core.undecorate import undecorated
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Rules:
     vocabulary: Vocabulary
     labels: LabelRules
     catalog: Catalog
+    home: str = ""
+    """How the addresses of the repository's issues start."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,11 @@ def read(
             moment = issue.closed_at if issue.closed and not snapshot.closed else issue.updated_at
             fields["status_updated"] = _dated_like(outline.word("status_updated"), moment)
 
-    text = body.text if marker.verbatim else clean_text(spellings.restore(body.text))
+    text = body.text
+    if not marker.verbatim:
+        text = clean_text(undecorated(text, marker.spelled, marker.text_hash, rules.home))
+    # The first release would undo a spelling that a person typed, unless the marker forbids it.
+    is_misleading = not marker.verbatim and spellings.restore(text) != text
     record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)
     return Reading(
         record=record,
@@ -103,7 +111,9 @@ def read(
         closed=closed,
         bare=bare,
         status_touched=issue.closed != snapshot.closed or "status" in lost or "status" in chosen,
-        stale=bool(set(changed_fields(outline, record)) - sidebar.NAMES) or closed != issue.closed,
+        stale=bool(set(changed_fields(outline, record)) - sidebar.NAMES)
+        or closed != issue.closed
+        or is_misleading,
         cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
     )
 
@@ -144,11 +154,12 @@ def stand_in(
         lineage=Lineage(bug_id, ""),
         outline=replace(known, text=""),
         hash=known.hash,
-        text_hash="",
+        text_hash=digest(known.text),
         snapshot=snapshot,
         scoped=rules.labels.scoped,
         bare=imported and rules.vocabulary.is_default(known.status),
-        verbatim=spellings.restore(known.text) != known.text,
+        verbatim=spellings.restore(known.text) != known.text
+        or (imported and "<!--gs:" not in issue.body),
     )
 
 
@@ -180,17 +191,23 @@ def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Readi
         and rules.vocabulary.could_be_default(base.status)
     ):
         fields["status"] = base.status
-    for meaning in labels.candidates(base, marker.scoped):
-        if (
-            meaning.field != "status"
-            and meaning.value != UNKNOWN
-            and not _says(marker.outline, meaning)
-            and not _says(record, meaning)
-            and record.word(meaning.field) == marker.outline.word(meaning.field)
-            and rules.catalog.label_named(labels.label_name(meaning)) is None
-        ):
-            tags = [*record.with_fields(fields).words("tags"), meaning.value]
-            fields[meaning.field] = [*tags] if meaning.field == "tags" else meaning.value
+    known = {
+        labels.label_key(meaning)
+        for side in (marker.outline, record)
+        for meaning in labels.candidates(side, marker.scoped)
+    }
+    vanished = [
+        meaning
+        for meaning in labels.candidates(base, marker.scoped)
+        if meaning.field != "status"
+        and meaning.value != UNKNOWN
+        and labels.label_key(meaning) not in known
+        and record.word(meaning.field) == marker.outline.word(meaning.field)
+        and rules.catalog.label_named(labels.label_name(meaning)) is None
+    ]
+    fields |= {meaning.field: meaning.value for meaning in vanished}
+    if "tags" in fields:
+        fields["tags"] = [*record.words("tags"), *(m.value for m in vanished if m.field == "tags")]
     return replace(reading, record=record.with_fields(fields), stale=True) if fields else reading
 
 
@@ -241,7 +258,8 @@ def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Valu
     gone = {labels.label_key(m) for m in removed if m.field == "tags"} - new.keys()
     old = {tag: labels.label_key(Meaning("tags", tag)) for tag in outline.words("tags")}
     kept = [tag for tag, key in old.items() if key not in gone]
-    return [*kept, *(tag for key, tag in new.items() if key not in old.values())]
+    had = set(old.values())
+    return [*kept, *(tag for key, tag in new.items() if key not in had)]
 
 
 def _title(issue: Issue, marker: Marker) -> str:

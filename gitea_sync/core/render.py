@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import body, layout, prose
-from gitea_sync.core.marker import MAX_ACCEPTED, Accepted, Lineage, Marker
+from gitea_sync.core.marker import MAX_ACCEPTED, MAX_REVS, REV_STEP, Accepted, Lineage, Marker
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, digest, field_names
 from gitea_sync.core.snapshot import Snapshot
+from gitea_sync.core.undecorate import tally
 
-_REBUILD_STEP = 1000
+_REBUILD_STEP = 1000 * REV_STEP
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
         withheld=draft.withheld,
         bare=draft.bare,
         verbatim=shown is None,
+        spelled=tally(shown or ""),
     )
     return body.assemble(
         marker,
@@ -59,14 +61,20 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
     )
 
 
-def advanced(lineage: Lineage, accepts: Accepted | None = None) -> Lineage:
-    """The lineage after one more write, which may have taken in a file's version."""
-    accepted = [entry for entry in lineage.accepted if entry != accepts] + (
-        [accepts] if accepts else []
-    )
+def advanced(lineage: Lineage, accepts: Accepted | None = None, nonce: int = 0) -> Lineage:
+    """The lineage after one more write, which may have accepted a version of the file.
+
+    The random `nonce` keeps a restored server, or another project, from giving the same revision.
+    """
+    accepted = [
+        *(known for known in lineage.accepted if known != accepts),
+        *filter(None, [accepts]),
+    ]
     if len(accepted) > MAX_ACCEPTED:
         del accepted[1]  # The first stays: it is how a clone without keys recognises its file.
-    return replace(lineage, rev=lineage.rev + 1, accepted=tuple(accepted))
+    rev = (lineage.rev // REV_STEP + 1) * REV_STEP + nonce % REV_STEP
+    revs = (*(lineage.revs or [lineage.rev]), rev)[-MAX_REVS:]
+    return replace(lineage, rev=rev, revs=revs, accepted=tuple(accepted))
 
 
 def rebuilt(bug_id: str, path: str, file_rev: int) -> Lineage:
@@ -81,9 +89,13 @@ def rebuilt(bug_id: str, path: str, file_rev: int) -> Lineage:
 
 def rejoined(lineage: Lineage, file_rev: int) -> Lineage:
     """The lineage once a person has settled a file whose revision it had not seen."""
+    if lineage.revs and file_rev > lineage.revs[0]:
+        lineage = replace(lineage, revs=tuple(sorted({*lineage.revs, file_rev})))
     gap = lineage.gap
     if gap and gap[0] < file_rev < gap[1]:
         return replace(lineage, gap=(file_rev, gap[1]))
+    if file_rev <= lineage.rev:
+        return lineage
     # Other clones may hold still later revisions from before the server was restored.
     start = rebuilt(lineage.id, lineage.path, file_rev)
     return replace(lineage, rev=start.rev, gap=start.gap)

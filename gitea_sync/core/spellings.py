@@ -4,10 +4,21 @@ import re
 
 LESS_THAN = "&#060;"
 NUMBER_SIGN = "<span>#</span>"
-_OUR_LINK = re.compile(r"\[([\w.-]{1,100})\]\(<https?://[^<>\s]{1,500}/issues/\d+>\)")
+_LINK = r"\[(?P<name>[\w.-]{1,100})\]\(<(?P<url>https?://[^<>\s]{1,500}/issues/\d+)>\)"
+_OUR_LINK = re.compile(_LINK)
+ANY = re.compile(f"{_LINK}|{LESS_THAN}|{NUMBER_SIGN}")
+
+
+def plain(match: re.Match[str]) -> str:
+    """What a match of `ANY` stands for."""
+    return match["name"] or ("<" if match[0] == LESS_THAN else "#")
 
 
 def restore(shown: str) -> str:
+    """Undo every spelling, whoever wrote it, as the first release does.
+
+    A text is sent with display changes only if this gives it back, so that release reads it right.
+    """
     text = _OUR_LINK.sub(r"\1", shown) if "](<" in shown else shown
     return text.replace(LESS_THAN, "<").replace(NUMBER_SIGN, "#")
 

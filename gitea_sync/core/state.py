@@ -29,3 +29,4 @@ class Basis(StrEnum):
     FIRST_CONTACT = "first_contact"
     NO_BASE = "no_base"
     FILE_AHEAD = "file_ahead"
+    KEYS_DROPPED = "keys_dropped"

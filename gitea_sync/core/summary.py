@@ -17,6 +17,8 @@ class Kind(IntEnum):
     """It has our footer, but its marker is gone."""
     TWIN = 3
     NEWER = 4
+    COPY = 5
+    """Its marker was pasted from another issue."""
 
 
 class IssueSummary(NamedTuple):
@@ -28,12 +30,18 @@ class IssueSummary(NamedTuple):
     closed: bool
     hash: str | None
     """Its record's hash, where that holds under any settings and it needs no renewal."""
-    oldest_current_rev: int
-    rev: int
+    revs: str
+    """The lineage's `current_revs`, with spaces between them. Empty with no marker."""
+    created_at: str
     comments: int
     updated_at: str
     mentions_linked: bool
     """Whether the issues that mention it have been given their links."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a person opened it, and no push has touched it."""
+        return self.kind in (Kind.PLAIN, Kind.COPY)
 
     @property
     def ids(self) -> list[str]:
@@ -45,7 +53,7 @@ class IssueSummary(NamedTuple):
 
 
 def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSummary:
-    record_hash, oldest_current_rev, rev = None, 0, 0
+    record_hash, revs = None, ""
     try:
         body = bodies.split(issue.body)
     except NewerMarkerError:
@@ -56,7 +64,7 @@ def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSumm
         kind = Kind.TWIN
     if marker := body.marker:
         reading = read(issue, body, marker, rules)
-        oldest_current_rev, rev = marker.lineage.oldest_current_rev, marker.lineage.rev
+        revs = " ".join(map(str, marker.lineage.current_revs))
         if not (reading.stale or reading.status_touched):
             record_hash = reading.record.hash
     claims = "" if kind is Kind.TWIN else "\n".join(claimed_ids(issue, body))
@@ -67,9 +75,14 @@ def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSumm
         author=issue.author,
         closed=issue.closed,
         hash=record_hash,
-        oldest_current_rev=oldest_current_rev,
-        rev=rev,
+        revs=revs,
+        created_at=issue.created_at,
         comments=issue.comments,
         updated_at=issue.updated_at,
         mentions_linked=old is not None and old.mentions_linked and old.claims == claims,
     )
+
+
+def as_copy(summary: IssueSummary, issue: Issue) -> IssueSummary:
+    claims = "\n".join(claimed_ids(issue, bodies.Body(None, "", ())))
+    return summary._replace(kind=Kind.COPY, claims=claims, hash=None, revs="")

@@ -27,6 +27,8 @@ class Intent:
     """A person has settled this bug with `resolve`."""
     unrelated: tuple[int, ...] = ()
     """The issues that this choice declares not to be the bug."""
+    nonce: int = 0
+    """A random number for the new revision."""
 
 
 class FileAction(Enum):
@@ -49,7 +51,7 @@ def for_new(file: Version, private: frozenset[str], intent: Intent) -> Draft:
     """The draft of the issue for a file that has none."""
     record = file.record.without(private)
     lineage = Lineage(file.id, file.name, unrelated=intent.unrelated)
-    lineage = render.advanced(lineage, Accepted((file.keys.hash, None), record.hash))
+    lineage = render.advanced(lineage, Accepted((file.keys.hash, None), record.hash), intent.nonce)
     return Draft(record, lineage, tuple(sorted(file.record.named(private))))
 
 
@@ -75,13 +77,12 @@ def for_paired(
     return Writes(draft, action, pairing.twins if mode.pushes else ())
 
 
-def keys_left_behind(
-    file: Version, marker: Marker | None, verdict: Verdict, keys: SyncKeys
-) -> SyncKeys:
+def keys_left_behind(pairing: Pairing, verdict: Verdict, keys: SyncKeys) -> SyncKeys:
     """`keys` for a file that has not taken in the issue's changes: its own record is the base."""
-    rev = file.keys.rev or 1
-    seen = marker is not None and marker.lineage.has_seen(rev)
-    return replace(keys, hash=verdict.local.hash, rev=rev if seen else keys.rev)
+    marker = pairing.body.marker
+    if marker and marker.lineage.has_seen(rev := pairing.keys.rev or marker.lineage.first_rev):
+        keys = replace(keys, rev=rev)
+    return replace(keys, hash=verdict.local.hash)
 
 
 def with_close_refused(draft: Draft, marker: Marker | None, remote: Reading) -> Draft:
@@ -98,7 +99,10 @@ def says_the_same(new: Body, old: Body, title: str) -> bool:
     """A body write spoils someone's open editor, so a new revision alone is not worth one."""
     if not (new.marker and old.marker):
         return False
-    marker = replace(new.marker, lineage=replace(new.marker.lineage, rev=old.marker.lineage.rev))
+    lineage = replace(new.marker.lineage, rev=old.marker.lineage.rev, revs=old.marker.lineage.revs)
+    marker = replace(new.marker, lineage=lineage)
+    if old.marker.spelled is None:
+        marker = replace(marker, spelled=None)
     return replace(new, marker=marker) == old and marker.snapshot.title == title
 
 
@@ -129,7 +133,7 @@ def _needs_new_keys(
     toggles = vocabulary.is_closed(verdict.target.status) != issue.closed
     if draft and (marker is None or verdict.accepts or toggles):
         return True
-    revs = (marker.lineage.oldest_current_rev, marker.lineage.rev) if marker else None
+    revs = marker.lineage.current_revs if marker else ()
     return not file.keys.are_current(
         issue.number, verdict.local.hash, issue.closed, revs, vocabulary
     )
@@ -145,7 +149,9 @@ def _draft(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) ->
         withheld |= set(marker.withheld)
     return Draft(
         record=replace(verdict.target, keys=(*file.record.keys, *verdict.target.keys)),
-        lineage=render.advanced(_lineage(file, pairing, verdict, intent), verdict.accepts),
+        lineage=render.advanced(
+            _lineage(file, pairing, verdict, intent), verdict.accepts, intent.nonce
+        ),
         withheld=tuple(sorted(withheld)),
         bare=remote.bare and kept_status,
     )
@@ -167,6 +173,7 @@ def _lineage(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) 
         renamed = pairing.keys.issue is not None
         aliases = (*lineage.aliases, lineage.id) if renamed else ()
         lineage = replace(lineage, id=file.id, path=file.name, aliases=aliases)
+        lineage = lineage if renamed else replace(lineage, revs=())
     # A branch with no edits of its own may have the file in its old place.
     if file.id == lineage.id and (verdict.accepts or intent.refresh):
         lineage = replace(lineage, path=file.name)

@@ -140,6 +140,10 @@ class Api:
         closes = [event for event in self._timeline(number) if event["type"] == "close"]
         return self._shaped(shapes.login, closes[-1]["user"]) if closes else None
 
+    def former_titles(self, number: int) -> list[str]:
+        events = self._timeline(number)
+        return [str(event.get("old_title")) for event in events if event["type"] == "change_title"]
+
     def label_events(self, number: int) -> set[int]:
         """The labels in an issue's timeline. Deleting a label deletes its events."""
         return {event["label"]["id"] for event in self._timeline(number) if event.get("label")}

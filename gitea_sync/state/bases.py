@@ -3,6 +3,7 @@
 import json
 import time
 
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.record import Record
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.state import records
@@ -22,11 +23,29 @@ class Bases:
             data = json.loads(self._column("put", number, record_hash) or "null")
             return Snapshot.from_json(data, "") if data else None
 
-    def save(self, number: int, record: Record, snapshot: Snapshot | None = None) -> None:
-        """`snapshot` is for an issue whose marker does not record what stands on it."""
+    def updated_at(self, number: int, record_hash: str) -> str:
+        return self._column("updated_at", number, record_hash) or ""
+
+    def was_pushed(self, number: int, record_hash: str) -> bool:
+        return bool(self._column("pushed", number, record_hash))
+
+    def save(
+        self,
+        issue: Issue,
+        record: Record,
+        snapshot: Snapshot | None = None,
+        *,
+        pushed: bool = False,
+    ) -> None:
+        """`snapshot` is for a record that was read from the issue, and not written to it."""
         seen = json.dumps(snapshot and snapshot.to_json(""))
-        row = (number, record.hash, records.dumped(record), time.time(), seen)
-        self._database.insert("bases", [row])
+        row = (issue.number, record.hash, records.dumped(record), time.time(), seen)
+        self._database.insert("bases", [(*row, issue.updated_at, pushed)])
+
+    def forget(self, number: int) -> None:
+        """For a number that a restored server has given to another issue."""
+        for table in ("bases", "written"):
+            self._database.query(f"DELETE FROM {table} WHERE issue = ?", number)
 
     def prune(self) -> None:
         """The newest base of each issue stays, however old."""

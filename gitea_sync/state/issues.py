@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from gitea_sync.core.issue import Issue, Label, Milestone
+from gitea_sync.core.record import digest
 from gitea_sync.core.summary import IssueSummary
 from gitea_sync.state.database import Database
 from gitea_sync.state.notes import Note
@@ -21,6 +22,8 @@ class IssueCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._writer = Note[str](database, "writer", "")
+        self.sighting = Note[tuple[str, str, str] | None](database, "sighting", None)
+        """What `sync.cursor` remembers of the latest edit."""
         self._turn: str | None = None
         self._has_lock = False
 
@@ -58,6 +61,9 @@ class IssueCache:
             values["assignees"] = tuple(values["assignees"])
             values["milestone"] = values["milestone"] and Milestone(**values["milestone"])
             return Issue(**values)
+
+    def former_titles(self, issue: Issue) -> Note[list[str] | None]:
+        return Note(self._database, f"answer titles {issue.number} {digest(issue.title)}", None)
 
     def put(self, issues: Iterable[Issue], summaries: Iterable[IssueSummary]) -> None:
         self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])

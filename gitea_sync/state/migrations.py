@@ -3,6 +3,7 @@
 import json
 from contextlib import closing
 
+from gitea_sync.state import records
 from gitea_sync.state.database import Database, Migration
 from gitea_sync.state.paths import log_path
 
@@ -28,6 +29,17 @@ CREATE TABLE summaries (
 CREATE TABLE comments (id INTEGER PRIMARY KEY, issue, comment TEXT NOT NULL);
 CREATE TABLE bases (issue, hash, record, saved, put, PRIMARY KEY (issue, hash))
 """
+_VERSION_2 = """
+ALTER TABLE summaries RENAME COLUMN floor TO revs;
+UPDATE summaries SET revs = CASE WHEN rev THEN revs || ' ' || rev ELSE '' END;
+ALTER TABLE summaries RENAME COLUMN rev TO created_at;
+UPDATE summaries SET created_at = '';
+ALTER TABLE bases ADD COLUMN updated_at;
+ALTER TABLE bases ADD COLUMN pushed;
+CREATE TABLE written (
+    folder, issue, branch, name, status, hash, rev, pulled, PRIMARY KEY (folder, issue)
+)
+"""
 _OUTCOMES = "key LIKE 'success in %' OR key LIKE 'error in %'"
 
 
@@ -38,6 +50,16 @@ def _create_log(log: Database) -> None:
 def _create_version_1(caches: Database) -> None:
     """In version 1, one file held the caches and the run log."""
     caches.script(f"{_CACHE_TABLES}; {_LOG_TABLES}")
+
+
+def _note_what_was_pushed(caches: Database) -> None:
+    """In version 1, only the log could tell a base that was pushed from one that was pulled."""
+    sql = "SELECT issue, after FROM changes WHERE action = 'pushed' AND after IS NOT NULL"
+    for number, text in caches.query(sql):
+        record_hash = records.loaded(caches, text).hash
+        caches.query(
+            "UPDATE bases SET pushed = 1 WHERE issue = ? AND hash = ?", number, record_hash
+        )
 
 
 def _move_the_log_out(caches: Database) -> None:
@@ -75,6 +97,8 @@ def _recode_snapshots(caches: Database) -> None:
 
 
 def _to_version_2(caches: Database) -> None:
+    caches.script(_VERSION_2)
+    _note_what_was_pushed(caches)
     _move_the_log_out(caches)
     _recode_snapshots(caches)
 

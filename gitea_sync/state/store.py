@@ -13,6 +13,7 @@ from gitea_sync.state.issues import IssueCache
 from gitea_sync.state.notes import Note, Notes
 from gitea_sync.state.paths import log_path
 from gitea_sync.state.runlog import RunLog
+from gitea_sync.state.written import Written
 from gitea_sync.version import __version__
 
 
@@ -29,6 +30,7 @@ class Store:
             self.issues = IssueCache(caches)
             self.comments = CommentCache(caches)
             self.bases = Bases(caches)
+            self.written = Written(caches)
             self._drop_what_another_version_derived()
             self._opened = opened.pop_all()
 
@@ -46,7 +48,7 @@ class Store:
     def forget_the_repository(self) -> None:
         """For a repository that was created anew: its numbers mean other issues now."""
         with self._caches.transaction():
-            for table in ("issues", "summaries", "comments", "bases"):
+            for table in ("issues", "summaries", "comments", "bases", "written"):
                 self._caches.query(f"DELETE FROM {table}")
             self._caches.query("DELETE FROM meta WHERE key NOT IN ('reader', 'writer')")
 

@@ -1,5 +1,6 @@
 """A run: what planning and applying both go by, fixed once both sides have been read."""
 
+import os
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -37,6 +38,14 @@ class Run:
         from gitea_sync.files.history import History  # An idle run loads no YAML parser.
 
         return History(self.project.checkout, self.project.folder.path)
+
+    @cached_property
+    def branch(self) -> str:
+        checkout = self.project.checkout
+        return checkout.ask("symbolic-ref", "--quiet", "HEAD").strip() if checkout else ""
+
+    def nonce(self) -> int:
+        return int.from_bytes(os.urandom(6))
 
     def close(self) -> None:
         """Stop git, if the history has started it. It is started again if need be."""

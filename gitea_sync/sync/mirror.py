@@ -4,19 +4,17 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
-from heapq import nlargest
 
 from gitea_sync.core.issue import Issue, Label
 from gitea_sync.core.reading import Rules
-from gitea_sync.core.summary import IssueSummary, summarise
+from gitea_sync.core.summary import IssueSummary, Kind, summarise
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.state.store import Store
+from gitea_sync.sync.cursor import next_cursor
 
-OVERLAP = timedelta(minutes=15)
-_SHORTEST_OVERLAP = timedelta(seconds=3)
-_RELISTED = 10
+_DRIFT = timedelta(minutes=1)
 
 
 class Mirror:
@@ -24,19 +22,24 @@ class Mirror:
 
     def __init__(self, store: Store, rules: Rules) -> None:
         self._cache, self._notes, self._rules = store.issues, store.notes, rules
+        self._bases = store.bases
         self._lock = threading.RLock()
         self._unsaved: dict[int, Issue] = {}
         """What this run has listed while it was another run's turn to write the cache."""
         self._naming: dict[str, list[int]] = {}
         self.summaries: dict[int, IssueSummary] = {}
         self.newest = 0
+        self.latest = ""
+        """An `updated_at` that Gitea's clock had reached before this run's listing was taken."""
         self.changed = self.listed_in_full = False
         self._index(self._cache.summaries().values())
 
     def refresh(self, api: Api, now: datetime, *, full: bool = False) -> None:
         """A failed listing ends the run, and leaves the cursor where it was."""
         last_full, cursor = self._notes.listed_in_full.get(), self._notes.cursor.get()
-        fresh = last_full and timestamp(now - timedelta(days=1)) < last_full
+        fresh = last_full and timestamp(now - timedelta(days=1)) < last_full <= timestamp(
+            now + _DRIFT
+        )
         try:
             if full or not (cursor and fresh and self._catch_up(api, cursor)):
                 self._list_all(api)
@@ -44,7 +47,10 @@ class Mirror:
             raise ServerError(f"{error}; nothing is decided on a partial listing") from None
         with self._cache.writing() as allowed:
             if allowed:
-                self._notes.cursor.set(self._cursor(now))
+                times = (summary.updated_at for summary in self.summaries.values())
+                cursor, sighting = next_cursor(times, self.latest, now, self._cache.sighting.get())
+                self._notes.cursor.set(cursor)
+                self._cache.sighting.set(sighting)
             if allowed and self.listed_in_full:
                 self._notes.listed_in_full.set(timestamp(now))
 
@@ -67,6 +73,10 @@ class Mirror:
     def put(self, issues: Iterable[Issue]) -> None:
         if changed := [issue for issue in issues if self._is_news(issue)]:
             summaries = [summarise(i, self._rules, self.summaries.get(i.number)) for i in changed]
+            for new in summaries:
+                old = self.summaries.get(new.number)
+                if old and old.created_at not in ("", new.created_at):
+                    self._bases.forget(new.number)
             self._save(changed, summaries)
             self.changed = True
 
@@ -87,6 +97,13 @@ class Mirror:
             return []
         with self._lock:
             return [self.summaries[number] for number in sorted(self._naming.get(bug_id, ()))]
+
+    def namesakes(self) -> Iterator[list[Issue]]:
+        """Each group of issues whose markers have the same id."""
+        for bug_id in [bug_id for bug_id, numbers in self._naming.items() if len(numbers) > 1]:
+            marked = [s for s in self.naming(bug_id) if (s.kind, s.claim) == (Kind.MARKED, bug_id)]
+            if len(marked) > 1:
+                yield [issue for s in marked if (issue := self.issue(s.number))]
 
     def newly_named(self) -> list[IssueSummary]:
         """The issues whose ids have not been made into links yet, where others mention them."""
@@ -118,6 +135,7 @@ class Mirror:
                 self._unname(summary)
                 if allowed:
                     self._cache.remove(number)
+                    self._bases.forget(number)
 
     def _index(self, summaries: Iterable[IssueSummary]) -> None:
         for summary in summaries:
@@ -137,30 +155,30 @@ class Mirror:
         """Whether the mirror is now complete. Only the count shows a deletion."""
         with ThreadPoolExecutor(1) as pool:
             counting = pool.submit(api.newest)
-            for page in api.issues(cursor):
-                self.put(page)
+            self.latest = max((s.updated_at for s in self.summaries.values()), default="")
+            self._take(api.issues(cursor))
             newest, total = counting.result()
+        for issue in newest:
+            if (known := self.summaries.get(issue.number)) and issue.updated_at < min(
+                known.updated_at, cursor
+            ):
+                return False  # Gitea has been restored, and `since` shows nothing of that.
         self.put(issue for issue in newest if issue.number not in self.summaries)
         # An issue that was opened between the two requests calls for a recount, not a full listing.
         return len(self.summaries) == total or len(self.summaries) == api.newest()[1]
 
     def _list_all(self, api: Api) -> None:
         self.listed_in_full = True
-        unseen = set(self.summaries)
-        for page in api.issues():
-            self.put(page)
-            unseen -= {issue.number for issue in page}
-        for number in unseen:
+        self.latest = ""  # What was known may be from before a restore.
+        for number in set(self.summaries) - self._take(api.issues()):
             self.reread(api, number)
 
-    def _cursor(self, now: datetime) -> str:
-        """Well before `now`, since a proxy may stamp its own clock on replies.
-
-        After a burst of edits, that would list the whole burst again on each run, so the
-        overlap is cut to the last few issues, whose times are by Gitea's own clock.
-        """
-        earliest = now - OVERLAP
-        times = nlargest(_RELISTED + 1, (summary.updated_at for summary in self.summaries.values()))
-        if len(times) > _RELISTED:
-            earliest = max(earliest, datetime.fromisoformat(times[-1]) + timedelta(seconds=1))
-        return timestamp(min(earliest, now - _SHORTEST_OVERLAP))
+    def _take(self, pages: Iterable[list[Issue]]) -> set[int]:
+        """Returns the numbers that were listed."""
+        numbers: set[int] = set()
+        for index, page in enumerate(pages):
+            if index == 0:  # A later page may show an edit that is later than one it misses.
+                self.latest = max([self.latest, *(issue.updated_at for issue in page)])
+            self.put(page)
+            numbers |= {issue.number for issue in page}
+        return numbers

@@ -15,6 +15,7 @@ from gitea_sync.sync import guard
 from gitea_sync.sync.apply import comments
 from gitea_sync.sync.apply.commit import Committer
 from gitea_sync.sync.branch import bound_to_branch, is_on_another_branch, shown_branch
+from gitea_sync.sync.comments import refresh as refresh_comments
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.gather import gather
@@ -159,7 +160,7 @@ def _committing(plan: Plan, items: list[tuple[Writing, Entry]]) -> Publish:
 def _copy_comments(plan: Plan) -> list[Path]:
     bugs = {file.issue: file.id for file in plan.settled if file.issue}
     bugs |= {e.issue: e.id for _, e in plan.work if e.issue and e.path and e.state not in _UNPAIRED}
-    comments.refresh(plan.run)
+    refresh_comments(plan.run)
     changed = comments.write_copies(plan.run, bugs, plan.report)
     if changed:
         names = ", ".join(path.stem for path in changed[:5]) + (", ..." if changed[5:] else "")

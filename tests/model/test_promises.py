@@ -36,7 +36,7 @@ class Busy(Machine):
 
 def forget_what_was_taken_in(monkeypatch):
     advanced = render.advanced
-    monkeypatch.setattr(render, "advanced", lambda lineage, accepts=None: advanced(lineage))
+    monkeypatch.setattr(render, "advanced", lambda lineage, _=None, nonce=0: advanced(lineage))
 
 
 def create_without_looking(monkeypatch):

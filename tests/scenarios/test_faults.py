@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+from dataclasses import replace
 from email.utils import formatdate
 
 import httpx
@@ -11,6 +12,7 @@ import pytest
 from dev.server import free_port
 from gitea_sync.files import atomic
 from gitea_sync.gitea import client
+from tests.support.issues import pushed
 
 
 def once(wire, matches, fault):
@@ -259,7 +261,7 @@ def test_two_machines_create_at_once(clone, tracker, wire, killed):
 
 
 def test_twins_that_differ_are_held(linked, tracker):
-    tracker.open("bug-1: worker 1 hangs", tracker.body(1).replace("None yet.", "Mine."))
+    tracker.open("bug-1: worker 1 hangs", pushed(replace(linked.record(), text="Mine."))[1].body)
     assert linked.json("sync", code=3).bug()["state"] == "duplicate"
     linked.run("resolve", "bug-1", "--link", 1)
     linked.assert_idle()

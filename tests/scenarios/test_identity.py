@@ -88,12 +88,11 @@ def test_restore_rebuilds_a_file_from_gitea_alone(clone):
     assert clone.read("old/bug-1.md") == original
 
 
-def test_a_changed_id_is_confirmed_with_link(linked, tracker):
+def test_a_changed_id_keeps_its_issue(linked, tracker):
     old_branch = linked.another()
     linked.replace('"bug-1"', '"bug-9"')
     linked.replace("# bug-1", "# bug-9")
-    assert linked.json("sync", code=3).bug("bug-9")["state"] == "mismatch"
-    linked.run("resolve", "bug-9", "--link", 1)
+    assert linked.json("sync").bug("bug-9")["action"] == "pushed"
     assert tracker.issue(1)["title"].startswith("bug-9")
     old_branch.run("sync")
     assert old_branch.file().id == "bug-1"

@@ -6,7 +6,7 @@ import json
 import httpx
 import pytest
 
-from gitea_sync.sync.apply import comments
+from gitea_sync.sync import comments
 from tests.support import bugs
 
 

@@ -72,7 +72,9 @@ class FakeGitea:
             status = 200 if name in ("post_issues_n_labels", "patch_issues_comments_n") else status
         except Refused as refusal:
             data, status = {"message": refusal.message}, refusal.status
-        return httpx.Response(status, json=data, headers=self._headers)
+        self._headers["Content-Type"] = "application/json"
+        content = b"" if status == 204 else json.dumps(data)
+        return httpx.Response(status, content=content, headers=self._headers)
 
     def get(self):
         return {

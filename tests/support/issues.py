@@ -53,6 +53,7 @@ class Past:
 
     commits: list = field(default_factory=list)
     records: list = field(default_factory=list)
+    former_titles: list = field(default_factory=list)
 
     def stored(self, record_hash):
         return next((record for record in self.records if record.hash == record_hash), None)
@@ -62,6 +63,21 @@ class Past:
 
     def committed(self):
         return iter(self.commits)
+
+    def synced_at(self, record_hash):
+        return ""
+
+    def was_pushed(self, record_hash):
+        return False
+
+    def had_file(self, name):
+        return any(old.name == name for old in self.commits)
+
+    def last_written(self):
+        return None
+
+    def titles(self):
+        return iter(self.former_titles)
 
 
 def version(record, keys=None, bug_id="bug-1"):

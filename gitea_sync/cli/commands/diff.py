@@ -8,6 +8,7 @@ from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
 from gitea_sync.cli.output import show_sections
 from gitea_sync.cli.runs import look, whatever_is_found
 from gitea_sync.cli.terminal import say
+from gitea_sync.core import remedies
 from gitea_sync.core.state import State
 from gitea_sync.report import Report
 
@@ -53,7 +54,7 @@ def _show(report: Report) -> None:
         say(f"{' '.join(map(str, names))}: {entry.state.replace('_', ' ')}", "bold")
         show_sections(sections.get(entry.id, []))
         if entry.state is State.CONFLICT:
-            say(f"Run `gitea-sync resolve {entry.id}` with --local, --remote or --edit.", indent=2)
+            say(f"Run {remedies.settle_conflict(entry.id)}.", indent=2)
         elif entry.message:
             say(entry.message, indent=2)
         say()

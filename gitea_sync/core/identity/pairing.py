@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Protocol
 
 from gitea_sync.core import body as bodies
+from gitea_sync.core import remedies
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import Past, Version
-from gitea_sync.core.identity import Likeness, is_linked_bug, likeness
+from gitea_sync.core.identity import evidence
+from gitea_sync.core.identity.evidence import Likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import NewerMarkerError
 from gitea_sync.core.reading import Rules, read
+from gitea_sync.core.record import clean_text
 from gitea_sync.core.state import State
 
 
@@ -19,6 +23,10 @@ class Held(Exception):
     def __init__(self, state: State, message: str) -> None:
         super().__init__(message)
         self.state = state
+
+
+class OtherProject(Held):
+    """The linked issue has this bug's id, and is another bug."""
 
 
 class Tracker(Protocol):
@@ -29,11 +37,19 @@ class Tracker(Protocol):
 
     def issue(self, number: int) -> Issue | None: ...
 
+    def is_copy(self, number: int) -> bool:
+        """Whether the issue's marker was pasted from another issue."""
+
     def naming(self, bug_id: str) -> list[int]:
         """The issues that name this id, lowest number first."""
 
     def candidates(self, file: Version) -> list[int]:
         """The issues that name this bug and are linked by no other file."""
+
+    def unclaimed(self, file: Version) -> list[int]:
+        """The issues with a marker and no file that share a fingerprint with this file."""
+
+    def free_id(self) -> str: ...
 
     def is_import(self, bug_id: str) -> bool:
         """Whether this is the id that importing one of the issues would give."""
@@ -50,9 +66,11 @@ class Pairing:
     issue: Issue
     body: Body
     keys: SyncKeys
-    """The file's keys, less what does not hold for this issue."""
+    """The keys to go by: the file's own as far as they hold for this issue, or those it lost."""
     twins: tuple[int, ...] = ()
     doubtful: bool = False
+    dropped: SyncKeys | None = None
+    """Later keys than `keys`, which this machine wrote into a file that now has none."""
 
     @property
     def unrelated(self) -> tuple[int, ...]:
@@ -68,73 +86,129 @@ class Pairer:
         pairing = self._linked(self._file.keys.issue) if self._file.keys.issue else self._look_up()
         return pairing and self._among_twins(pairing)
 
-    def others(self, number: int | None) -> tuple[int, ...]:
-        """The issues that a person, by choosing `number`, declares not to be this bug."""
-        numbers = self._tracker.naming(self._file.id)
-        return tuple(sorted(filter(None, {*numbers, self._file.keys.issue} - {number})))
-
     def chosen(self, number: int) -> Pairing:
         """The pairing with the issue that a person named."""
         pairing = self._open(number, self._file.keys)
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
         keys, marker = pairing.keys, pairing.body.marker
-        hashes = (
-            [marker.hash, *(accepted.hash for accepted in marker.lineage.accepted)]
-            if marker
-            else []
-        )
+        hashes = marker.hashes if marker else set()
         has_base = keys.hash and (keys.hash in hashes or self._past(number).stored(keys.hash))
         return pairing if keys.issue == number and has_base else replace(pairing, keys=SyncKeys())
+
+    def others(self, number: int | None) -> tuple[int, ...]:
+        """The issues that a person, by choosing `number`, declares not to be this bug."""
+        numbers = {*self._tracker.naming(self._file.id), self._file.keys.issue}
+        return tuple(sorted(filter(None, numbers - {number})))
 
     def _linked(self, number: int) -> Pairing:
         tracker, file = self._tracker, self._file
         is_pull = tracker.is_pull_request(number)
         pairing = self._open(number, file.keys)
         if pairing and (winner := bodies.twin_of(pairing.issue.body)):
-            pairing = self._open(winner, _first_revision(file.keys))
-        if pairing and is_linked_bug(
-            file, pairing.issue, pairing.body, self._past(pairing.issue.number)
-        ):
+            pairing = self._open(winner, file.keys)
+            pairing = pairing and _from_a_twin(pairing)
+        is_pasted_over = file.keys.rev != 0 and tracker.is_copy(number)
+        if pairing and not is_pasted_over and self._is_linked_bug(pairing):
             return pairing
 
         # An old branch still has the number from before a `resolve`.
         for candidate in self._candidates(replace(file.keys, rev=None)):
             if number in candidate.unrelated and tracker.is_member(candidate.issue.author):
                 return candidate
-        remedy = self._remedy()
         if is_pull:
-            raise Held(State.MISMATCH, f"#{number} is a pull request. {remedy}")
+            raise Held(State.MISMATCH, f"#{number} is a pull request. {self._remedy()}")
         if pairing is None:
-            raise Held(State.MISSING, f"{tracker.repo} has no issue #{number}. {remedy}")
-        marker = pairing.body.marker
-        other = marker.lineage.id if marker else f'"{pairing.issue.title}"'
-        raise Held(State.MISMATCH, f"#{number} is {other}, not this bug. {remedy}")
+            raise Held(State.MISSING, f"{tracker.repo} has no issue #{number}. {self._remedy()}")
+        if is_pasted_over:
+            put_back = remedies.resolve(file.id, f"--link {number} --local")
+            message = f"another issue's body was pasted into #{number}; {put_back} puts this back"
+            raise Held(State.MISMATCH, message)
+        marker, title = pairing.body.marker, pairing.issue.title
+        if marker and marker.lineage.id == file.id:
+            raise OtherProject(
+                State.MISMATCH,
+                f'#{number} ("{title}") has this id, but is another bug. Check that '
+                f"{tracker.repo} is this project's repository. {self._remedy(but=number)}",
+            )
+        other = marker.lineage.id if marker else f'"{title}"'
+        raise Held(State.MISMATCH, f"#{number} is {other}, not this bug. {self._remedy()}")
+
+    def _is_linked_bug(self, pairing: Pairing) -> bool:
+        past = self._past(pairing.issue.number)
+        return evidence.is_linked_bug(self._file, pairing.issue, pairing.body, past)
 
     def _look_up(self) -> Pairing | None:
+        """For a file with no keys: it may be new, or from an old branch, or have lost them."""
+        file, tracker = self._file, self._tracker
         candidates = list(self._candidates(SyncKeys()))
         for candidate in sorted(candidates, key=lambda c: c.body.marker is None):
-            issue = candidate.issue
-            alike = likeness(self._file, issue, candidate.body, self._past(issue.number))
-            imported = self._tracker.is_import(self._file.id)
-            trusted = imported or self._tracker.is_member(issue.author)
+            issue, past = candidate.issue, self._past(candidate.issue.number)
+            recovered = self._with_lost_keys(candidate)
+            was_linked = recovered.keys.issue and evidence.is_linked_bug(
+                replace(file, keys=recovered.keys), issue, candidate.body, past
+            )
+            if was_linked:
+                return recovered
+            alike = evidence.of_namesake(file, issue, candidate.body, past)
+            trusted = tracker.is_import(file.id) or tracker.is_member(issue.author)
             if alike is not Likeness.OTHER and trusted:
-                return replace(candidate, doubtful=alike is Likeness.DOUBTFUL)
-        if not candidates:
+                return replace(recovered, keys=SyncKeys(), doubtful=alike is Likeness.DOUBTFUL)
+        # A bug that has been renumbered leaves its old id to whoever wants it.
+        for other in (c for c in candidates if not _is_alias(file.id, c.body)):
+            raise Held(
+                State.DUPLICATE,
+                f'#{other.issue.number} ("{other.issue.title}") already has this id. If that is '
+                f"another bug, run {remedies.renumber(file.id, tracker.free_id())}; if it is this "
+                f"one, run {remedies.resolve(file.id, f'--link {other.issue.number}')}",
+            )
+        return self._under_another_id()
+
+    def _under_another_id(self) -> Pairing | None:
+        """The issue of a file that has lost both its keys and its id."""
+        file, found = self._file, {}
+        for number in self._tracker.unclaimed(file):
+            pairing = self._open(number, SyncKeys())
+            if pairing and (marker := pairing.body.marker):
+                issue, past = pairing.issue, self._past(number)
+                alike = evidence.of_unclaimed(file, issue, marker, pairing.body, past)
+                if alike is not Likeness.OTHER and self._tracker.is_member(issue.author):
+                    found[number] = alike, pairing, marker.lineage.id
+        if not found:
             return None
-        issue = candidates[0].issue
+        alike, pairing, old_id = min(found.values(), key=lambda f: f[0] is not Likeness.SAME)
+        number = pairing.issue.number
+        if alike is Likeness.SAME and sum(f[0] is alike for f in found.values()) == 1:
+            recovered = self._with_lost_keys(pairing, old_id)
+            return replace(recovered, keys=replace(recovered.keys, issue=number))
         raise Held(
             State.DUPLICATE,
-            f'#{issue.number} ("{issue.title}") already has this id. If that is another bug, '
-            "give this file a new id; if it is this one, run "
-            f"`gitea-sync resolve {self._file.id} --link {issue.number}`",
+            f'this looks like {old_id}, which is #{number} ("{pairing.issue.title}") and has no '
+            f"file here. If it is that bug, run {remedies.resolve(file.id, f'--link {number}')}; "
+            f"if it is a new one, run {remedies.resolve(file.id, '--recreate')}",
         )
+
+    def _with_lost_keys(self, pairing: Pairing, old_id: str = "") -> Pairing:
+        """Some editors drop the keys that they do not know. Such a file is no old branch."""
+        file, number, marker = self._file, pairing.issue.number, pairing.body.marker
+        was = replace(file, id=old_id, name=marker.lineage.path) if old_id and marker else file
+        past = self._tracker.past(was, number)
+        keys, is_committed = SyncKeys(), False
+        for version in past.committed():
+            if version.keys.issue == number:
+                keys, is_committed = version.keys, False
+                break
+            is_committed = is_committed or version.source == file.source
+        # A commit from before the first push, just as it was, has lost nothing.
+        dropped = None if is_committed else past.last_written()
+        is_later = dropped and dropped.pair != keys.pair and (dropped.rev or 0) >= (keys.rev or 0)
+        return replace(pairing, keys=keys, dropped=dropped if is_later else None)
 
     def _among_twins(self, pairing: Pairing) -> Pairing:
         number = pairing.issue.number
         rivals = [
-            other
-            for other in self._candidates(_first_revision(pairing.keys))
+            _from_a_twin(other)
+            for other in self._candidates(pairing.keys)
             if other.issue.number != number
             and other.body.marker
             and other.body.marker.lineage.id == self._file.id
@@ -148,27 +222,29 @@ class Pairer:
         if all(self._is_untouched_twin(loser, winner) for loser in losers):
             return replace(winner, twins=tuple(loser.issue.number for loser in losers))
         numbers = " and ".join(f"#{other.issue.number}" for other in (winner, *losers))
-        raise Held(
-            State.DUPLICATE,
-            f"{numbers} have this id, and differ. Keep one with "
-            f"`gitea-sync resolve {self._file.id} --link {number}`",
-        )
+        keep = remedies.resolve(self._file.id, f"--link {number}")
+        raise Held(State.DUPLICATE, f"{numbers} have this id, and differ. Keep one with {keep}")
 
     def _is_untouched_twin(self, loser: Pairing, winner: Pairing) -> bool:
         ours, theirs = loser.body.marker, winner.body.marker
         if not ours or not theirs or loser.issue.comments or len(ours.lineage.accepted) > 1:
             return False
         record = read(loser.issue, loser.body, ours, self._rules).record
-        return record.hash == ours.hash and ours.hash in (t.hash for t in theirs.lineage.accepted)
+        if record.hash != ours.hash or ours.hash not in (v.hash for v in theirs.lineage.accepted):
+            return False
+        # An older issue that the body was pasted into began with a title of its own.
+        titles = chain(self._past(winner.issue.number).titles(), [winner.issue.title])
+        return next(titles) == loser.issue.title and not theirs.lineage.gave(ours.lineage.rev)
 
     def _candidates(self, keys: SyncKeys) -> Iterator[Pairing]:
         numbers = self._tracker.candidates(self._file)
         return filter(None, (self._open(number, keys) for number in numbers))
 
     def _open(self, number: int, keys: SyncKeys) -> Pairing | None:
-        issue = self._tracker.issue(number)
+        if (issue := self._tracker.issue(number)) is None:
+            return None
         try:
-            return Pairing(issue, bodies.split(issue.body), keys) if issue else None
+            return Pairing(issue, body_of(issue, is_copy=self._tracker.is_copy(number)), keys)
         except NewerMarkerError:
             message = f"#{number} was written by a newer gitea-sync; upgrade this one"
             raise Held(State.MISMATCH, message) from None
@@ -176,12 +252,27 @@ class Pairer:
     def _past(self, number: int) -> Past:
         return self._tracker.past(self._file, number)
 
-    def _remedy(self) -> str:
-        numbers = [candidate.issue.number for candidate in self._candidates(SyncKeys())]
-        link = f"`--link {numbers[0]}`, which has this id" if numbers else "`--link N` for its own"
-        return f"Run `gitea-sync resolve {self._file.id} --recreate` for a new issue, or {link}"
+    def _remedy(self, but: int | None = None) -> str:
+        """Linking comes first, because a create cannot be undone."""
+        bug_id = self._file.id
+        recreate = f"for a new issue, run {remedies.resolve(bug_id, '--recreate')}"
+        for number in (n for n in self._tracker.candidates(self._file) if n != but):
+            link = remedies.resolve(bug_id, f"--link {number}")
+            return f"If it is #{number}, which has this id, run {link}; {recreate}"
+        return f"If it has an issue, give `resolve` that number with --link; {recreate}"
 
 
-def _first_revision(keys: SyncKeys) -> SyncKeys:
-    """Twins share their first revision, and no later one."""
-    return replace(keys, rev=keys.rev and 1)
+def body_of(issue: Issue, *, is_copy: bool) -> Body:
+    """A pasted marker is no marker: it is part of what its issue's author wrote."""
+    return Body(None, clean_text(issue.body), ()) if is_copy else bodies.split(issue.body)
+
+
+def _is_alias(bug_id: str, body: Body) -> bool:
+    return body.marker is not None and body.marker.lineage.id != bug_id
+
+
+def _from_a_twin(pairing: Pairing) -> Pairing:
+    """Keys that were a twin's hold for this issue's first revision, and for no later one."""
+    keys, marker = pairing.keys, pairing.body.marker
+    first = marker.lineage.first_rev if marker else 1
+    return replace(pairing, keys=replace(keys, rev=keys.rev and first))

@@ -28,6 +28,9 @@ class Field(Protocol[_T]):
     def assumed(self, record: Record) -> _T:
         """What must have stood on the issue that `record` was imported from."""
 
+    def vouched(self, claimed: _T, outline: Record, base: Record) -> _T:
+        """Like `assumed` for `base`, less what an untrusted marker says that Gitea never took."""
+
     def edited(self, was: _T, record: Record, issue: Issue, catalog: Catalog) -> "Value | None":
         """The record's new value, if people have changed the issue's since it `was` that."""
 
@@ -61,6 +64,10 @@ def on_issue(issue: Issue) -> Sidebar:
 
 def assumed(record: Record) -> Sidebar:
     return {field.NAME: field.assumed(record) for field in _FIELDS}
+
+
+def vouched(claimed: Sidebar, outline: Record, base: Record) -> Sidebar:
+    return {field.NAME: field.vouched(claimed[field.NAME], outline, base) for field in _FIELDS}
 
 
 def edits(was: Sidebar, record: Record, issue: Issue, catalog: Catalog) -> dict[str, Value]:

@@ -21,12 +21,18 @@ def assumed(record: Record) -> Logins:
     return tuple(record.words(NAME))
 
 
+def vouched(claimed: Logins, outline: Record, base: Record) -> Logins:
+    never_taken = set(map(login_key, assumed(outline))) - set(map(login_key, claimed))
+    return tuple(login for login in assumed(base) if login_key(login) not in never_taken)
+
+
 def edited(was: Logins, record: Record, issue: Issue, catalog: Catalog) -> "Value | None":
     """A login that Gitea never took stays in the file, and so does the file's own spelling."""
     before, now = set(map(login_key, was)), set(map(login_key, issue.assignees))
     if before == now:
         return None
-    kept = [login for login in record.words(NAME) if login_key(login) not in before - now]
+    gone = before - now
+    kept = [login for login in record.words(NAME) if login_key(login) not in gone]
     known = before | set(map(login_key, kept))
     return [*kept, *(login for login in issue.assignees if login_key(login) not in known)]
 

@@ -21,6 +21,10 @@ def assumed(record: Record) -> int | None:
     return _SOME_MILESTONE if record.word(NAME) else None
 
 
+def vouched(claimed: int | None, outline: Record, base: Record) -> int | None:
+    return claimed if base.word(NAME) and outline.word(NAME) == base.word(NAME) else assumed(base)
+
+
 def edited(was: int | None, record: Record, issue: Issue, catalog: Catalog) -> "Value | None":
     """Deleting a milestone takes it off its issues, but is no edit of any of them."""
     if issue.milestone:

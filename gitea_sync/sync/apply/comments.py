@@ -1,4 +1,4 @@
-"""Follow the repository's comments, and keep their read-only copies current."""
+"""Keep the read-only copies of comments current."""
 
 import os
 from collections.abc import Mapping
@@ -6,40 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.core.record import digest
-from gitea_sync.core.times import timestamp
 from gitea_sync.errors import BugError, FileMovedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.folder import COMMENTS, Folder
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.mirror import OVERLAP
-
-FEW = 100
-
-
-def refresh(run: Run) -> None:
-    """One request on an idle run.
-
-    Only a whole listing shows a deletion. While comments are few, each run lists them all;
-    beyond that, a deletion shows when its issue is next listed, within a day at the latest.
-    """
-    api, store, mirror = run.connection.api, run.connection.store, run.mirror
-    since, total = store.notes.comments_cursor.get()
-    counted = sum(summary.comments for summary in mirror.summaries.values())
-    if since is None or mirror.listed_in_full:
-        total = len(listed := api.comments())
-        store.comments.replace_all(listed)
-    elif max(total, counted) <= FEW:
-        total = len(listed := api.comments_at_once())
-        store.comments.replace_all(listed)
-    else:
-        store.comments.update(api.comments_at_once(since))
-        held = store.comments.counts()
-        for number, summary in list(mirror.summaries.items()):
-            if summary.comments != held.get(number, 0):
-                store.comments.replace_on(number, listed := api.comments_on(number))
-                mirror.update([summary._replace(comments=len(listed))])
-    store.notes.comments_cursor.set((timestamp(run.now - OVERLAP), total))
 
 
 def write_copies(run: Run, bugs: Mapping[int, str], report: Report) -> list[Path]:

@@ -79,7 +79,7 @@ class IssueWriter:
         if sent.closed and not issue.closed:
             issue = self._api.edit_issue(issue.number, {"state": "closed"})
         if (landed := self._as_landed(draft, sent, issue)) != sent or issue.title != sent.title:
-            draft = replace(draft, lineage=advanced(draft.lineage))
+            draft = replace(draft, lineage=advanced(draft.lineage, nonce=self._run.nonce()))
             body = self._body(draft, replace(landed, title=issue.title))
             issue = self._api.edit_issue(issue.number, {"body": body})
         return self._checked(issue, body, draft)
@@ -123,7 +123,7 @@ class IssueWriter:
             body = bodies.split(issue.body)
             assert body.marker is not None
             remote = read(issue, body, body.marker, self._rules)
-            lineage = advanced(body.marker.lineage)
+            lineage = advanced(body.marker.lineage, nonce=self._run.nonce())
             draft = Draft(remote.record, lineage, body.marker.withheld, remote.bare)
             self.update(issue, body, remote, draft)
 
@@ -216,7 +216,7 @@ class IssueWriter:
         marker = bodies.split(body).marker
         assert marker is not None
         accepted = tuple(t for t in draft.lineage.accepted if t.hash != draft.record.hash)
-        lineage = advanced(replace(draft.lineage, accepted=accepted))
+        lineage = advanced(replace(draft.lineage, accepted=accepted), nonce=self._run.nonce())
         body = self._body(replace(draft, lineage=lineage), marker.snapshot)
         self._mirror.put([issue := self._edit(issue, {"body": body})])
         record = read(issue, bodies.split(issue.body), marker, self._rules).record

@@ -1,9 +1,10 @@
 """Links from ids to issues. They come from Gitea's side, so every clone renders the same."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from gitea_sync.core import body as bodies
-from gitea_sync.core import layout, prose
+from gitea_sync.core import layout, prose, spellings
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.reading import read
 from gitea_sync.core.summary import IssueSummary, Kind
@@ -59,20 +60,21 @@ class Links(Mapping[str, str]):
         record = read(issue, body, body.marker, self._run.rules).record
         header = layout.header(record, self._run.rules.vocabulary, wanted)
         shown = [*header, prose.decorate(record.text, wanted) or ""]
-        return any(
-            sum(part.count(f"[{name}](<") for part in shown) > issue.body.count(f"[{name}](<")
-            for name in wanted
-        )
+        lacking = _linked("\n".join(shown)) - _linked(issue.body)
+        # An outsider's marker is not believed, so only a file can say what that issue holds.
+        return bool(lacking) and self._lookup.is_member(issue.author)
 
     def _issue_of(self, bug_id: str) -> IssueSummary | None:
-        """Of several issues with one id, one with a marker wins, and then the oldest."""
+        """Of several with one id, a marker wins, then an own id over an alias, then the oldest."""
         found = self._mirror.naming(bug_id)
         if number := self._lookup.import_number(bug_id):
             found += filter(None, [self._mirror.summaries.get(number)])
         if not found:
             return None  # Every word of a text is asked about, and this is the usual answer.
         named = (summary for summary in found if bug_id in self._ids(summary))
-        return min(named, key=lambda s: (s.kind != Kind.MARKED, s.number), default=None)
+        return min(
+            named, key=lambda s: (s.kind != Kind.MARKED, s.claim != bug_id, s.number), default=None
+        )
 
     def _ids(self, summary: IssueSummary) -> list[str]:
         if summary.kind == Kind.MARKED:
@@ -81,3 +83,7 @@ class Links(Mapping[str, str]):
             return []
         claimed = [summary.claim] if self._run.index.looks_like_an_id(summary.claim) else []
         return [*claimed, self._lookup.import_id(summary.number)]
+
+
+def _linked(text: str) -> Counter[str]:
+    return Counter(match["name"] for match in spellings.ANY.finditer(text) if match["name"])

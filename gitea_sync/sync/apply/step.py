@@ -71,8 +71,9 @@ class _Job:
     def _import(self, step: Import) -> None:
         project = self._run.project
         record = step.file.record.without(project.settings.private)
-        self._store.bases.save(step.number, record, step.snapshot)
+        self._store.bases.save(step.issue, record, step.snapshot)
         self.files.create(step.file)
+        self._note_keys(step.name, step.file.keys, pulled=True)
         imported = self._store.notes.imported(project.folder.path)
         imported.set([*imported.get(), step.number])
         self.entry.action = Action.IMPORTED
@@ -83,6 +84,9 @@ class _Job:
         for attempt in range(1, _ATTEMPTS + 1):
             namesakes = self._planner.lookup.naming(planned.id)
             step = self._replanned(planned, planned.choice)
+            if self._run.project.waiting_for_git():
+                self.entry.action = sent
+                return  # The file that was just read may be another branch's.
             if not sent:
                 found = self.entry.state
                 self.entry = entry_of(step, self._run)
@@ -134,11 +138,13 @@ class _Job:
         order.end(step.id)
 
         self._enter(landed)
-        self._store.bases.save(landed.issue.number, landed.record)
+        self._store.bases.save(landed.issue, landed.record, pushed=True)
         try:
             self.files.write(file, spliced(file, file.record, landed.keys))
         except FileMovedError:
             self.files.link_saved(file, landed.keys)
+        else:
+            self._note_keys(step.name, landed.keys, pulled=False)
         if landed.refusal:
             raise BugError(landed.refusal)
         self.entry.action = Action.CREATED
@@ -202,7 +208,8 @@ class _Job:
             self.files.write(step.file, spliced(start, record, self._left_behind(step, landed)))
         elif step.writes.file is FileAction.WRITE:
             seen = None if step.writes.draft else as_it_stands(landed.issue, step.verdict.remote)
-            self._store.bases.save(step.number, landed.record, seen)
+            pushed = step.changes_issue and landed.record.hash == step.verdict.local.hash
+            self._store.bases.save(landed.issue, landed.record, seen, pushed=pushed)
             try:
                 self.files.write(step.file, spliced(start, record, landed.keys))
             except FileMovedError:
@@ -212,12 +219,17 @@ class _Job:
                     self.files.link_saved(step.file, landed.keys)
                 elif not landed.refusal:
                     self.files.link_saved(step.file, self._left_behind(step, landed))
+            else:
+                self._note_keys(step.name, landed.keys, pulled=step.changes_file)
 
     def _left_behind(self, step: Update, landed: Landed) -> SyncKeys:
         """The keys for a file that does not get the issue's changes in this run."""
-        self._store.bases.save(step.number, step.verdict.local)
-        marker = step.pairing.body.marker
-        return writes.keys_left_behind(step.file, marker, step.verdict, landed.keys)
+        self._store.bases.save(landed.issue, step.verdict.local)
+        return writes.keys_left_behind(step.pairing, step.verdict, landed.keys)
+
+    def _note_keys(self, name: str, keys: SyncKeys, *, pulled: bool) -> None:
+        folder = self._run.project.folder.path
+        self._store.written.save(folder, self._run.branch, name, keys, pulled=pulled)
 
     def _enter(self, landed: Landed) -> None:
         self.entry.issue = landed.issue.number

@@ -38,7 +38,12 @@ def gather(project: Project, connection: Connection, options: Options, report: R
                 require_writable(repository)
             catalog = RepositoryCatalog(connection.api, lambda: mirror.labels())
         # A summary holds under any status words, so the mirror need not wait for the folder's.
-        rules = Rules(Vocabulary(), settings.labels.rules(), catalog or _OfflineCatalog())
+        rules = Rules(
+            Vocabulary(),
+            settings.labels.rules(),
+            catalog or _OfflineCatalog(),
+            f"{repository.url}/issues/",
+        )
         mirror: Mirror = Mirror(store, rules)
         if not options.offline:
             mirror.refresh(connection.api, now, full=options.full)

@@ -1,21 +1,26 @@
 """Issues that no file links to: orphans, and new issues to import."""
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core.identity import natural_order
+from gitea_sync.core.identity.pairing import body_of
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.reading import as_it_stands, read, read_new
 from gitea_sync.core.state import State
 from gitea_sync.core.status import state_word
 from gitea_sync.core.summary import IssueSummary, Kind
+from gitea_sync.core.trust import vetted_alone
 from gitea_sync.errors import BugError
 from gitea_sync.local.scan import summarise_at
+from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.lookup import Lookup
+from gitea_sync.sync.plan.past import is_plain_name
 from gitea_sync.sync.plan.steps import Hold, Import
 
 if TYPE_CHECKING:
@@ -25,7 +30,8 @@ _EXAMPLES = 20
 
 
 class Importer:
-    def __init__(self, run: Run, lookup: Lookup) -> None:
+    def __init__(self, run: Run, lookup: Lookup, report: Report) -> None:
+        self._report = report
         self._run, self._lookup, self._options = run, lookup, run.options
         self._settings, self._folder = run.project.settings, run.project.folder
         self._named = bool(run.options.bugs)
@@ -42,13 +48,15 @@ class Importer:
         rivals = index.by_id.get(summary.claim, ())
         if any(not file.issue or file.error for file in rivals):
             return None  # That file's own entry says what is the matter.
+        if summary.kind == Kind.COPY and not (named or lookup.is_member(summary.author)):
+            return None
         if summary.kind == Kind.MARKED and rivals:
             message = f"another issue is linked to the file with this id; close #{number}"
             is_news = not summary.closed and lookup.is_member(summary.author)
             return Hold(summary.claim, None, number, State.ORPHAN, message) if is_news else None
         if summary.kind == Kind.MARKED and not named and self._is_superseded(summary):
             return None
-        if summary.kind != Kind.PLAIN or (not rivals and index.looks_like_an_id(summary.claim)):
+        if not summary.is_plain or (not rivals and index.looks_like_an_id(summary.claim)):
             return self._orphan(summary, summary.claim or lookup.import_id(number))
 
         bug_id, wanted = lookup.import_id(number), self._settings.import_.issues
@@ -73,9 +81,14 @@ class Importer:
         if self._is_excluded(number):
             return Hold(bug_id, None, number, State.SKIPPED, "its file is excluded")
         restore = self._options.restore and (named or self._lookup.is_member(summary.author))
-        if self._options.mode.pulls and (restore or (named and summary.kind == Kind.PLAIN)):
+        if self._options.mode.pulls and (restore or (named and summary.is_plain)):
             return self._import(bug_id, number, State.ORPHAN)
-        if summary.kind == Kind.PLAIN and bug_id == summary.claim:
+        if self._options.restore and not summary.is_plain:
+            self._report.waiting.append(
+                f"{bug_id} is not restored, because {summary.author} opened #{number} and is not "
+                f"a member; look at it, then run `gitea-sync pull --restore '#{number}'`"
+            )
+        if summary.is_plain and bug_id == summary.claim:
             message = (
                 "its title names a bug that has no file here; unless that is on another branch, "
                 f"`gitea-sync pull '#{number}'` imports it"
@@ -117,15 +130,19 @@ class Importer:
 
         issue, snapshot = self._run.mirror.issue(number), None
         assert issue is not None
-        body = bodies.split(issue.body)
+        body = body_of(issue, is_copy=self._lookup.is_copy(number))
         if marker := body.marker:
+            if not self._lookup.is_trusted(issue.author):
+                marker = vetted_alone(marker, issue, self._run.rules)
             record = read(issue, body, marker, self._run.rules).record
         else:
             reading = read_new(issue, body, self._run.rules)
             snapshot = as_it_stands(issue, reading)
             record = compose.like_the_folder(reading.record, issue.created_at, self._examples)
-        name = self._folder.name_for(bug_id, marker.lineage.path if marker else "")
-        if (self._folder.path / name).exists():
+        name = self._folder.name_for(
+            bug_id, marker.lineage.path if marker and is_plain_name(marker.lineage.path) else ""
+        )
+        if os.path.lexists(self._folder.path / name):
             name = self._folder.name_for(f"{bug_id}-{issue.number}")
         rev = marker.lineage.rev if marker else 0
         public_hash = record.without(self._settings.private).hash
@@ -136,7 +153,7 @@ class Importer:
             return Hold(
                 bug_id, None, number, State.INVALID, f"#{number} makes no bug file: {error}"
             )
-        return Import(bug_id, name, number, state, file, snapshot)
+        return Import(bug_id, name, number, state, file, issue, snapshot)
 
     @cached_property
     def _imported(self) -> set[int]:

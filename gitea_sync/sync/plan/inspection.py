@@ -1,10 +1,12 @@
 """Plan one bug in full: the core pairs it, gives the verdict, and says what to write."""
 
 from dataclasses import replace
+from functools import partial
 
-from gitea_sync.core import writes
-from gitea_sync.core.decide import Verdict, decide
-from gitea_sync.core.identity.pairing import Held, Pairer, Pairing
+from gitea_sync.core import remedies, writes
+from gitea_sync.core.decide import Verdict
+from gitea_sync.core.identity.pairing import Held, OtherProject, Pairer, Pairing
+from gitea_sync.core.identity.verdicts import verdict_for
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.state import Basis, State
 from gitea_sync.core.writes import Intent, Writes
@@ -21,13 +23,15 @@ _CONFLICTS = {
     Basis.FIRST_CONTACT: "the issue has something that the file does not",
     Basis.FILE_AHEAD: "the file has seen a later revision than the issue holds; the server was "
     "restored, or the issue's marker was deleted",
+    Basis.KEYS_DROPPED: "the file has lost its gitea_* keys, and lacks a change that was synced "
+    "since its last commit; that is an edit, or else an editor has saved an old copy",
 }
 
 
 def inspect(
     run: Run, lookup: Lookup, file: BugFile, choice: Choice | None
 ) -> Hold | Create | Update:
-    intent = Intent(run.options.mode, run.options.refresh, chosen=choice is not None)
+    intent = Intent(run.options.mode, run.options.refresh, choice is not None, nonce=run.nonce())
     pairer, number = Pairer(file, lookup, run.rules), file.keys.issue
     try:
         if choice and (choice.link or choice.recreate):
@@ -40,7 +44,14 @@ def inspect(
         number = pairing.issue.number
         return _paired(run, lookup, file, pairing, intent, choice)
     except Held as held:
-        return Hold(file.id, file.name, number, held.state, str(held))
+        return Hold(
+            file.id,
+            file.name,
+            number,
+            held.state,
+            str(held),
+            foreign=isinstance(held, OtherProject),
+        )
     except InvalidFileError as error:
         message = f"{run.project.folder.shown(file.name)}:{error.line}: {error}"
         return Hold(file.id, file.name, number, State.INVALID, message)
@@ -63,8 +74,8 @@ def _paired(
     private = run.project.settings.private | set(withheld)
 
     def verdict_preferring(side: Side) -> Verdict:
-        version, past = replace(file, keys=pairing.keys), lookup.past(file, issue.number)
-        return decide(version, issue, body, past, run.rules, private, side)
+        past, trusted = lookup.past(file, issue.number), partial(lookup.is_trusted, issue.author)
+        return verdict_for(file, pairing, past, run.rules, private, side, trusted)
 
     def hold(message: str = "") -> Hold:
         return Hold(file.id, file.name, issue.number, verdict.state, message, verdict, pairing)
@@ -80,8 +91,8 @@ def _paired(
         refuse_unsendable(file, verdict.target, verdict.remote.record)
     if verdict.state is State.CONFLICT and not (choice and (choice.side or choice.edited)):
         return hold(
-            f"{_CONFLICTS[verdict.basis]}. See `gitea-sync diff {file.id}`, then run "
-            f"`gitea-sync resolve {file.id}` with --local, --remote or --edit"
+            f"{_CONFLICTS[verdict.basis]}. See {remedies.command('diff', file.id)}, then run "
+            f"{remedies.settle_conflict(file.id)}"
         )
     planned = writes.for_paired(file, pairing, verdict, intent, run.rules.vocabulary)
     if planned == Writes():

@@ -1,16 +1,16 @@
 """Answer what pairing asks about the repository's issues, from the mirror where it can."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 
 from gitea_sync.core.decide import Version
+from gitea_sync.core.identity.copies import copies
+from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
 from gitea_sync.core.issue import Issue
-from gitea_sync.core.record import Record
-from gitea_sync.core.snapshot import Snapshot
-from gitea_sync.core.summary import IssueSummary, Kind
+from gitea_sync.core.summary import IssueSummary, Kind, as_copy
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.plan.past import BugPast, former_titles
 
 
 class Lookup:
@@ -20,6 +20,25 @@ class Lookup:
 
     def issue(self, number: int) -> Issue | None:
         return self._mirror.issue(number)
+
+    def find_copies(self) -> None:
+        """Note in the mirror which issues hold a marker that was pasted from another."""
+        run = self._run
+        for issues in self._mirror.namesakes():
+            bug_id = self._mirror.summaries[issues[0].number].claim
+            numbers = copies(
+                issues,
+                linked={n for file in run.index.by_id.get(bug_id, ()) if (n := file.issue)},
+                titles=lambda issue: [*former_titles(run, issue), issue.title],
+            )
+            summaries = self._mirror.summaries
+            self._mirror.update(
+                [as_copy(summaries[i.number], i) for i in issues if i.number in numbers]
+            )
+
+    def is_copy(self, number: int) -> bool:
+        summary = self._mirror.summaries.get(number)
+        return summary is not None and summary.kind == Kind.COPY
 
     def claimants(self, bug_id: str) -> list[IssueSummary]:
         """The issues that name this id, and then the one whose import would have it."""
@@ -36,6 +55,13 @@ class Lookup:
         numbers = dict.fromkeys(s.number for s in [*self.claimants(file.id), *by_footer])
         owners = self._run.index.by_number
         return [n for n in numbers if all(o.name == file.name for o in owners.get(n, ()))]
+
+    def unclaimed(self, file: Version) -> list[int]:
+        marks = fingerprints(file.id, file.name, file.record)
+        return sorted({number for mark in marks for number in self._unclaimed.get(mark, ())})
+
+    def free_id(self) -> str:
+        return self._free_id
 
     def import_id(self, number: int) -> str:
         return self._run.project.settings.import_.id.format(number=number)
@@ -54,6 +80,10 @@ class Lookup:
             f"member {login}", lambda: bool(catalog and catalog.is_member(login))
         )
 
+    def is_trusted(self, login: str) -> bool:
+        """Like `is_member`, but an offline run, which writes nothing, trusts everyone."""
+        return self._run.options.offline or self.is_member(login)
+
     def is_pull_request(self, number: int) -> bool:
         """A number that proves to be an issue after all is put in the mirror."""
 
@@ -64,12 +94,12 @@ class Lookup:
         is_issue = number in self._mirror.summaries
         return not is_issue and self._remembered(f"pull request {number}", ask)
 
-    def past(self, file: Version, number: int) -> "_Past":
-        return _Past(self._run, file, number)
+    def past(self, file: Version, number: int) -> BugPast:
+        return BugPast(self._run, file, number)
 
     def _imported_as(self, bug_id: str) -> IssueSummary | None:
         summary = self._mirror.summaries.get(self.import_number(bug_id) or 0)
-        return summary if summary and summary.kind == Kind.PLAIN else None
+        return summary if summary and summary.is_plain else None
 
     def _remembered(self, question: str, ask: Callable[[], bool]) -> bool:
         """Offline, a question that was never answered gets a no."""
@@ -80,22 +110,27 @@ class Lookup:
         return bool(answer)
 
     @cached_property
+    def _unclaimed(self) -> dict[str, list[int]]:
+        """The issues with a marker that no file here names or links to, by fingerprint."""
+        index, found = self._run.index, dict[str, list[int]]()
+        for summary in list(self._mirror.summaries.values()):
+            claimed = summary.number in index.by_number or summary.claim in index.by_id
+            if (
+                summary.kind == Kind.MARKED
+                and not claimed
+                and (issue := self.issue(summary.number))
+            ):
+                for mark in issue_fingerprints(issue):
+                    found.setdefault(mark, []).append(summary.number)
+        return found
+
+    @cached_property
+    def _free_id(self) -> str:
+        from gitea_sync.local.ids import next_free_id  # It asks git, so it waits for a clash.
+
+        return next_free_id(self._run.project, self._run.index.by_id)
+
+    @cached_property
     def _import_pattern(self) -> re.Pattern[str]:
         before, after = re.split(r"\{.*\}", self._run.project.settings.import_.id)
         return re.compile(f"{re.escape(before)}([0-9]{{1,15}}){re.escape(after)}")
-
-
-@dataclass(frozen=True)
-class _Past:
-    run: Run
-    file: Version
-    number: int
-
-    def stored(self, record_hash: str) -> Record | None:
-        return self.run.connection.store.bases.record(self.number, record_hash)
-
-    def seen_with(self, record_hash: str) -> Snapshot | None:
-        return self.run.connection.store.bases.snapshot(self.number, record_hash)
-
-    def committed(self) -> Iterator[Version]:
-        return (v for v in self.run.history.versions(self.file.name) if v.id == self.file.id)

@@ -14,7 +14,7 @@ from gitea_sync.sync.plan.arguments import selected
 from gitea_sync.sync.plan.entries import entry_of
 from gitea_sync.sync.plan.imports import Importer
 from gitea_sync.sync.plan.planner import Planner
-from gitea_sync.sync.plan.steps import Hold, Step, Update
+from gitea_sync.sync.plan.steps import Create, Hold, Step, Update
 
 
 @dataclass
@@ -41,6 +41,7 @@ class Plan:
 
 def make_plan(run: Run, report: Report) -> Plan:
     plan = Plan(run.options, report, planner := Planner(run))
+    planner.lookup.find_copies()
     files, numbers = run.index.files, list(run.mirror.summaries.keys() - run.index.by_number.keys())
     if run.options.bugs:
         files, numbers = selected(run, planner.lookup)
@@ -52,9 +53,10 @@ def make_plan(run: Run, report: Report) -> Plan:
 
     paired = {step.number for step, _ in plan.work}
     paired |= {n for step, _ in plan.work if isinstance(step, Update) for n in step.writes.twins}
-    for step in Importer(run, planner.lookup).steps(sorted(set(numbers) - paired)):
+    for step in Importer(run, planner.lookup, report).steps(sorted(set(numbers) - paired)):
         plan.add(step)
     report.unlisted = len(plan.settled)
+    _hold_all_in_another_project(plan)
     _explain_takeover(plan)
     return plan
 
@@ -78,10 +80,28 @@ def _remember_in_sync(run: Run, file: FileSummary, step: Hold) -> None:
         return
     issue, marker, remote = step.pairing.issue, step.pairing.body.marker, step.verdict.remote
     if marker is None or remote.stale:
-        run.connection.store.bases.save(issue.number, remote.record, as_it_stands(issue, remote))
+        run.connection.store.bases.save(issue, remote.record, as_it_stands(issue, remote))
     if marker is None and file.rev == 0:
         # With no marker, only a file can tell an imported issue's hash. Idle runs reuse it.
         run.mirror.update([run.mirror.summaries[issue.number]._replace(hash=file.hash)])
+
+
+def _hold_all_in_another_project(plan: Plan) -> None:
+    """Where a link leads to another project's bug and none is right, nothing is added either."""
+    steps = [step for step, _ in plan.work]
+    is_foreign = any(isinstance(step, Hold) and step.foreign for step in steps)
+    paired = (isinstance(s, Update) or (isinstance(s, Hold) and s.pairing) for s in steps)
+    if not is_foreign or plan.settled or any(paired):
+        return
+    message = f"it waits, since {plan.run.repository.name} seems to be another project's"
+    plan.work, plan.report.bugs = [], []
+    for step in steps:
+        name = step.name if isinstance(step, Create) else None
+        plan.add(
+            step
+            if isinstance(step, Hold)
+            else Hold(step.id, name, step.number, step.state, message)
+        )
 
 
 def _explain_takeover(plan: Plan) -> None:

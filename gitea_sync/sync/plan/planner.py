@@ -1,6 +1,7 @@
 """Plan one bug file. Summaries settle what they can, which is all of an idle run."""
 
 from gitea_sync.core.state import State
+from gitea_sync.core.summary import Kind
 from gitea_sync.errors import FileMovedError
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.state.files import FileSummary
@@ -19,11 +20,12 @@ class Planner:
         issue = run.mirror.summaries.get(file.issue or 0)
         if issue is None or file.hash != issue.hash or file.opted_out or run.options.refresh:
             return False
-        revs = issue.oldest_current_rev, issue.rev
+        revs = [*map(int, issue.revs.split())]
+        others = (other for other in run.mirror.naming(file.id) if other is not issue)
         return (
             file.keys.are_current(issue.number, file.hash, issue.closed, revs, run.rules.vocabulary)
-            and (issue.claims == file.id or issue.rev == 0)
-            and run.mirror.naming(file.id) in ([], [issue])
+            and (file.id in issue.ids if revs else file.rev == 0)
+            and not any(s.kind == Kind.MARKED and s.claim == file.id for s in others)
             and not run.index.duplicate(file, file.issue, str)
         )
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from gitea_sync.core.decide import Verdict
 from gitea_sync.core.identity.pairing import Pairing
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import Record
 from gitea_sync.core.render import Draft
@@ -49,6 +50,8 @@ class Hold:
     pairing: Pairing | None = None
     failed: bool = False
     """Planning it met an error."""
+    foreign: bool = False
+    """The linked issue is another bug with the same id, as in another project's repository."""
     action = None
 
 
@@ -133,6 +136,7 @@ class Import:
     number: int
     state: State
     file: "BugFile"
+    issue: Issue
     snapshot: Snapshot | None
     """What stands on the issue, if it has no marker."""
     action = Action.IMPORTED

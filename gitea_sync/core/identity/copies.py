@@ -1,0 +1,50 @@
+"""Tell the issue that a marker was written for from those that a person pasted it into."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core.issue import Issue
+from gitea_sync.core.marker import Marker
+
+
+@dataclass(frozen=True)
+class _Holder:
+    issue: Issue
+    marker: Marker
+    titles: Sequence[str]
+    """Every title that the issue has had, oldest first."""
+
+    @property
+    def was_pushed_to(self) -> bool:
+        """A push gives an issue its marker's title, and a paste does not."""
+        return self.marker.snapshot.title in self.titles
+
+    @property
+    def rank(self) -> tuple[bool, bool, int]:
+        is_quoted = not self.issue.body.lstrip().startswith("<!--")
+        return not self.was_pushed_to, is_quoted, self.issue.number
+
+    def is_copy_of(self, original: "_Holder") -> bool:
+        ours, theirs = self.marker.lineage, original.marker.lineage
+        if any(map(theirs.gave, ours.revs)):
+            return True
+        # Two machines that create one bug at once give it the same first version too.
+        is_related = ours.accepted[:1] == theirs.accepted[:1]
+        return is_related and self.rank[:2] > original.rank[:2]
+
+
+def copies(
+    issues: Sequence[Issue], linked: Collection[int], titles: Callable[[Issue], Sequence[str]]
+) -> list[int]:
+    """Of issues whose markers have one id, those that only hold a copy of another's."""
+    markers = ((issue, bodies.split(issue.body).marker) for issue in issues)
+    holders = [_Holder(issue, marker, titles(issue)) for issue, marker in markers if marker]
+    holders.sort(
+        key=lambda holder: (holder.rank[0], holder.issue.number not in linked, holder.rank)
+    )
+    return [
+        holder.issue.number
+        for index, holder in enumerate(holders)
+        if any(map(holder.is_copy_of, holders[:index]))
+    ]

@@ -1,0 +1,254 @@
+"""Is this issue this bug, and has it seen this file? Only evidence can tell.
+
+An id and a number prove nothing: every project has a `bug-1` as #1. The best evidence is
+something that cannot recur, which is a revision with random digits or a record's hash. Files and
+markers of the first release may have neither, and are judged by their titles, text and times.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import chain
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core import sidebar, spellings
+from gitea_sync.core.body import Body
+from gitea_sync.core.decide import CREATION_FIELDS, Past, Version
+from gitea_sync.core.identity import claimed_ids
+from gitea_sync.core.issue import Issue, shown_title
+from gitea_sync.core.marker import MAX_ACCEPTED, Marker, is_unique
+from gitea_sync.core.record import Record, changed_fields, clean_title, digest
+
+_TELLING_LINES = 3
+_TICK = re.compile(r"\[[xX]\]")
+
+
+class Likeness(Enum):
+    SAME = auto()
+    DOUBTFUL = auto()
+    """No bulk command may act on it."""
+    OTHER = auto()
+
+
+def is_linked_bug(file: Version, issue: Issue, body: Body, past: Past) -> bool:
+    """Whether the issue that a file links to is really that bug."""
+    marker = body.marker
+    if issue.is_pull_request:
+        return False
+    if marker is None:
+        return _is_linked_without_marker(file, issue, body, past)
+    if file.id not in claimed_ids(issue, body):
+        return _is_renamed(file, marker, body, past)
+    if _is_kin(file, marker) or _was_synced_here(file, past):
+        return True
+    if any(_is_kin(version, marker) for version in past.committed()):
+        return True
+    return _looks_alike(file, issue, marker, body, past)
+
+
+def of_namesake(file: Version, issue: Issue, body: Body, past: Past) -> Likeness:
+    """Whether an issue that names an unlinked file's id is that bug, or only took the same id."""
+    marker = body.marker
+    titles = {clean_title(issue.title), *([marker.outline.title] if marker else [])} - {file.id}
+    for version in _versions(file, past):
+        record = version.record
+        if _titled(record.title, titles) or (marker and _is_kin(version, marker)):
+            return Likeness.SAME
+        untitled = record.title == file.id and record.text
+        if marker and untitled and digest(record.text) == marker.text_hash:
+            return Likeness.SAME
+    is_same_moment = marker and _same_moment(file.record, marker.outline)
+    return Likeness.DOUBTFUL if is_same_moment else Likeness.OTHER
+
+
+def fingerprints(bug_id: str, name: str, record: Record) -> set[str]:
+    """What a bug would keep if it lost its keys and its id. One that is shared is worth a look."""
+    marks = {f"name {name}", f"hash {record.hash}", f"title {_bare(record.title, bug_id)}"}
+    return marks | {f"text {digest(record.text)}"} if record.text else marks
+
+
+def issue_fingerprints(issue: Issue) -> set[str]:
+    """Those of the issue as it was pushed, and as it is now."""
+    body = bodies.split(issue.body)
+    if (marker := body.marker) is None:
+        return set()
+    bug_id, now = marker.lineage.id, Record(clean_title(issue.title), spellings.restore(body.text))
+    pushed = {f"title {_bare(marker.outline.title, bug_id)}", f"text {marker.text_hash}"}
+    hashes = {f"hash {record_hash}" for record_hash in marker.hashes}
+    return fingerprints(bug_id, marker.lineage.path, now) | pushed | hashes
+
+
+def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: Past) -> Likeness:
+    """Whether an issue that no file claims is the bug of a file with no keys and an unknown id."""
+    old_id, record, text = marker.lineage.id, file.record, spellings.restore(body.text)
+    titles = {_bare(title, old_id) for title in (marker.outline.title, clean_title(issue.title))}
+    same_title = _bare(record.title, file.id) in titles
+    same_text = digest(record.text) in (marker.text_hash, digest(text))
+    was_here = past.had_file(marker.lineage.path)
+    if record.hash in marker.hashes or (same_title and same_text):
+        return Likeness.SAME if was_here else Likeness.DOUBTFUL
+    is_telling = same_text and len(_long_lines(text)) >= _TELLING_LINES
+    is_alike = same_title or is_telling or file.name == marker.lineage.path
+    return Likeness.DOUBTFUL if is_alike and was_here else Likeness.OTHER
+
+
+def has_lost_a_write(file: Version, issue: Issue, body: Body, past: Past) -> bool:
+    """Whether the file holds something that was on the issue, and went when Gitea was restored.
+
+    A revision that the marker does not remember says so by itself. This is for the rest: a
+    revision of the first release, which a restored server hands out again, and a pulled web edit.
+    """
+    marker, synced = body.marker, file.keys.hash
+    if synced is None:
+        return False
+    if issue.updated_at and issue.updated_at < past.synced_at(synced):
+        return True
+    if marker is None or not file.keys.rev or marker.lineage.gave(file.keys.rev):
+        return False
+    if synced in marker.hashes or past.seen_with(synced):
+        return False
+
+    # The marker has never heard of the file's base. That is usual where the base was pulled from
+    # an edit on the web, so it takes a sign that it was pushed.
+    lineage = marker.lineage
+    is_complete = len(lineage.accepted) < MAX_ACCEPTED and not lineage.gap
+    if is_complete and (past.was_pushed(synced) or _was_typed_here(synced, past)):
+        return True
+    bases = chain([file.record, past.stored(synced)], (v.record for v in past.committed()))
+    base = next((record for record in bases if record and record.hash == synced), None)
+    return bool(base and file.keys.rev == lineage.rev and _is_no_web_edit(base, marker, body))
+
+
+def _is_kin(version: Version, marker: Marker) -> bool:
+    """Whether the two share something that cannot recur."""
+    keys = version.keys
+    shares_a_hash = not marker.hashes.isdisjoint([keys.hash, version.record.hash])
+    return shares_a_hash or marker.lineage.gave(keys.rev)
+
+
+def _was_synced_here(file: Version, past: Past) -> bool:
+    return file.keys.hash is not None and past.stored(file.keys.hash) is not None
+
+
+def _is_renamed(file: Version, marker: Marker, body: Body, past: Past) -> bool:
+    """Whether the file has changed its id, and is not a copy that was made into another bug."""
+    if not _is_kin(file, marker):
+        return False
+    if _bare(file.record.title, file.id) == _bare(marker.outline.title, marker.lineage.id):
+        return True
+    # It may be the issue that changed, when a person gave it to another bug.
+    is_latest = file.keys.hash == marker.hash or file.keys.rev == marker.lineage.rev
+    is_successor = is_latest or past.had_file(marker.lineage.path)
+    return is_successor and _has_the_text(file.record, marker, body)
+
+
+def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: Past) -> bool:
+    """For a file and a marker that have the same id, and nothing else that is certain."""
+    record, outline = file.record, marker.outline
+    if _same_moment(record, outline):
+        return True
+    if any(record.word(n) and outline.word(n) not in ("", record.word(n)) for n in CREATION_FIELDS):
+        return False
+    titles = [outline.title, clean_title(issue.title)]
+    if file.keys.rev is None:  # Another tool linked it, and another clone has taken it over.
+        return _has_a_title(file, titles, past) or _has_the_text(record, marker, body)
+    if is_unique(file.keys.rev) and marker.lineage.remembers_all:
+        # The issue never gave this revision. If it is this bug at all, the server was restored.
+        return _has_a_title(file, titles, past) and _has_the_text(record, marker, body)
+
+    # The file's base is not one that was pushed, so it can only have been pulled from a web edit.
+    if issue.updated_at == issue.created_at and _is_text_untouched(marker, body):
+        return False
+    if _has_the_text(record, marker, body):
+        return _is_edited(file) or any(_has_a_title(file, t, past) for t in (titles, past.titles()))
+    # The text was rewritten. The title vouches for it only if someone gave it on the web too.
+    return _has_a_title(
+        file, {*titles, *past.titles()} - {marker.snapshot.title, outline.title}, past
+    )
+
+
+def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Past) -> bool:
+    if _was_synced_here(file, past):
+        return True
+    if file.keys.rev is None and _names(issue, body, file.id):
+        return True  # Another tool linked it, and first contact overwrites nothing.
+    created = next(filter(None, map(file.record.word, CREATION_FIELDS)), "")
+    if file.keys.rev == 0 and created and not body.generated:
+        if created == issue.created_at:
+            return True
+        if not (_is_edited(file) or issue.created_at.startswith(created)):
+            return False
+    if _has_a_title(file, [clean_title(issue.title)], past):
+        return True
+    if file.keys.rev is None or _is_edited(file):
+        lines = _long_lines(spellings.restore(body.text))
+        shared = (len(lines & _long_lines(v.record.text)) for v in _versions(file, past))
+        if any(count > 0.8 * len(lines) for count in shared):
+            return True
+    return _has_a_title(file, past.titles(), past)
+
+
+def _was_typed_here(record_hash: str, past: Past) -> bool:
+    """Whether a commit has this record as an edit that was still to be pushed."""
+    return any(v.record.hash == record_hash != v.keys.hash for v in past.committed())
+
+
+def _is_no_web_edit(base: Record, marker: Marker, body: Body) -> bool:
+    """Whether editing what the marker pushed could hardly have given `base`."""
+    on_the_web = {"status", "tags", *marker.scoped, *sidebar.NAMES, *marker.withheld}
+    if set(changed_fields(marker.outline, base)) - on_the_web:
+        return True
+    # People untick boxes, but seldom type the text back exactly as it was.
+    texts = {_TICK.sub("[ ]", text) for text in (base.text, spellings.restore(body.text))}
+    return _is_text_untouched(marker, body) and len(texts) > 1
+
+
+def _versions(file: Version, past: Past) -> Iterator[Version]:
+    return chain([file], past.committed())
+
+
+def _is_edited(file: Version) -> bool:
+    return file.record.hash != file.keys.hash
+
+
+def _names(issue: Issue, body: Body, bug_id: str) -> bool:
+    in_title = re.search(rf"(?<![\w.-]){re.escape(bug_id)}(?![\w-]|\.\w)", issue.title)
+    return bool(in_title) or bug_id in claimed_ids(issue, body)
+
+
+def _same_moment(one: Record, other: Record) -> bool:
+    """A bare date is shared by all bugs of that day, so only a time of day counts."""
+    return ":" in one.word("timestamp") and one.word("timestamp") == other.word("timestamp")
+
+
+def _has_a_title(file: Version, titles: Iterable[str], past: Past) -> bool:
+    known = set(titles)
+    return bool(known) and any(_titled(v.record.title, known) for v in _versions(file, past))
+
+
+def _titled(title: str, titles: Iterable[str]) -> bool:
+    return not {title, shown_title(title), title.partition(": ")[2] or title}.isdisjoint(titles)
+
+
+def _bare(title: str, bug_id: str) -> str:
+    """A title less the id that it starts with."""
+    rest = title.removeprefix(f"[{bug_id}]").removeprefix(bug_id)
+    return rest.lstrip(" :-") if rest[:1] in (" ", ":") else title
+
+
+def _is_text_untouched(marker: Marker, body: Body) -> bool:
+    return marker.text_hash in (digest(body.text), digest(spellings.restore(body.text)))
+
+
+def _has_the_text(record: Record, marker: Marker, body: Body) -> bool:
+    """Whether the text is the issue's, or most of the telling lines of the shorter one are."""
+    text = spellings.restore(body.text)
+    if record.text == text or digest(record.text) == marker.text_hash:
+        return True
+    ours, theirs = _long_lines(record.text), _long_lines(text)
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
+
+
+def _long_lines(text: str) -> set[str]:
+    """The lines that are unlikely to come from a template."""
+    return {line for line in text.split("\n") if len(line) > 20 and not line.startswith("#")}

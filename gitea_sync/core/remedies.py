@@ -1,0 +1,22 @@
+"""Commands for messages, spelled so that they can be pasted into a shell."""
+
+from shlex import quote
+
+
+def command(name: str, bug: str, flags: str = "") -> str:
+    """An id that starts with a hyphen would be taken for a flag, so it goes last, after `--`."""
+    words = [flags, "--", quote(bug)] if bug.startswith("-") else [quote(bug), flags]
+    return f"`gitea-sync {name} {' '.join(filter(None, words))}`"
+
+
+def resolve(bug: str, flags: str) -> str:
+    return command("resolve", bug, flags)
+
+
+def renumber(bug: str, new_id: str) -> str:
+    dashes = "-- " if "-" in (bug[:1], new_id[:1]) else ""
+    return f"`gitea-sync renumber {dashes}{quote(bug)} {quote(new_id)}`"
+
+
+def settle_conflict(bug: str) -> str:
+    return f"{resolve(bug, '--edit')}, or let one side win with --local or --remote"

@@ -1,0 +1,47 @@
+"""What to believe of a marker on an issue whose author is not a member of the team.
+
+Gitea lets an author edit the title, the text and the state of their issue, and so its marker, but
+not its labels or its sidebar. Nothing tells who edited a body last, so none of the fields in such
+a marker is believed: they come from the file, and from what really stands on the issue.
+"""
+
+from dataclasses import replace
+
+from gitea_sync.core import labels, sidebar
+from gitea_sync.core.issue import Issue
+from gitea_sync.core.marker import Marker
+from gitea_sync.core.reading import Rules, stand_in
+from gitea_sync.core.record import Record
+
+
+def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
+    """A marker that has the fields of `base`, which the file vouches for.
+
+    What the base has and the issue lacks was removed by a member, unless the marker says that
+    Gitea never showed it. A forger gains nothing by saying so: the file just keeps that value.
+    """
+    own = stand_in(issue, marker.lineage.id, base, rules, imported=True)
+    attached = {label.id for label in issue.labels}
+    shown = {
+        label_id: meaning
+        for label_id, meaning in own.snapshot.labels.items()
+        if label_id in attached
+        or label_id in marker.snapshot.labels
+        or not labels.still_meant(meaning, marker.outline)
+    }
+    was = sidebar.vouched(marker.snapshot.sidebar, marker.outline, base)
+    return replace(
+        marker,
+        outline=own.outline,
+        snapshot=replace(own.snapshot, labels=shown, sidebar=was),
+        scoped=own.scoped,
+        bare=own.bare,
+    )
+
+
+def vetted_alone(marker: Marker, issue: Issue, rules: Rules) -> Marker:
+    """With no file to go by, whatever Gitea can show must stand on the issue."""
+    shown = {*rules.labels.scoped, *sidebar.NAMES, "tags"}
+    fields = {name: value for name, value in marker.outline.fields.items() if name not in shown}
+    base = replace(marker.outline, fields={"status": rules.vocabulary.on_reopen, **fields})
+    return vetted(marker, issue, base, rules)
