@@ -1,0 +1,296 @@
+"""Merge two branches' versions of a bug: which base, which sync keys, and what is in doubt.
+
+A version is the record that Gitea had when the file last took it in, which its sync keys name,
+plus the edits made since. The next sync is right if the merged file is such a thing too: the later
+of the two records from Gitea, with its keys, plus the edits that each side has not pushed.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import chain
+from typing import NamedTuple, Protocol
+
+from gitea_sync.core.decide import Version
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.merge import Side, merge
+from gitea_sync.core.reconstruct import reconstructed
+from gitea_sync.core.record import Record
+
+_NOTHING = Record("", "")
+_DATE = "status_updated"
+
+
+class Operation(Enum):
+    MERGE = auto()
+    """Both sides descend from git's base."""
+    REBASE = auto()
+    """Theirs is one commit of a branch, and that branch's later commits will follow."""
+    PICK = auto()
+    """Theirs is a lone commit or a stash, and ours may never have had its parent."""
+
+
+class Commits(Protocol):
+    """What git knows beyond the three versions. Most merges ask for none of it."""
+
+    def operation(self) -> Operation: ...
+
+    def ours(self) -> Iterable[Version]:
+        """The file in the commits behind HEAD, newest first."""
+
+    def theirs(self) -> Iterable[Version]:
+        """The file in the commits that only the other branch has, newest first."""
+
+    def first_time(self, keys: SyncKeys) -> int | None:
+        """When the first commit with these keys was made, on either side."""
+
+
+class Choice(NamedTuple):
+    record: Record
+    keys: SyncKeys
+
+
+@dataclass(frozen=True)
+class Merged:
+    """The whole result twice: with our version of all that clashes, and with theirs."""
+
+    ours: Choice
+    theirs: Choice
+    by_gits_base: bool = False
+    """The sync keys showed no better base than git's."""
+    doubt: str = ""
+    """Why there is a conflict, where the edits alone do not show it."""
+
+
+def merge_branches(
+    base: Version | None,
+    ours: Version,
+    theirs: Version,
+    commits: Commits,
+    private: frozenset[str] = frozenset(),
+) -> Merged | None:
+    """None if the two sides added different bugs under one name."""
+    for version in filter(None, (base, ours, theirs)):
+        private |= version.record.named(private)
+    if base is None and (ours.keys.issue is None or ours.keys.issue != theirs.keys.issue):
+        base = _common_start(ours, theirs, commits)
+        if base is None:
+            return None
+        # The version that stands in for git's base is not the one that git would merge from.
+        return replace(_Merger(base, ours, theirs, commits, private).merged(), by_gits_base=False)
+    return _Merger(base, ours, theirs, commits, private).merged()
+
+
+def _common_start(ours: Version, theirs: Version, commits: Commits) -> Version | None:
+    """A file that reached both branches by a squash or a cherry-pick has no base in git."""
+    if ours.id != theirs.id or None not in (ours.keys.issue, theirs.keys.issue):
+        return None
+    ours_had = {version.record.hash for version in chain([ours], commits.ours())}
+    shared = (v for v in chain([theirs], commits.theirs()) if v.record.hash in ours_had)
+    found = next(shared, None)
+    return found and replace(found, keys=SyncKeys())
+
+
+class _Merger:
+    def __init__(
+        self,
+        base: Version | None,
+        ours: Version,
+        theirs: Version,
+        commits: Commits,
+        private: frozenset[str],
+    ) -> None:
+        self._base = base or replace(ours, record=_NOTHING, keys=SyncKeys())
+        self._has_base = base is not None
+        self._ours, self._theirs = ours, theirs
+        self._commits, self._private = commits, private
+
+    def merged(self) -> Merged:
+        base, ours, theirs = self._base, self._ours, self._theirs
+        if theirs.keys == base.keys:
+            if ours.keys != base.keys and self._is_published_later():
+                return self._with_keys(self._from(theirs.record), ours.keys)
+            return self._as_git_would(ours.keys, ours.keys)
+        if ours.keys == base.keys and not self._lacks_edits_of_base():
+            return self._as_git_would(theirs.keys, theirs.keys)
+        if ours.keys.issue != theirs.keys.issue or not (ours.keys.hash or theirs.keys.hash):
+            return self._as_git_would(ours.keys, theirs.keys)
+        return self._by_sync_keys()
+
+    def _as_git_would(self, our_keys: SyncKeys, their_keys: SyncKeys) -> Merged:
+        if_ours, if_theirs = self._from(self._base.record)
+        return Merged(Choice(if_ours, our_keys), Choice(if_theirs, their_keys), by_gits_base=True)
+
+    def _by_sync_keys(self) -> Merged:
+        """Both sides have synced. The newer has seen the record that the older last took in."""
+        older, newer = self._in_order()
+        if older.keys.hash is None:  # Another tool linked it, and it has taken nothing in.
+            return self._with_keys(self._from(self._base.record), newer.keys)
+        shared = self._taken_in(older)
+        if shared is None:
+            doubt = "what was last synced is in no commit, so either side may hold the later edit"
+            return self._with_keys(self._undecided(), newer.keys, doubt)
+
+        results = self._from(shared)
+        if not self._has_base:
+            return self._with_keys(results, newer.keys)
+        # Where one side is the same as git's base, git takes the other side's change. The sync
+        # keys may say instead that this change was published, and has been taken back since.
+        by_git = self._from(self._base.record)
+        kept = [
+            merge(self._base.record, result, gits).record
+            for result, gits in zip(results, by_git, strict=True)
+        ]
+        if kept[0].hash == results[0].hash and kept[1].hash == results[1].hash:
+            return self._with_keys(results, newer.keys)
+        if not (doubt := self._doubt(older, newer, shared)):
+            return self._with_keys(results, newer.keys)
+        if_ours = merge(self._theirs.record, results[0], kept[0]).record
+        if_theirs = merge(self._ours.record, results[1], kept[1]).record
+        both = (if_ours, if_theirs) if if_ours.hash != if_theirs.hash else self._undecided()
+        return self._with_keys(both, newer.keys, doubt)
+
+    def _doubt(self, older: Version, newer: Version, shared: Record) -> str:
+        """Why the sync keys are not to be believed against git's base, if they are not."""
+        base = self._base
+        if not self._is_synced(base) and self._ours_had_base():
+            # An edit that both branches inherited may never have been pushed.
+            return "one branch may have taken back an edit that the other still has"
+        if self._has_seen(newer, older, shared):
+            return ""
+        return "nothing shows that the branch which synced last ever saw the other's edit"
+
+    def _has_seen(self, newer: Version, older: Version, shared: Record) -> bool:
+        """A server that was restored from a backup forgets edits, and its revisions still rise."""
+        rev, base = older.keys.rev or 0, self._public(self._base.record)
+        if rev == newer.keys.rev or rev <= (self._base.keys.rev or 0):
+            return True
+        later = self._public(newer.record)
+        if later.hash == base.hash or _has_some_changes(later, base, shared):
+            return True
+        history = self._commits.ours() if newer is self._ours else self._commits.theirs()
+        return any(v.keys.hash == older.keys.hash and (v.keys.rev or 0) >= rev for v in history)
+
+    def _in_order(self) -> tuple[Version, Version]:
+        """The side with the older sync keys, then the other."""
+        ours, theirs = self._ours, self._theirs
+        if ours.keys.rev != theirs.keys.rev or not (ours.keys.hash and theirs.keys.hash):
+            older, newer = sorted((theirs, ours), key=lambda side: _age(side.keys))
+            return older, newer
+        if ours.keys.hash == theirs.keys.hash:
+            return theirs, ours
+        # A pull writes no new revision, so two pulls at different times carry the same one.
+        by_us, by_them = self._taken_in(ours), self._taken_in(theirs)
+        if by_us is None or by_them is None:
+            return (ours, theirs) if by_us else (theirs, ours)
+        # The order is then a guess. A wrong one is mended by the next pull, unless it makes an
+        # edit look like the older record that it happens to equal.
+        if _has_some_changes(by_them, by_us, self._public(ours.record)):
+            return theirs, ours
+        if _has_some_changes(by_us, by_them, self._public(theirs.record)):
+            return ours, theirs
+        our_time, their_time = (self._commits.first_time(side.keys) for side in (ours, theirs))
+        if our_time and their_time and our_time != their_time:
+            return (ours, theirs) if our_time < their_time else (theirs, ours)
+        both = merge(self._public(self._base.record), by_us, by_them)
+        they_have_more = not both.clashes and both.record.hash == by_them.hash
+        return (ours, theirs) if they_have_more else (theirs, ours)
+
+    def _taken_in(self, side: Version) -> Record | None:
+        """The record that Gitea had when this side last synced."""
+        if side is self._theirs and self._is_published_later():
+            return self._public(side.record)
+        other = self._ours if side is self._theirs else self._theirs
+        versions = [self._base, side, other]
+
+        def candidates() -> Iterator[Record]:
+            yield from (version.record for version in versions)
+            records = (self._public(version.record) for version in versions)
+            yield from filter(None, [reconstructed(side.keys.hash or "", *records)])
+            yield from (v.record for v in chain(self._commits.ours(), self._commits.theirs()))
+
+        found = (record for record in candidates() if side.keys.hash in self._hashes(record))
+        return next(map(self._public, found), None)
+
+    def _is_published_later(self) -> bool:
+        """Whether a rebase is replaying an edit that a later commit of its branch has synced.
+
+        Gitea has that edit or something newer, and the commit with the new keys will bring it.
+        """
+        theirs = self._theirs
+        if self._is_synced(theirs) or self._commits.operation() is not Operation.REBASE:
+            return False
+        later: list[Version] = []
+        for version in self._commits.theirs():
+            if _is_same(version, theirs):
+                hashes = {h for v in (theirs, *later) for h in self._hashes(v.record)}
+                return any(v.keys != theirs.keys and v.keys.hash in hashes for v in later)
+            later.append(version)
+        return False
+
+    def _lacks_edits_of_base(self) -> bool:
+        """Whether a cherry-pick brings keys that claim an edit, without the commit that made it.
+
+        With those keys, our file would read as having taken the edit back.
+        """
+        base = self._base
+        if self._is_synced(base) or self._commits.operation() is not Operation.PICK:
+            return False
+        if self._ours_had_base() or not base.keys.hash:
+            return False
+        start, ours = self._taken_in(self._ours), self._public(self._ours.record)
+        return not start or merge(start, ours, self._public(base.record)).record.hash != ours.hash
+
+    def _ours_had_base(self) -> bool:
+        if self._commits.operation() is Operation.MERGE:
+            return True
+        return any(_is_same(version, self._base) for version in self._commits.ours())
+
+    def _from(self, start: Record) -> tuple[Record, Record]:
+        """The merge from this base. Gitea knows no private fields, so they keep git's base."""
+        base, ours, theirs = self._base.record, self._ours.record, self._theirs.record
+        own = {name: value for name, value in base.fields.items() if name in self._private}
+        start = self._public(start).with_fields(own)
+        if_ours, if_theirs = (merge(start, ours, theirs, side).record for side in Side)
+        return self._dated(if_ours), self._dated(if_theirs)
+
+    def _dated(self, record: Record) -> Record:
+        """No hash covers `status_updated`. If one side alone changed it, that change stays."""
+        sides = (self._base, self._ours, self._theirs)
+        old, ours, theirs = (side.record.fields.get(_DATE) for side in sides)
+        if old not in (ours, theirs):
+            return record
+        date = theirs if ours == old else ours
+        fields = {name: value for name, value in record.fields.items() if name != _DATE}
+        return replace(record, fields=fields if date is None else {**fields, _DATE: date})
+
+    def _undecided(self) -> tuple[Record, Record]:
+        """Each side as it is, so that every difference between them is a conflict."""
+        return self._ours.record, self._theirs.record
+
+    def _with_keys(self, records: Iterable[Record], keys: SyncKeys, doubt: str = "") -> Merged:
+        if_ours, if_theirs = records
+        return Merged(Choice(if_ours, keys), Choice(if_theirs, keys), doubt=doubt)
+
+    def _is_synced(self, version: Version) -> bool:
+        return version.keys.hash in self._hashes(version.record)
+
+    def _hashes(self, record: Record) -> tuple[str, str]:
+        """A field may have become private since a hash was taken."""
+        return self._public(record).hash, record.hash
+
+    def _public(self, record: Record) -> Record:
+        return record.without(self._private)
+
+
+def _age(keys: SyncKeys) -> tuple[bool, int]:
+    return keys.hash is not None, -1 if keys.rev is None else keys.rev
+
+
+def _is_same(one: Version, other: Version) -> bool:
+    return (one.record.hash, one.keys) == (other.record.hash, other.keys)
+
+
+def _has_some_changes(record: Record, before: Record, after: Record) -> bool:
+    """Whether `record` has any of the changes from `before` to `after`: can one be taken back?"""
+    return merge(after, record, before).record.hash != record.hash
