@@ -1,0 +1,46 @@
+"""Git's conflict markers: put them around the lines in which two texts differ, and read them."""
+
+import re
+from collections.abc import Iterator
+
+from gitea_sync.core.linediff import shared_runs
+from gitea_sync.files.encoding import LINE_END, lines_with_ends
+
+SIZE = 7
+_MARKER = re.compile(r"([<|=>])\1{6,}(?: |[\r\n]|$)")
+
+
+def marked(ours: str, theirs: str, size: int = SIZE, *, whole: bool = False) -> str:
+    """With `whole`, there is one conflict, and no line is shown as common to both."""
+    found = LINE_END.search(ours + theirs)
+    newline = found[0] if found else "\n"
+    mine, other = lines_with_ends(ours), lines_with_ends(theirs)
+
+    def ended(lines: list[str]) -> str:
+        text = "".join(lines)
+        return text + newline if text and text[-1] not in "\r\n" else text
+
+    def pieces() -> Iterator[str]:
+        left = right = 0
+        runs = [] if whole else shared_runs(mine, other)
+        for at, to, count in [*runs, (len(mine), len(other), 0)]:
+            if (left, right) != (at, to):
+                yield f"{'<' * size} ours{newline}{ended(mine[left:at])}{'=' * size}{newline}"
+                yield f"{ended(other[right:to])}{'>' * size} theirs{newline}"
+            yield from mine[at : at + count]
+            left, right = at + count, to + count
+
+    return "".join(pieces())
+
+
+def sides(text: str) -> tuple[str, str]:
+    """The text with our version of every conflict in it, and with theirs."""
+    ours, theirs, part = [], [], ">"
+    for line in lines_with_ends(text):
+        marker = _MARKER.match(line)
+        if marker and part + marker[1] in ("><", "<|", "<=", "|=", "=>"):
+            part = marker[1]
+            continue
+        ours += [line] if part in "><" else []
+        theirs += [line] if part in ">=" else []
+    return "".join(ours), "".join(theirs)
