@@ -1,0 +1,110 @@
+"""What git is in the middle of, and what each side's commits held of the file being merged."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from gitea_sync.core.branches import Operation
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.errors import InvalidFileError, SyncError
+from gitea_sync.files import bugfile
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.git import Checkout
+
+_MAX_VERSIONS = 100
+# A merge needs no network, so a partial clone must not go and fetch an old version.
+_NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_MERGED = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
+_COMMIT = re.compile(r"^commit (\w+)\n(\d+)$", re.MULTILINE)
+_OBJECT = re.compile(rb"[0-9a-f]+ [a-z]+ (\d+)")
+
+
+class GitCommits:
+    """Git is not started until something is asked. Without a checkout, nothing is known."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._checkout = checkout = Checkout.around(path.parent) if path else None
+        self._path = path.relative_to(checkout.root).as_posix() if path and checkout else ""
+
+    def operation(self) -> Operation:
+        return self._under_way[0]
+
+    def ours(self) -> list[BugFile]:
+        return [version for _, version in self._ours]
+
+    def theirs(self) -> list[BugFile]:
+        return [version for _, version in self._theirs]
+
+    def first_time(self, keys: SyncKeys) -> int | None:
+        times = (time for time, version in (*self._ours, *self._theirs) if version.keys == keys)
+        return min(times, default=None)
+
+    @cached_property
+    def _ours(self) -> list[tuple[int, BugFile]]:
+        return list(self._versions("HEAD"))
+
+    @cached_property
+    def _theirs(self) -> list[tuple[int, BugFile]]:
+        return list(self._versions(*self._under_way[1], "^HEAD"))
+
+    @cached_property
+    def _under_way(self) -> tuple[Operation, list[str]]:
+        """The operation, and the tips of the other side."""
+        if self._checkout is None:
+            return Operation.MERGE, []
+        # While `git merge` runs a driver, only its environment names what is being merged.
+        merged = [match[1] for match in map(_MERGED.fullmatch, os.environ) if match]
+        if merged := merged or self._noted("MERGE_HEAD"):
+            return Operation.MERGE, merged
+        if tip := self._noted("rebase-merge/orig-head") or self._noted("rebase-apply/orig-head"):
+            return Operation.REBASE, tip
+        # A cherry-pick does not tell its driver which commit it is at, so any branch may be it.
+        return Operation.PICK, ["--all"]
+
+    def _noted(self, name: str) -> list[str]:
+        """The commits in one of the files where git notes what it is doing."""
+        with suppress(OSError):
+            return re.findall(r"^[0-9a-f]{40,64}$", (self._git_dir / name).read_text(), re.M)
+        return []
+
+    @cached_property
+    def _git_dir(self) -> Path:
+        assert self._checkout is not None
+        found = self._checkout.ask("rev-parse", "--git-dir").removesuffix("\n")
+        return self._checkout.root / (found or ".git")
+
+    def _versions(self, *revisions: str) -> Iterator[tuple[int, BugFile]]:
+        """Each with its author's time, which a rebase keeps."""
+        if self._checkout is None or "\n" in self._path:
+            return
+        listing = (
+            "rev-list",
+            "--full-history",
+            "--topo-order",
+            "--format=%at",
+            f"-{_MAX_VERSIONS}",
+        )
+        try:
+            output = self._checkout.run(*listing, *revisions, paths=[self._path], env=_NO_FETCHES)
+            commits = _COMMIT.findall(output)
+            wanted = os.fsencode("".join(f"{commit}:{self._path}\n" for commit, _ in commits))
+            with self._checkout.start("cat-file", "--batch", env=_NO_FETCHES) as process:
+                blobs = _blobs(process.communicate(wanted)[0])
+        except (SyncError, OSError):
+            return  # With less history, more is in doubt, and doubt is a conflict.
+        for (_, time), data in zip(commits, blobs, strict=False):
+            with suppress(InvalidFileError):
+                yield int(time), bugfile.read(self._path.rpartition("/")[2], data)
+
+
+def _blobs(output: bytes) -> Iterator[bytes]:
+    """The contents in what `git cat-file --batch` printed. What is missing is empty."""
+    at = 0
+    while (end := output.find(b"\n", at)) >= 0:
+        header, at = _OBJECT.fullmatch(output, at, end), end + 1
+        size = int(header[1]) if header else 0
+        yield output[at : at + size]
+        at += size + 1 if header else 0
