@@ -11,6 +11,7 @@ from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import decode, lines_with_ends
 from gitea_sync.files.splice import unfolded
 
+SETTLED_KEYS = "settled a git conflict in the sync keys"
 _SYNC_KEY = re.compile(rf"\s*({'|'.join(sync_keys.NAMES)})\s*:", re.IGNORECASE)
 
 
@@ -19,8 +20,8 @@ def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
     try:
         file = bugfile.read(name, data)
     except InvalidFileError:
-        settled = _without_key_conflict(name, data)
-        return (settled, "settled a git conflict in the sync keys") if settled else None
+        settled = without_key_conflict(name, data)
+        return (settled, SETTLED_KEYS) if settled else None
     if file.front and file.front.one_line:
         # An unbalanced quote can mean something else once its line is broken.
         with suppress(InvalidFileError):
@@ -29,10 +30,12 @@ def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
     return None
 
 
-def _without_key_conflict(name: str, data: bytes) -> BugFile | None:
+def without_key_conflict(name: str, data: bytes) -> BugFile | None:
     """Of two sets of sync keys, the higher revision has seen all that the lower one has."""
     try:
         source, encoding = decode(data)
+        if _sides(source) == (source, source):
+            return None
         ours, theirs = (bugfile.read(name, encoding.encode(side)) for side in _sides(source))
     except InvalidFileError:
         return None

@@ -24,7 +24,8 @@ def check(
 ) -> None:
     """Validate bug files, with no server or token.
 
-    --fix unfolds one-line files, and settles git conflicts that are confined to the sync keys.
+    --fix unfolds one-line files. During a merge, rebase or cherry-pick, it instead merges the
+    conflicted bug files as the merge driver would, and touches no others.
 
     \b
     Example:
