@@ -12,6 +12,7 @@ from gitea_sync.core.status import Vocabulary
 IN_SIDEBAR = frozenset(["assignees", "milestone"])
 _NOTE_LENGTH = 300
 _RELATED_SHOWN = 12
+_FOOTER_LENGTH = 100_000
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]++`(?!`))")
 _ESCAPES = {ord(char): f"&#{ord(char)};" for char in "\\`[]<&$"}
 _SOURCE = re.compile(r"<sub>Synced from (?:<a [^>]*>)?([^<]+)")
@@ -23,11 +24,14 @@ def header(record: Record, vocabulary: Vocabulary, links: Mapping[str, str]) -> 
 
 
 def footer(record: Record, path: str, url: str | None) -> list[str]:
-    rows = [
-        f"<li><b>{_html(name)}</b>: {_cell(value)}</li>"
-        for name, value in record.fields.items()
-        if value and name not in IN_SIDEBAR
-    ]
+    rows, room = [], _FOOTER_LENGTH
+    for name, value in record.fields.items():
+        if value and name not in IN_SIDEBAR:
+            row = f"<li><b>{_html(name)}</b>: {_cell(value)}</li>"
+            if (room := room - len(row)) < 0:
+                rows.append("<li>The other fields are too long to show. They are in the file.</li>")
+                break
+            rows.append(row)
     title = "Files and tags" if {"files", "tags"} & record.fields.keys() else "Fields"
     folded = "\n".join([f"<details><summary>{title}</summary><ul>", *rows, "</ul></details>"])
     source = f'<a href="{html.escape(url)}">{_html(path)}</a>' if url else _html(path)

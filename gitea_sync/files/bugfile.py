@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.decide import Version
@@ -32,8 +32,6 @@ _MAX_ID = 255
 
 @dataclass(frozen=True)
 class BugFile(Version):
-    name: str
-    """The path below the bug folder."""
     data: bytes
     encoding: Encoding
     front: Frontmatter | None
@@ -56,6 +54,8 @@ class BugFile(Version):
         return line_number(self.source, max(self.source.find(words), 0))
 
 
+# One run comes back to a file several times: to scan, plan, write and summarise it.
+@lru_cache(2)
 def read(name: str, data: bytes) -> BugFile:
     source, encoding = decode(data)
     front = fences.find(source)

@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from gitea_sync.core.marker import MAX_DEPTH
 from gitea_sync.core.record import Value, key_name
+from gitea_sync.core.untrusted import MAX_DEPTH
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.encoding import line_number
 from gitea_sync.files.nearyaml import mask

@@ -9,7 +9,7 @@ import pytest
 
 from dev.bench import growth
 from dev.bench.shapes import FRONTMATTERS, TEXTS
-from gitea_sync.core import blocks, prose, screen
+from gitea_sync.core import blocks, layout, prose, screen
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.errors import FileTooLargeError, InvalidFileError
 from gitea_sync.files import bugfile, compose
@@ -85,6 +85,12 @@ def test_many_new_fields_and_tags_are_written():
     wanted = file.record.with_fields({"tags": tags[::2]} | {f"n{key}": "v" for key in fields})
     assert spliced(file, wanted, SyncKeys()).record == wanted
     assert len(compose.like_the_folder(wanted, "2026-01-01", [file]).keys) == 12_001
+
+
+def test_the_footer_does_not_grow_with_the_frontmatter():
+    record = read(FRONTMATTERS["many keys"](100_000)).record
+    folded = layout.footer(record, "bug-1.md", None)[0]
+    assert "<b>key0</b>" in folded and "too long to show" in folded and len(folded) < 110_000
 
 
 def test_a_huge_indent_is_not_repeated_without_end():
