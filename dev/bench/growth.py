@@ -93,6 +93,7 @@ def _seconds(step: Callable[[], object]) -> float:
         return time.process_time() + children.ru_utime + children.ru_stime
 
     blocks.parse.cache_clear()
+    bugfile.read.cache_clear()
     started = now()
     step()
     return now() - started
