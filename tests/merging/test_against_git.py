@@ -71,6 +71,15 @@ ADDITIONS = {
     "line": (r"\Z", "{}\n"),
     "removal": (r"^owner: .*\n", ""),
 }
+CLASHING = [
+    *({name} for name in SLOTS),
+    {"remark"},
+    {"line"},
+    {"owner", "removal"},
+    {"first step", "last step"},
+    {"comment line", "new comment"},
+]
+"""Edits of one value, or of neighbouring lines. No others may cause a conflict."""
 WORD = re.compile(r"w\d+x")
 
 edits = st.lists(st.sampled_from([*SLOTS, *ADDITIONS]), max_size=4)
@@ -120,7 +129,7 @@ def test_with_gits_base_the_driver_does_all_that_git_does(before, mine, others, 
         assert words(side) - words(base) <= words(settled), "an edit was dropped"
         assert not (words(base) - words(side)) & words(settled), "an edit was undone"
         assert bugs.parse(settled).keys == bugs.parse(sides[syncing or 0]).keys
-    if not set(mine) & set(others) and not {"removal", "first step"} & {*mine, *others}:
+    if not any({*mine} & group and {*others} & group for group in CLASHING):
         assert not conflict
         # Only the line of tags and that of the status can have an edit from each side.
         new_lines = set(text.splitlines()) - {*"".join(sides).splitlines()}

@@ -36,9 +36,9 @@ class Merging(Machine):
         self.synced = {}
         save = Bases.save
 
-        def remember(bases, number, record, *more):
+        def remember(bases, issue, record, *more, **options):
             self.synced[record.hash] = record
-            save(bases, number, record, *more)
+            save(bases, issue, record, *more, **options)
 
         self.spy = mock.patch.object(Bases, "save", remember)
         self.spy.start()
