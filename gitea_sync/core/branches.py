@@ -13,12 +13,15 @@ from typing import NamedTuple, Protocol
 
 from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.marker import REV_STEP
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.reconstruct import reconstructed
 from gitea_sync.core.record import Record
 
 _NOTHING = Record("", "")
 _DATE = "status_updated"
+_FEW = 100
+_UNSEEN = "nothing shows that the branch which synced last ever saw the other's edit"
 
 
 class Operation(Enum):
@@ -137,13 +140,14 @@ class _Merger:
         # Where one side is the same as git's base, git takes the other side's change. The sync
         # keys may say instead that this change was published, and has been taken back since.
         by_git = self._from(self._base.record)
+        broken = not self._was_before_parting(older) and _is_broken(older.keys, newer.keys)
         kept = [
-            merge(self._base.record, result, gits).record
+            gits if broken else merge(self._base.record, result, gits).record
             for result, gits in zip(results, by_git, strict=True)
         ]
         if kept[0].hash == results[0].hash and kept[1].hash == results[1].hash:
             return self._with_keys(results, newer.keys)
-        if not (doubt := self._doubt(older, newer, shared)):
+        if not (doubt := _UNSEEN if broken else self._doubt(older, newer, shared)):
             return self._with_keys(results, newer.keys)
         if_ours = merge(self._theirs.record, results[0], kept[0]).record
         if_theirs = merge(self._ours.record, results[1], kept[1]).record
@@ -152,18 +156,27 @@ class _Merger:
 
     def _doubt(self, older: Version, newer: Version, shared: Record) -> str:
         """Why the sync keys are not to be believed against git's base, if they are not."""
-        base = self._base
-        if not self._is_synced(base) and self._ours_had_base():
-            # An edit that both branches inherited may never have been pushed.
+        if self._has_unpushed_base() and self._ours_had_base():
             return "one branch may have taken back an edit that the other still has"
-        if self._has_seen(newer, older, shared):
-            return ""
-        return "nothing shows that the branch which synced last ever saw the other's edit"
+        return "" if self._has_seen(newer, older, shared) else _UNSEEN
+
+    def _has_unpushed_base(self) -> bool:
+        """Whether both branches inherited an edit that is not known to have been pushed."""
+        base = self._base
+        if self._is_synced(base) or base.keys.hash is None:
+            return False
+        later = chain([self._ours, self._theirs], self._commits.ours(), self._commits.theirs())
+        hashes = self._hashes(base.record)
+        return not any(v.keys.hash in hashes and _age(v.keys) > _age(base.keys) for v in later)
+
+    def _was_before_parting(self, side: Version) -> bool:
+        """Whether this side has pushed nothing that git's base had not taken in."""
+        return (side.keys.rev or 0) <= (self._base.keys.rev or 0)
 
     def _has_seen(self, newer: Version, older: Version, shared: Record) -> bool:
         """A server that was restored from a backup forgets edits, and its revisions still rise."""
         rev, base = older.keys.rev or 0, self._public(self._base.record)
-        if rev == newer.keys.rev or rev <= (self._base.keys.rev or 0):
+        if rev == newer.keys.rev or self._was_before_parting(older):
             return True
         later = self._public(newer.record)
         if later.hash == base.hash or _has_some_changes(later, base, shared):
@@ -285,6 +298,17 @@ class _Merger:
 
 def _age(keys: SyncKeys) -> tuple[bool, int]:
     return keys.hash is not None, -1 if keys.rev is None else keys.rev
+
+
+def _is_broken(older: SyncKeys, newer: SyncKeys) -> bool:
+    """Whether two revisions show that the server was restored, or the marker lost, between them.
+
+    A restored server counts to the same write twice, and a rebuilt marker skips to the next
+    thousand. The first release adds just 1 to a revision, which is no second write of that count.
+    """
+    low, high = older.rev or 0, newer.rev or 0
+    twice = low // REV_STEP == high // REV_STEP and low >= REV_STEP and high - low > _FEW
+    return twice or low // (1000 * REV_STEP) != high // (1000 * REV_STEP)
 
 
 def _is_same(one: Version, other: Version) -> bool:

@@ -1,10 +1,10 @@
 """Validate bug files with no server or token, and make the repairs of `check --fix`."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from gitea_sync.core import remedies
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, InvalidFileError, SyncError, UsageError
 from gitea_sync.files import atomic, bugfile
@@ -118,7 +118,7 @@ def _duplicates(project: Project, lines: Mapping[FileSummary, tuple[int, int]]) 
 def _renumbering(project: Project, index: FileIndex) -> dict[str, str]:
     """For each shared id, the command that gives the likeliest newcomer a free one."""
     shared = {bug_id: files for bug_id, files in index.by_id.items() if files[1:]}
-    remedies = {}
+    found = {}
     if shared:
         from gitea_sync.local.ids import survey
 
@@ -128,9 +128,8 @@ def _renumbering(project: Project, index: FileIndex) -> dict[str, str]:
                 file = max(files, key=lambda f: (not f.issue, bugfile.stem(f.name) != f.id, f.name))
                 if located(Path(file.name)).is_relative_to(project.settings.dir):
                     taken.add(free := numbering.after(taken))
-                    command = shlex.join(["gitea-sync", "renumber", file.name, free])
-                    remedies[bug_id] = f"{_OWN_ID}, as `{command}` does"
-    return remedies
+                    found[bug_id] = f"{_OWN_ID}, as {remedies.renumber(file.name, free)} does"
+    return found
 
 
 def _line_of(file: BugFile, key: str) -> int:

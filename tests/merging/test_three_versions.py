@@ -170,6 +170,29 @@ def test_an_edit_that_a_restored_server_forgot_is_in_doubt():
     assert "ever saw" in why
 
 
+@pytest.mark.parametrize(
+    ("rev", "in_doubt"),
+    [(2_900_000, True), (1_000_123_456, True), (3_000_001, False), (2_500_001, False)],
+)
+def test_revisions_that_show_a_restored_server_or_a_lost_marker(rev, in_doubt):
+    ours = synced(edited(BASE, NOTE, 'status_note: "first"'), 2_500_000)
+    theirs = synced(edited(BASE, NOTE, 'status_note: "second"'), rev)
+    if in_doubt:
+        assert conflict(BASE, ours, theirs)[1] == (
+            'status_note: "first"\n',
+            'status_note: "second"\n',
+        )
+    else:
+        assert clean(BASE, ours, theirs) == theirs
+
+
+def test_a_base_from_before_the_first_push_is_no_reason_for_doubt():
+    base = bugs.without_keys(BASE)
+    closed = synced(edited(base, STATUS, 'status: "fixed"'), 2)
+    reopened = edited(closed, "fixed", "open")
+    assert clean(base, closed, reopened) == reopened
+
+
 def test_without_the_synced_record_every_difference_is_in_doubt():
     gone = synced(edited(BASE, NOTE, 'status_note: "gone"'), 2)
     _, inside, why = conflict(BASE, edited(gone, "gone", "new"), edited(gone, "gone", "other"))

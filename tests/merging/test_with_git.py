@@ -133,6 +133,19 @@ def test_a_close_that_a_teammate_took_back_is_not_pushed_again(project, tracker,
     project.assert_idle()
 
 
+def test_an_inherited_edit_that_history_shows_pushed_is_in_no_doubt(project, tracker):
+    change(project, "main", OPEN, 'status: "partial"')
+    project.git("branch", "--force", "topic")
+    sync(project)
+    tracker.edit(1, state="closed")
+    sync(project)
+    sync(project, "topic")
+    change(project, "topic", 'status: "fixed"', 'status: "partial"')
+    merge(project)
+    project.run("sync")
+    assert (project.record().status, tracker.state(1)) == ("partial", "open")
+
+
 def test_a_cherry_pick_of_the_keys_alone_does_not_take_the_edit_back(project, tracker):
     change(project, "topic", OPEN, 'status: "fixed"')
     sync(project)

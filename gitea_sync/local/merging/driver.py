@@ -1,7 +1,6 @@
 """Merge three versions of one file of the bug folder, with no server, token or local state."""
 
 import os
-import shlex
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitea_sync.core import remedies
 from gitea_sync.core.branches import Merged, merge_branches
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import changed_fields
@@ -113,20 +113,20 @@ class _Driver:
         return Result(ours.encoding.encode(text), f"{why}; {remedy}" if why else SETTLE)
 
     def _two_bugs(self, ours: BugFile, theirs: BugFile) -> str:
-        command = ["gitea-sync", "renumber", ours.id]
+        command = remedies.command("renumber", ours.id)
         if self._path:
             from gitea_sync.local.ids import next_free_id
             from gitea_sync.local.project import Project
 
             with suppress(SyncError):
-                command.append(next_free_id(Project.of(self._settings)))
+                command = remedies.renumber(ours.id, next_free_id(Project.of(self._settings)))
         issues = {ours.keys.issue, theirs.keys.issue} - {None}
         linked = (
             " (issues #{} and #{})".format(*sorted(map(str, issues))) if len(issues) > 1 else ""
         )
         return (
             f"both sides added a different bug under this name{linked}; to keep both, abort, run "
-            f"`{shlex.join(command)}` on one of the branches, commit, and try again"
+            f"{command} on one of the branches, commit, and try again"
         )
 
     def _is_bug(self) -> bool:
