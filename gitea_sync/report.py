@@ -36,7 +36,8 @@ class Entry:
 
     @property
     def is_problem(self) -> bool:
-        return self.action is Action.FAILED or (self.state in HELD and self.action is None)
+        is_settled = self.action or (self.planned and not self.message)
+        return self.action is Action.FAILED or (self.state in HELD and not is_settled)
 
 
 @dataclass
