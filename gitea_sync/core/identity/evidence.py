@@ -157,7 +157,7 @@ def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: 
         return _has_a_title(file, titles, past) and _has_the_text(record, marker, body)
 
     # The file's base is not one that was pushed, so it can only have been pulled from a web edit.
-    if issue.updated_at == issue.created_at and _is_text_untouched(marker, body):
+    if issue.updated_at == issue.created_at and _has_unpushed_text(record, marker, body):
         return False
     if _has_the_text(record, marker, body):
         return _is_edited(file) or any(_has_a_title(file, t, past) for t in (titles, past.titles()))
@@ -196,11 +196,18 @@ def _was_typed_here(record_hash: str, past: Past) -> bool:
 def _is_no_web_edit(base: Record, marker: Marker, body: Body) -> bool:
     """Whether editing what the marker pushed could hardly have given `base`."""
     on_the_web = {"status", "tags", *marker.scoped, *sidebar.NAMES, *marker.withheld}
-    if set(changed_fields(marker.outline, base)) - on_the_web:
-        return True
-    # People untick boxes, but seldom type the text back exactly as it was.
-    texts = {_TICK.sub("[ ]", text) for text in (base.text, spellings.restore(body.text))}
-    return _is_text_untouched(marker, body) and len(texts) > 1
+    is_editable = set(changed_fields(marker.outline, base)) <= on_the_web
+    return not is_editable or _has_unpushed_text(base, marker, body)
+
+
+def _has_unpushed_text(record: Record, marker: Marker, body: Body) -> bool:
+    """Whether the issue's text is just as it was pushed, and the record has another.
+
+    People untick boxes, but seldom type a text back exactly as it was.
+    """
+    text = spellings.restore(body.text)
+    is_untouched = marker.text_hash in (digest(body.text), digest(text))
+    return is_untouched and _TICK.sub("[ ]", record.text) != _TICK.sub("[ ]", text)
 
 
 def _versions(file: Version, past: Past) -> Iterator[Version]:
@@ -234,10 +241,6 @@ def _bare(title: str, bug_id: str) -> str:
     """A title less the id that it starts with."""
     rest = title.removeprefix(f"[{bug_id}]").removeprefix(bug_id)
     return rest.lstrip(" :-") if rest[:1] in (" ", ":") else title
-
-
-def _is_text_untouched(marker: Marker, body: Body) -> bool:
-    return marker.text_hash in (digest(body.text), digest(spellings.restore(body.text)))
 
 
 def _has_the_text(record: Record, marker: Marker, body: Body) -> bool:

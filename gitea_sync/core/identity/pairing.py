@@ -9,7 +9,7 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import Past, Version
-from gitea_sync.core.identity import evidence
+from gitea_sync.core.identity import claimed_ids, evidence
 from gitea_sync.core.identity.evidence import Likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
@@ -92,8 +92,11 @@ class Pairer:
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
         keys, marker = pairing.keys, pairing.body.marker
-        hashes = marker.hashes if marker else set()
-        has_base = keys.hash and (keys.hash in hashes or self._past(number).stored(keys.hash))
+        if keys.issue == number and keys.rev and self._tracker.is_copy(number):
+            return replace(pairing, keys=replace(keys, hash=None))  # The paste is no edit to pull.
+        is_stored = keys.hash and self._past(number).stored(keys.hash)
+        is_anothers = marker and self._file.id not in claimed_ids(pairing.issue, pairing.body)
+        has_base = (marker and keys.hash in marker.hashes) or (is_stored and not is_anothers)
         return pairing if keys.issue == number and has_base else replace(pairing, keys=SyncKeys())
 
     def others(self, number: int | None) -> tuple[int, ...]:

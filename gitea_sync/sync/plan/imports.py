@@ -139,9 +139,7 @@ class Importer:
             reading = read_new(issue, body, self._run.rules)
             snapshot = as_it_stands(issue, reading)
             record = compose.like_the_folder(reading.record, issue.created_at, self._examples)
-        name = self._folder.name_for(
-            bug_id, marker.lineage.path if marker and is_plain_name(marker.lineage.path) else ""
-        )
+        name = self._folder.name_for(bug_id, self._usable(marker.lineage.path) if marker else "")
         if os.path.lexists(self._folder.path / name):
             name = self._folder.name_for(f"{bug_id}-{issue.number}")
         rev = marker.lineage.rev if marker else 0
@@ -154,6 +152,12 @@ class Importer:
                 bug_id, None, number, State.INVALID, f"#{number} makes no bug file: {error}"
             )
         return Import(bug_id, name, number, state, file, issue, snapshot)
+
+    def _usable(self, name: str) -> str:
+        """A marker's path, if a file can be put there."""
+        if not is_plain_name(name):
+            return ""
+        return "" if any(map(os.path.isfile, (self._folder.path / name).parents)) else name
 
     @cached_property
     def _imported(self) -> set[int]:
