@@ -84,10 +84,10 @@ def version(record, keys=None, bug_id="bug-1"):
     return Version(bug_id, record, keys or SyncKeys(), record.text, f"{bug_id}.md")
 
 
-def pushed(record, bug_id="bug-1", number=1):
+def pushed(record, bug_id="bug-1", number=1, nonce=0):
     """The file and the issue after a first push."""
     file = version(record, bug_id=bug_id)
-    lineage = writes.for_new(file, frozenset(), writes.Intent(Mode.PUSH)).lineage
+    lineage = writes.for_new(file, frozenset(), writes.Intent(Mode.PUSH, nonce=nonce)).lineage
     keys = SyncKeys(number, "open", record.hash, lineage.rev)
     return replace(file, keys=keys), replace(issue_of(record, lineage=lineage), number=number)
 
