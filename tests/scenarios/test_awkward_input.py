@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from gitea_sync.files.gitobjects import GitObjects
 from tests.support.clone import Clone
 
 
@@ -68,3 +69,21 @@ def test_a_partial_clone_holds_a_bug_until_its_remote_can_give_the_base(linked, 
     assert partial.json("sync", code=3).bug()["state"] == "conflict"
     shutil.move(away, linked.root)
     assert_merged(partial)
+
+
+def test_history_is_listed_once_for_all_bugs(clone, tracker, monkeypatch):
+    for number in range(1, 7):
+        clone.add(number)
+    clone.run("push")
+    clone.commit()
+    clone.forget()
+    for number in range(1, 7):
+        clone.replace("None yet.", "Local.", number)
+        tracker.replace(number, "stops answering", "stalls")
+    started, start = [], GitObjects._start
+    monkeypatch.setattr(
+        GitObjects, "_start", lambda *a, **k: started.append(a[1]) or start(*a, **k)
+    )
+    assert clone.json("sync").json["counts"] == {"both_changed": 6}
+    # Applying reads afresh, since a plan may be carried out long after it was made.
+    assert started == ["rev-list", "diff-tree", "cat-file"] * 2

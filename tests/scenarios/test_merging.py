@@ -107,23 +107,6 @@ def test_the_marker_is_base_enough_while_one_side_has_its_text(linked, tracker):
     assert "Local." in tracker.body(1)
 
 
-def test_history_takes_two_processes_however_many_bugs(clone, tracker, monkeypatch):
-    from gitea_sync.git import Checkout
-
-    for number in range(1, 7):
-        clone.add(number)
-    clone.run("push")
-    clone.commit()
-    clone.forget()
-    for number in range(1, 7):
-        clone.replace("None yet.", "Local.", number)
-        tracker.replace(number, "stops answering", "stalls")
-    started, start = [], Checkout.start
-    monkeypatch.setattr(Checkout, "start", lambda *a: started.append(a[1]) or start(*a))
-    assert clone.json("sync").json["counts"] == {"both_changed": 6}
-    assert started == ["log", "cat-file"]
-
-
 def test_a_deleted_marker_changes_no_record_and_is_rebuilt(clone, tracker):
     clone.add(1, status="partial", severity="leak", files=["a.c"], text="vector<int> in bug-1")
     clone.run("push")
