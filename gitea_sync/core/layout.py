@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from gitea_sync.core import sidebar
 from gitea_sync.core.record import Record, Value
 from gitea_sync.core.spellings import link
 from gitea_sync.core.status import Vocabulary
 
-IN_SIDEBAR = frozenset(["assignees", "milestone"])
 _NOTE_LENGTH = 300
 _RELATED_SHOWN = 12
 _FOOTER_LENGTH = 100_000
@@ -26,7 +26,7 @@ def header(record: Record, vocabulary: Vocabulary, links: Mapping[str, str]) -> 
 def footer(record: Record, path: str, url: str | None) -> list[str]:
     rows, room = [], _FOOTER_LENGTH
     for name, value in record.fields.items():
-        if value and name not in IN_SIDEBAR:
+        if value and name not in sidebar.NAMES:
             row = f"<li><b>{_html(name)}</b>: {_cell(value)}</li>"
             if (room := room - len(row)) < 0:
                 rows.append("<li>The other fields are too long to show. They are in the file.</li>")

@@ -15,16 +15,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitea_sync.files.encoding import MAX_BYTES
+from gitea_sync.git.process import environment
 
 PATIENCE_SECONDS = 20.0
-# A git hook inherits the first four, and they would point us at another repository.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_FLUSH")
-_NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_ASKPASS": "",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GCM_INTERACTIVE": "never",
-}
 # Older versions of git do not know the first, but cannot fetch with no protocol either.
 _NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # With `-c`, a merge is listed only for a version that none of its parents had.
@@ -103,11 +96,10 @@ class GitObjects:
         return output, process.returncode == 0
 
     def _start(self, *arguments: str, fetch: bool) -> "subprocess.Popen[bytes]":
-        env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         return subprocess.Popen(
             ["git", "--literal-pathspecs", "--no-optional-locks", *arguments],
             cwd=self._root,
-            env={**env, **_NO_PROMPTS, **({} if fetch else _NO_FETCHES)},
+            env={**environment(), **({} if fetch else _NO_FETCHES)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
