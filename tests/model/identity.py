@@ -8,7 +8,7 @@ from datetime import timedelta
 from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
-from gitea_sync import Mode, Options, load_settings, run
+from gitea_sync import Mode, Options, State, load_settings, run
 from tests.model.machine import BUGS, Machine, clones, file_edits, modes, numbers
 from tests.support import bugs
 from tests.support.clone import Clone
@@ -47,6 +47,8 @@ class Shifting(Machine):
         for number in BUGS:
             self.retired |= (before[number] - self._on_gitea(number)) & self.from_the_web
         self.unmarked |= set(BUGS)  # Conflicts are in order from here on.
+        if self.renamed:
+            self.never_found.discard(State.MISMATCH)  # The issue may have forgotten the new id.
         self.taken.clear()
 
     @precondition(lambda self: len(self.issue_of) == len(BUGS))

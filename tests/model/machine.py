@@ -85,6 +85,7 @@ class Machine(RuleBasedStateMachine):
         self.from_the_web = set()
         self.issue_of = {}
         self.unmarked = set()
+        self.never_found = {State.MISSING, State.MISMATCH, State.INVALID}
         self.writes = 0
 
     def teardown(self):
@@ -332,9 +333,7 @@ class Machine(RuleBasedStateMachine):
         assert states["broken"].state is State.INVALID, "the bad bug was passed over"
         for number, file in files.items():
             entry = states.get(file.id)
-            assert not (entry and entry.state in (State.MISSING, State.MISMATCH, State.INVALID)), (
-                entry
-            )
+            assert not (entry and entry.state in self.never_found), entry
             if mode.pushes and not dry_run and not (entry and entry.is_problem):
                 self.taken.add(version_of(number, file))
                 unsent = tokens(clone.read(number)) - self._on_gitea(number) - self.retired
