@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 # An id that is a file's name may go on with words from the title, as in `0012-slow-start`.
-_NUMBERED = re.compile(r"(.*?)([0-9]{1,15})(?![^\W_])", re.DOTALL)
+# A date is no count, and in `2026-003` the year is the prefix.
+_NUMBERED = re.compile(r"(?!\d{4}-\d\d-\d\d)(.*?)([0-9]{1,15})(?![^\W_]|-\d+$)", re.DOTALL)
 _CODED = re.compile(r"([^\W\d_]+[-_])([a-z0-9]{3,8})(?![^\W_])")
 _LETTERS, _DIGITS = "abcdefghijklmnopqrstuvwxyz", "0123456789"
 

@@ -1,13 +1,24 @@
 """Which bug files a path or a BUG argument stands for."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from gitea_sync.errors import UsageError
 from gitea_sync.local.index import FileIndex
+from gitea_sync.local.numbering import number_in
 from gitea_sync.settings import Settings
 from gitea_sync.state.files import FileSummary
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_File = TypeVar("_File", bound=_Named)
 
 
 def located(path: Path) -> Path:
@@ -22,17 +33,33 @@ def names_at(path: Path, folder: Path, names: Iterable[str]) -> list[str]:
 
 
 def files_named(argument: str, index: FileIndex, settings: Settings) -> list[FileSummary]:
-    """The files with this id, else those at this path. None does not have to be an error."""
+    return named(argument, index.by_id, index.files, settings)
+
+
+def named(
+    argument: str, by_id: Mapping[str, list[_File]], files: Iterable[_File], settings: Settings
+) -> list[_File]:
+    """The files with this id, else at this path, else with this number in their id.
+
+    None does not have to be an error.
+    """
     if not argument.strip():
         raise UsageError("a BUG argument is empty; give an id, a path or '#NUMBER'")
-    if found := index.by_id.get(argument):
+    if found := by_id.get(argument):
         return found
     for start in (Path.cwd(), settings.root, settings.dir):
         path = start / argument
         if os.path.lexists(path) and (path := located(path)).is_relative_to(settings.dir):
-            by_name = {file.name: file for file in index.files}
+            by_name = {file.name: file for file in files}
             return [by_name[name] for name in names_at(path, settings.dir, by_name)]
-    return []
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", argument):
+        return []
+    number = number_in(argument)
+    last = (number or "").rpartition(".")[2]
+    ids = [bug_id for bug_id in by_id if last in bug_id and number_in(bug_id) == number]
+    if ids[1:]:
+        raise UsageError(f"{argument} could be {' or '.join(ids)}; give the whole id")
+    return by_id[ids[0]] if ids else []
 
 
 def issue_number(argument: str) -> int | None:
@@ -43,9 +70,13 @@ def issue_number(argument: str) -> int | None:
 
 
 def unknown_bug(argument: str, index: FileIndex) -> UsageError:
+    hint = f"'#{argument}'" if argument.isdecimal() else nearest(argument, index.by_id)
+    remedy = f"did you mean {hint}?" if hint else "give an id, a path or '#NUMBER'"
+    return UsageError(f"no bug is called {argument}; {remedy}")
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """What a mistyped word was probably meant to be."""
     from difflib import get_close_matches
 
-    hints = [f"'#{argument}'"] if argument.isdecimal() else []
-    hints = hints or get_close_matches(argument, list(index.by_id), 1, 0.8)
-    remedy = f"did you mean {hints[0]}?" if hints else "give an id, a path or '#NUMBER'"
-    return UsageError(f"no bug is called {argument}; {remedy}")
+    return next(iter(get_close_matches(word, list(known), 1, 0.8)), None)
