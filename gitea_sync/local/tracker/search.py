@@ -1,0 +1,133 @@
+"""Find the bugs that are most like a few words, a stack trace or a whole report."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitea_sync.core import ranking, terms
+from gitea_sync.core.record import digest
+from gitea_sync.files.comments import copy_name
+from gitea_sync.files.folder import COMMENTS
+from gitea_sync.local.tracker.catalog import Bug, Catalog, Stamps
+from gitea_sync.local.tracker.comments import comments_on, copy_text
+from gitea_sync.local.tracker.naming import short_id
+from gitea_sync.local.tracker.query import words_in
+from gitea_sync.state.search import SearchIndex, with_index
+
+_CANDIDATES = 200
+_TELLING_TERMS = 48
+_LONGEST_TITLE = 200
+_TITLE_WORDS = 10
+_SNIPPET = 160
+_NARROW = 76
+_DATE = re.compile(r"\d{4}-\d\d-\d\d\S*( \d\d:\S+)?")
+
+
+class Hit(NamedTuple):
+    bug: Bug
+    score: float
+    """From 0 to 1."""
+    snippet: str
+
+
+def search(
+    catalog: Catalog, query: str, among: Sequence[Bug], limit: int, *, literally: bool = True
+) -> list[Hit]:
+    """The best first. The query's first line counts as its title."""
+    query = query.encode(errors="replace").decode().strip()
+    title, _, text = query.partition("\n")
+    if len(title) > _LONGEST_TITLE:
+        title = " ".join(title.split()[:_TITLE_WORDS])
+        text = query.split(maxsplit=_TITLE_WORDS)[-1]
+    asked = terms.weighed(title, text)
+    allowed = {bug.name: bug for bug in among}
+
+    def rank(index: SearchIndex) -> tuple[ranking.Vector, dict[str, float]]:
+        _follow(index, catalog)
+        total = len(catalog.bugs)
+        wanted = ranking.vector(asked, ranking.rarities(index.frequencies(asked), total))
+        telling = sorted(wanted, key=lambda term: (-wanted[term], term))[:_TELLING_TERMS]
+        found = index.candidates(telling, allowed, max(_CANDIDATES, limit)) if telling else {}
+        rarity = ranking.rarities(index.frequencies(set().union(*found.values())), total)
+        vectors = {name: ranking.vector(Counter(own), rarity) for name, own in found.items()}
+        return wanted, {name: ranking.likeness(wanted, own) for name, own in vectors.items()}
+
+    wanted, scores = with_index(catalog.folder.path, rank)
+    if text == "":
+        # Whoever searches for an id wants that bug before those that mention it.
+        scores |= {bug.name: 1.0 for bug in among if bug.id.lower() == query.lower()}
+        if literally and not scores:
+            return _literally(catalog, query, among, limit)
+    best = [allowed[name] for name in sorted(scores, key=lambda n: (-scores[n], n))[:limit]]
+    return [Hit(bug, scores[bug.name], _snippet(_lines(catalog, bug), wanted)) for bug in best]
+
+
+def _follow(index: SearchIndex, catalog: Catalog) -> None:
+    bugs = {bug.name: bug for bug in catalog.bugs}
+    copies: set[str] = set()
+    with suppress(OSError):
+        copies = {f"{COMMENTS}/{name}" for name in os.listdir(catalog.folder.path / COMMENTS)}
+    stamps = Stamps(str(catalog.folder.path))
+
+    def version(bug: Bug) -> str:
+        if not copies or (copy := copy_name(bug.id)) not in copies:
+            return bug.parsed.digest
+        return f"{bug.parsed.digest} {stamps.of(copy) or digest(copy_text(catalog.folder, bug.id))}"
+
+    def terms_of(name: str) -> list[str]:
+        bug = bugs[name]
+        text = "\n".join([short_id(bug.id), *_lines(catalog, bug, keys=False)])
+        return [*terms.weighed(bug.short_title, text).elements()]
+
+    index.follow({name: version(bug) for name, bug in bugs.items()}, terms_of)
+
+
+def _lines(catalog: Catalog, bug: Bug, *, keys: bool = True) -> list[str]:
+    """All that a bug says below its title: its text, its comments and its fields."""
+    lines = catalog.text(bug).split("\n")
+    for comment in comments_on(catalog.folder, bug.id):
+        lines += comment["text"].split("\n")
+    for name, value in bug.fields.items():
+        if (
+            name != "status"
+            and (words := ", ".join(words_in(value)))
+            and not _DATE.fullmatch(words)
+        ):
+            lines.append(f"{name}: {words}" if keys else words)
+    return lines if not keys else [*lines, bug.title]
+
+
+def _snippet(lines: list[str], wanted: ranking.Vector) -> str:
+    """The line that has most of the query. The title, which comes last, is the last resort."""
+
+    def worth(text: str) -> float:
+        return sum(wanted[term] for term in sorted(wanted.keys() & terms.terms(text)))
+
+    line = max(lines[:-1], key=worth, default="")
+    line = " ".join((line if worth(line) else lines[-1]).split())
+    best = max(terms.names(line), key=lambda name: worth(name[0]), default=None)
+    return _around(line, best.start() if best else 0)
+
+
+def _literally(catalog: Catalog, query: str, among: Sequence[Bug], limit: int) -> list[Hit]:
+    """For what the index has no term for: part of a word, an operator, an error code."""
+    hits: list[Hit] = []
+    wanted = re.compile(re.escape(" ".join(query.split())), re.IGNORECASE)
+    for bug in among:
+        if len(hits) == limit:
+            break
+        if wanted.search(text := "\n".join(_lines(catalog, bug))):
+            line = next(" ".join(line.split()) for line in text.split("\n") if wanted.search(line))
+            match = wanted.search(line)
+            hits.append(Hit(bug, 0.0, _around(line, match.start() if match else 0)))
+    return hits
+
+
+def _around(line: str, at: int) -> str:
+    """A long line from a little before `at`, so that the match shows on a narrow terminal."""
+    start = line.find(" ", at - 30, at) + 1 or at if at > 50 and len(line) > _NARROW else 0
+    cut = line[start : start + _SNIPPET]
+    return ("\u2026" if start else "") + cut + ("\u2026" if line[start + _SNIPPET :] else "")
