@@ -1,0 +1,98 @@
+"""How a folder writes its bugs, learned from the latest of them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+
+from gitea_sync.core.identity import natural_order
+from gitea_sync.core.record import WORD_LISTS
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files import style
+from gitea_sync.files.bugfile import BugFile, stem
+from gitea_sync.files.folder import safe_stem
+from gitea_sync.local.numbering import Numbering, numbering_of
+from gitea_sync.local.tracker.catalog import Catalog
+
+_EXAMPLES = 25
+_SLUG_LENGTH = 60
+_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?")
+
+
+class Conventions:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._now = datetime.now(UTC)
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        imported = self._catalog.project.settings.import_.id.partition("{")[0]
+        return numbering_of([bug.id for bug in self._catalog.files], imported)
+
+    @cached_property
+    def examples(self) -> list[BugFile]:
+        """The newest first. Imported bugs count only where there are no others."""
+        bugs = [bug for bug in self._catalog.bugs if self.numbering.head(bug.id)]
+        found = []
+        for bug in sorted(bugs or self._catalog.bugs, key=lambda b: natural_order(b.id))[::-1]:
+            with suppress(InvalidFileError):
+                found.append(self._catalog.read(bug.name))
+            if len(found) == _EXAMPLES:
+                break
+        return found
+
+    def usually(self, holds: Callable[[BugFile], object]) -> bool:
+        return 2 * sum(bool(holds(file)) for file in self.examples) > len(self.examples)
+
+    def key(self, name: str, typed: str = "") -> str:
+        """How the folder spells a field's key."""
+        keys = (file.entries[name].key for file in self.examples if name in file.entries)
+        return style.commonest(keys, typed or name)
+
+    def is_list(self, name: str) -> bool:
+        values = (bug.fields.get(name) for bug in self._catalog.bugs)
+        lists = (isinstance(value, list) for value in values if value not in (None, ""))
+        return name in WORD_LISTS or style.commonest(lists, name == "related")
+
+    def now(self, name: str, example: str = "", *, with_time: bool = False) -> str:
+        """The present in UTC, as exact as `example` is, or else this field in other bugs."""
+        others = (bug.word(name) for bug in reversed(self._catalog.bugs))
+        match = _TIME.fullmatch(example) or next(filter(None, map(_TIME.fullmatch, others)), None)
+        between, seconds, fraction, zone = match.groups() if match else ("T", ":", "", "Z")
+        if not between or not (match or with_time):
+            return f"{self._now:%Y-%m-%d}"
+        text = f"{self._now:%Y-%m-%d}{between}{self._now:%H:%M}"
+        text += f"{self._now::%S}" if seconds else ""
+        text += f"{self._now:.%f}"[: len(fraction or "")]
+        return text + ("Z" if zone == "Z" else "+00:00" if zone else "")
+
+    def file_name(self, head: str, title: str) -> str:
+        """A new bug's file is named by its id, and by words from its title if the others are."""
+        shapes: list[tuple[bool, str, bool, str]] = []
+        for file in self.examples:
+            leaf = stem(file.name)
+            own = self.numbering.head(leaf) or ""
+            rest = re.fullmatch(r"(?:\.\d+)*([ _-]*)(.*)", leaf[len(own) :], re.DOTALL)
+            if own and rest:
+                words = rest[2]
+                joint = max("-_ ", key=words.count)
+                shapes.append((not file.id.startswith(own), rest[1], words.islower(), joint))
+        lowered, separator = style.commonest((shape[:2] for shape in shapes), (False, ""))
+        slugged = [shape for shape in shapes if shape[1]]
+        joint = style.commonest((shape[3] for shape in slugged), "-")
+        slug = joint.join(re.findall(r"[^\W_]+", title))
+        slug = slug.encode()[:_SLUG_LENGTH].decode(errors="ignore").strip(joint)
+        slug = slug.lower() if style.commonest((shape[2] for shape in slugged), True) else slug
+        leaf = safe_stem(head.lower() if lowered else head)
+        leaf += separator + slug if separator and slug else ""
+        return f"{self._place()}{leaf}.md"
+
+    def _place(self) -> str:
+        """The subfolder that holds most open bugs, if they are not spread over many."""
+        bugs = [bug for bug in self._catalog.bugs if not self._catalog.is_closed(bug)]
+        places = Counter(bug.name[: bug.name.rfind("/") + 1] for bug in bugs)
+        return next(
+            (place for place, n in places.items() if 2 * n > len(bugs) and "" not in places), ""
+        )

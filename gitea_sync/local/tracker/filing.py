@@ -1,0 +1,192 @@
+"""File a new bug: from the folder's TEMPLATE.md, or else in the style of its latest bugs."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from gitea_sync.core.blocks import outside_code
+from gitea_sync.core.decide import CREATION_FIELDS
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.record import UNKNOWN, Record, Value, clean_text, clean_title, is_field
+from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+from gitea_sync.files import atomic, bugfile, style
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.compose import compose
+from gitea_sync.files.encoding import decode
+from gitea_sync.files.splice import spliced
+from gitea_sync.files.values import Edit, ValueEditor, applied
+from gitea_sync.local import ids
+from gitea_sync.local.tracker.catalog import Catalog
+from gitea_sync.local.tracker.editing import Assignment, Editor, typed
+from gitea_sync.local.tracker.mentions import Renaming
+from gitea_sync.local.tracker.naming import short_id
+
+_DATED = (
+    *CREATION_FIELDS, "date", "last_seen", "status_updated",
+    "updated", "updated_at", "updatedat", "updated_date", "modified",
+)  # fmt: skip
+_PLACEHOLDER = re.compile(r"\{\{ *(id|title|date) *\}\}|\{(id|title|date)\}", re.IGNORECASE)
+_TITLE = "TitleOfTheNewBug"
+
+
+class Filing:
+    """One new bug. It gets its id only when it is saved, so an open editor keeps nobody waiting."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        title: str,
+        text: str | None,
+        fields: Sequence[Assignment],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._catalog, self._text, self._fields = catalog, text, fields
+        self._title = clean_title(typed(title))
+        if not self._title:
+            raise UsageError("a bug needs a title; give it in quotes")
+        self._editor = Editor(catalog, warn)
+        self._conventions = self._editor.conventions
+        self._ids = [bug.id for bug in catalog.files]
+
+    def draft(self) -> BugFile:
+        """The file as it would be now, for an editor."""
+        return self._made(ids.next_free_id(self._catalog.project, self._ids))
+
+    def save(self, edited: BugFile | None = None) -> BugFile:
+        project = self._catalog.project
+        # Parsing the examples is the slow part, and others need not wait for it.
+        _ = self._conventions.examples
+        with ids.giving_out_ids(project):
+            numbering, taken = ids.survey(project, self._ids)
+            if edited is None:
+                file = self._made(numbering.after(taken))
+            elif short_id(edited.id).lower() in {short_id(word).lower() for word in taken}:
+                file = self._moved(edited, numbering.after(taken))
+            else:
+                file = edited
+            if not project.folder.is_bug(file.name):
+                raise UsageError(f"the setting `exclude` would hide {file.name}; change it")
+            atomic.create(project.folder.path / file.name, file.data)
+        return file
+
+    def _made(self, head: str) -> BugFile:
+        name = self._conventions.file_name(head, self._title)
+        has_id = not self._conventions.usually(lambda file: "id" not in file.entries)
+        if template := self._template():
+            try:
+                file = self._from_template(template, name, head)
+            except InvalidFileError as error:
+                path = self._catalog.folder.shown(template)
+                raise SyncError(f"{path}:{error.line}: {error}") from None
+        else:
+            bug_id = head if has_id else bugfile.stem(name)
+            record = self._filled(self._usual(bug_id, has_id), bug_id)
+            return compose(name, bug_id, record, SyncKeys(), self._conventions.examples)
+        return spliced(file, self._filled(file.record, file.id), SyncKeys())
+
+    def _filled(self, record: Record, bug_id: str) -> Record:
+        dates = {n: self._conventions.now(n, record.word(n)) for n in _DATED if n in record.fields}
+        record = record.with_fields(dates)
+        vocabulary = self._catalog.vocabulary
+        if record.status not in ("", *vocabulary.spellings.values()) and not vocabulary.knows(
+            record.status
+        ):  # It is a prompt, such as "open | fixed".
+            record = record.with_fields({"status": vocabulary.default(False)})
+        if not record.status:
+            status = Assignment("status", "=", vocabulary.default(False))
+            record = self._editor.assigned(record, bug_id, [status])
+        if self._text is not None:
+            heading = re.match(r"# .*", record.text) if self._title in record.text else None
+            text = f"{heading[0]}\n\n" if heading else ""
+            record = replace(record, text=clean_text(text + clean_text(self._text)))
+        return self._editor.assigned(record, bug_id, self._fields)
+
+    def _usual(self, bug_id: str, has_id: bool) -> Record:
+        """The keys and headings that most bugs have. Values are never copied from another bug."""
+        conventions, examples = self._conventions, self._conventions.examples
+        title = self._titled(bug_id)
+        if not examples:
+            fields: dict[str, Value] = {"status": "", "timestamp": ""}
+            fields["timestamp"] = conventions.now("timestamp", with_time=True)
+            return Record(title, "", fields, ("id", *fields))
+        counts = Counter(name for file in examples for name in file.entries)
+        names = [name for name, count in counts.items() if 2 * count > len(examples)]
+        names = [*(["id"] if has_id and "id" not in names else []), *names]
+        blanks = {name: self._blank(name) for name in names if is_field(name)}
+        fields = {name: value for name, value in blanks.items() if value is not None}
+        # A key that gets no value here still has its place, should `--set` give it one.
+        keys = tuple(conventions.key(name) for name in counts if name in names or is_field(name))
+        keys = ("id", *keys) if "id" in names and "id" not in counts else keys
+
+        headings = Counter(heading for file in examples for heading in _headings(file))
+        parts = [heading for heading, count in headings.items() if 2 * count > len(examples)]
+        for prefix in ("{}: ", ""):
+            if conventions.usually(lambda file, p=prefix: _repeats_title(file, p)):  # type: ignore[misc]
+                parts.insert(0, f"# {prefix.format(bug_id)}{title}")
+        return Record(title, "\n\n".join(parts), fields, keys)
+
+    def _blank(self, name: str) -> "Value | None":
+        if name in ("status", "status_note", *_DATED):
+            return ""
+        if name == "occurrences":
+            return "1"
+        if self._conventions.is_list(name):
+            return []
+        return UNKNOWN if any(bug.word(name) == UNKNOWN for bug in self._catalog.bugs) else None
+
+    def _titled(self, bug_id: str) -> str:
+        prefixed = self._conventions.usually(lambda f: f.record.title.startswith(f"{f.id}: "))
+        return f"{bug_id}: {self._title}" if prefixed else self._title
+
+    def _template(self) -> str | None:
+        names = os.listdir(self._catalog.folder.path)
+        return next((name for name in sorted(names) if name.lower() == "template.md"), None)
+
+    def _from_template(self, template: str, name: str, head: str) -> BugFile:
+        source, encoding = decode(self._catalog.folder.read(template))
+        # The title could break the YAML, so a plain word stands in for it until that is parsed.
+        values = {"id": head, "title": _TITLE, "date": self._conventions.now("")}
+        source = _PLACEHOLDER.sub(lambda match: values[(match[1] or match[2]).lower()], source)
+        file = bugfile.read(name, encoding.encode(source))
+        stand_in = file.id
+        if entry := file.entries.get("id"):
+            editor = ValueEditor(
+                file.source, style.of([file]), bool(file.front and file.front.one_line)
+            )
+            edits: list[Edit] = list(editor.change(entry, head))
+            file = bugfile.read(name, encoding.encode(applied(file.source, edits)))
+
+        def filled(text: str) -> str:
+            return text.replace(_TITLE, self._title)
+
+        record, title = file.record, self._titled(file.id)
+        if _TITLE in record.title:
+            title = filled(record.title).replace(f"{stand_in}: ", f"{file.id}: ", 1)
+        elif record.title.startswith((f"{stand_in}: ", f"{file.id}: ")):
+            title = f"{file.id}: {self._title}"
+        text = record.text
+        if not file.heading and text.startswith("# "):
+            # The template has a title key, and says it again in a heading.
+            prefix = f"{file.id}: " if text.startswith((f"# {stand_in}:", f"# {file.id}:")) else ""
+            if prefix or text.startswith(f"# {record.title}"):
+                text = f"# {prefix}{self._title}" + "".join(text.partition("\n")[1:])
+        fields = {k: filled(v) if isinstance(v, str) else v for k, v in record.fields.items()}
+        return spliced(file, Record(title, filled(text), fields, record.keys), SyncKeys())
+
+    def _moved(self, file: BugFile, head: str) -> BugFile:
+        """Another bug took the draft's id while the editor was open."""
+        name = self._conventions.file_name(head, self._title)
+        leaves = (file.name.rpartition("/")[2], name.rpartition("/")[2])
+        source = Renaming({short_id(file.id): head}, *leaves).source_of(file, is_own=True)
+        return bugfile.read(name, file.encoding.encode(source))
+
+
+def _headings(file: BugFile) -> list[str]:
+    lines = (line.rstrip() for _, line in outside_code(file.record.text))
+    return list(dict.fromkeys(line for line in lines if line.startswith("## ")))
+
+
+def _repeats_title(file: BugFile, prefix: str) -> bool:
+    return file.record.text.partition("\n")[0] == f"# {prefix.format(file.id)}{file.record.title}"

@@ -1,0 +1,61 @@
+"""Give every mention of a bug in a file the bug's new id."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.values import Edit, applied
+
+_REFERRING = re.compile(r"relat|duplicat|block|depend|parent|child|subtask|supersed|see.?also|refs")
+# `bug-1` is no part of `bug-10`, `bug-1.2`, `bug-1-b` or `debug-1`. `\n` may be an escape in YAML.
+_BEFORE = r"(?:(?<![\w-])(?<!\w\.)|(?<=\\[nt])|(?<=--)(?<!\w--)|(?<=\W_))"
+_AFTER = r"(?![^\W_]|[._-]\w)"
+
+
+class Renaming:
+    def __init__(self, ids: Mapping[str, str], old_leaf: str, new_leaf: str) -> None:
+        """`ids` maps the id, and any shorter form of it, to the new one."""
+        names = {old_leaf: new_leaf, quote(old_leaf): quote(new_leaf)}
+        names[old_leaf.replace(" ", "%20")] = new_leaf.replace(" ", "%20")
+        self._everywhere = names | {old: new for old, new in ids.items() if _is_distinct(old)}
+        self._in_references = names | dict(ids)
+
+    def may_be_in(self, text: str) -> bool:
+        lowered = text.lower()
+        return any(old.lower() in lowered for old in self._in_references)
+
+    def source_of(self, file: BugFile, *, is_own: bool) -> str:
+        """The file's text afterwards. Keys, sync keys and other bugs' ids stay as they are."""
+        edits, done = [], 0
+        for name, entry in sorted(file.entries.items(), key=lambda item: item[1].start):
+            end = max(entry.node.end, entry.after_colon)
+            edits.append(self._edit(file, done, entry.start, self._everywhere))
+            if is_own if name == "id" else not name.startswith("gitea_"):
+                refers = name == "id" or _REFERRING.search(name)
+                pairs = self._in_references if refers else self._everywhere
+                edits.append(self._edit(file, entry.after_colon, end, pairs))
+            done = end
+        edits.append(self._edit(file, done, len(file.source), self._everywhere))
+        return applied(file.source, edits)
+
+    def _edit(self, file: BugFile, start: int, end: int, pairs: Mapping[str, str]) -> Edit:
+        olds = sorted(pairs, key=len, reverse=True)
+        choices = "|".join(f"({re.escape(old)})" for old in olds)
+
+        def renamed(match: re.Match[str]) -> str:
+            if not match.lastindex:
+                return match[0]
+            old = olds[match.lastindex - 1]
+            # The part that stays keeps its case, as in "Bug-1 is back".
+            kept = sum(old[:n] == pairs[old][:n] for n in range(1, len(old) + 1))
+            return match[0][:kept] + pairs[old][kept:]
+
+        # An address with the id in it is another site's, or names an old commit.
+        pattern = rf"\b\w{{1,20}}://[^\s\"'<>)\]]+|{_BEFORE}(?:{choices}){_AFTER}"
+        return Edit(start, end, re.sub(pattern, renamed, file.source[start:end], flags=re.I))
+
+
+def _is_distinct(bug_id: str) -> bool:
+    """`12` and `crash` are everyday words, and mean a bug only in a field that refers to bugs."""
+    return not bug_id.isalpha() and not re.fullmatch(r"[1-9][0-9.]*|0[0-9]{0,3}", bug_id)

@@ -1,0 +1,263 @@
+"""Give a bug another id, in all files at once or in none."""
+
+import os
+import re
+import shlex
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from gitea_sync.errors import (
+    BugError,
+    FileMovedError,
+    InvalidFileError,
+    LockedError,
+    SyncError,
+    UsageError,
+)
+from gitea_sync.files import atomic, bugfile
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.comments import copy_name, is_copy
+from gitea_sync.files.splice import spliced
+from gitea_sync.local import ids
+from gitea_sync.local.numbering import Numbering
+from gitea_sync.local.project import Project
+from gitea_sync.local.tracker.catalog import Bug, Catalog
+from gitea_sync.local.tracker.mentions import Renaming
+from gitea_sync.local.tracker.naming import bug_called, short_id
+from gitea_sync.state.lock import RunLock
+from gitea_sync.state.paths import state_path
+
+PATIENCE_SECONDS = 30.0
+_ATTEMPTS = 20
+_PAUSE = 0.05
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    name: str
+    new_name: str
+    data: bytes
+    new_data: bytes
+
+
+@dataclass
+class Renumbering:
+    old: Bug
+    new: BugFile
+    rewrites: list[Rewrite] = field(default_factory=list)
+    """The bug's own file comes last, so that a command that was killed can be given again."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> Renumbering:
+    with ExitStack() as held:
+        if not dry_run:
+            held.enter_context(_between_runs(project))
+            held.enter_context(ids.giving_out_ids(project))
+        for _ in range(_ATTEMPTS):
+            with Catalog(project) as catalog:
+                plan = _plan(catalog, bug_called(catalog, old), new)
+            try:
+                if not dry_run:
+                    _carry_out(project.folder.path, plan.rewrites)
+                return plan
+            except FileMovedError:
+                time.sleep(_PAUSE)  # Someone has saved one of the files meanwhile.
+            except BugError as error:
+                raise SyncError(f"{error}. Nothing was changed") from None
+    raise SyncError("another program keeps writing the bug files; nothing was changed")
+
+
+def _plan(catalog: Catalog, bug: Bug, wanted: str | None) -> Renumbering:
+    file = catalog.read(bug.name)
+    others = [other for other in catalog.files if other is not bug]
+    numbering, head = _new_id(catalog, bug, wanted)
+    # An id that is the file's name keeps the words that follow its number.
+    old_head = bug.id if "id" in file.entries else short_id(bug.id)
+    new_id = head + bug.id[len(old_head) :] if short_id(head) == head else head
+    name = _new_name(bug, new_id, numbering)
+    if name != bug.name and (
+        os.path.lexists(catalog.folder.path / name) or not catalog.folder.is_bug(name)
+    ):
+        raise UsageError(f"{catalog.folder.shown(name)} cannot be its file; choose another id")
+
+    twins = [other for other in others if other.id.lower() == bug.id.lower()]
+    pairs = {bug.id: new_id}
+    if not any(short_id(other.id) == old_head for other in others):
+        pairs[old_head] = short_id(new_id) if old_head != bug.id else new_id
+    leaves = (bug.name.rpartition("/")[2], name.rpartition("/")[2])
+    renaming = Renaming(pairs, *leaves)
+    plan = Renumbering(bug, _renamed(file, renaming, name, new_id))
+    for other in others:
+        _follow(catalog, other, renaming, plan, is_shared=bool(twins))
+    if bug.issue and (same := [other for other in others if other.issue == bug.issue]):
+        plan.warnings.append(
+            f"{catalog.folder.shown(same[0].name)} links to #{bug.issue} too; remove the gitea_* "
+            "keys from the copy"
+        )
+    plan.rewrites += _copy_of_comments(catalog, bug, new_id, is_shared=bool(twins))
+    plan.rewrites.append(Rewrite(bug.name, name, file.data, plan.new.data))
+    return plan
+
+
+def _new_id(catalog: Catalog, bug: Bug, wanted: str | None) -> tuple[Numbering, str]:
+    numbering, taken = ids.survey(catalog.project, [other.id for other in catalog.files])
+    free = numbering.after(taken)
+    if wanted is None:
+        return numbering, free
+    if re.fullmatch(r"[0-9]{1,15}", wanted) and not numbering.coded:
+        wanted = f"{numbering.prefix}{int(wanted):0{numbering.width}}"
+    if not re.fullmatch(r"[^\W_]([\w.-]{0,58}[^\W_])?", wanted):
+        raise UsageError(f"`{wanted}` cannot be an id; use letters, digits and `-`, as in {free}")
+    if wanted.lower() == bug.id.lower():
+        raise UsageError(f"{bug.id} has that id already; {free} is free")
+    # A file that was copied or renamed by hand may have the new id as its name already.
+    if not any(other.id.lower() == wanted.lower() for other in catalog.files):
+        taken.discard(bugfile.stem(bug.name))
+    if wanted.lower() in {form.lower() for word in taken for form in (word, short_id(word))}:
+        raise UsageError(
+            f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
+            f"`gitea-sync renumber {shlex.join([bug.id, free])}` gives a free id"
+        )
+    return numbering, wanted
+
+
+def _new_name(bug: Bug, new_id: str, numbering: Numbering) -> str:
+    place, slash, leaf = bug.name.rpartition("/")
+    own = re.match(rf"{re.escape(bug.id)}(?![^\W_]|\.\d)", bugfile.stem(leaf), re.IGNORECASE)
+    head = own[0] if own else numbering.head(bugfile.stem(leaf))
+    if not head:
+        return bug.name
+    is_lowered = head.islower() and not bug.id.islower()
+    rest = bugfile.stem(leaf)[len(head) :] + leaf[-len(".md") :]
+    return f"{place}{slash}{new_id.lower() if is_lowered else new_id}{rest}"
+
+
+def _renamed(file: BugFile, renaming: Renaming, name: str, new_id: str) -> BugFile:
+    new = bugfile.read(name, file.encoding.encode(renaming.source_of(file, is_own=True)))
+    if (new.id, new.keys) != (new_id, file.keys):
+        raise SyncError(f"{file.name} writes its id in an unusual way; put it in plain quotes")
+    if new.record.title.startswith(f"{file.id}: "):
+        title = new_id + new.record.title.removeprefix(file.id)
+        new = spliced(new, replace(new.record, title=title), new.keys)
+    return new
+
+
+def _follow(
+    catalog: Catalog, other: Bug, renaming: Renaming, plan: Renumbering, *, is_shared: bool
+) -> None:
+    """Plan the change in another bug's file, or say why it is left alone."""
+    path, old_id = catalog.folder.shown(other.name), plan.old.id
+    try:
+        data = catalog.folder.read(other.name)
+    except InvalidFileError:
+        plan.warnings.append(f"{path} cannot be read, and may mention {old_id}")
+        return
+    # Without its zero bytes, UTF-16 is near enough to tell.
+    if other.id == old_id or not renaming.may_be_in(
+        data.replace(b"\0", b"").decode(errors="ignore")
+    ):
+        return
+    try:
+        file = bugfile.read(other.name, data)
+        new = bugfile.read(other.name, file.encoding.encode(renaming.source_of(file, is_own=False)))
+    except InvalidFileError:
+        plan.warnings.append(f"{path} is invalid, so a mention of {old_id} there stays")
+        return
+    if new.data != data and is_shared:
+        plan.warnings.append(f"{path} mentions {old_id}, which another bug keeps; it is left alone")
+    elif new.data != data:
+        plan.rewrites.append(Rewrite(other.name, other.name, data, new.data))
+
+
+def _copy_of_comments(catalog: Catalog, bug: Bug, new_id: str, *, is_shared: bool) -> list[Rewrite]:
+    """What people wrote stays as they wrote it, as it does on Gitea."""
+    name = copy_name(bug.id)
+    try:
+        data = catalog.folder.read(name)
+    except InvalidFileError:
+        return []
+    if not is_copy(data) or (is_shared and f"/issues/{bug.issue}#".encode() not in data):
+        return []
+    old, new = (f"# Comments on {bug_id}".encode() for bug_id in (bug.id, new_id))
+    return [Rewrite(name, copy_name(new_id), data, data.replace(old, new, 1))]
+
+
+def _carry_out(folder: Path, rewrites: list[Rewrite]) -> None:
+    undos: list[Callable[[], None]] = []
+    with _uninterrupted():
+        try:
+            for rewrite in rewrites:
+                old, new = folder / rewrite.name, folder / rewrite.new_name
+                if new != old:
+                    _move(old, new)
+                    undos.append(partial(_move, new, old))
+                if rewrite.new_data != rewrite.data:
+                    atomic.replace(new, rewrite.data, rewrite.new_data)
+                    undos.append(partial(atomic.replace, new, rewrite.new_data, rewrite.data))
+        except BaseException:
+            _take_back(undos)
+            raise
+
+
+def _take_back(undos: list[Callable[[], None]]) -> None:
+    stuck = []
+    for undo in reversed(undos):
+        try:
+            undo()
+        except BugError as error:
+            stuck.append(str(error))
+    if stuck:
+        raise SyncError(
+            f"the renumbering failed, and {len(stuck)} of its changes could not be taken back "
+            f"({stuck[0]}); give the command again to finish it"
+        )
+
+
+def _move(old: Path, new: Path) -> None:
+    if os.path.lexists(new):
+        raise BugError(f"another file is already named {new}; move it away")
+    try:
+        old.rename(new)
+    except OSError as error:
+        raise BugError(f"cannot rename {old.name}: {error.strerror}; check its folder") from None
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """The writes take a moment, and Ctrl-C in the middle of them would leave half."""
+    stops = (signal.SIGINT, signal.SIGTERM)
+    before = {number: signal.signal(number, signal.SIG_IGN) for number in stops}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _between_runs(project: Project) -> Iterator[None]:
+    """A sync that is creating the bug's issue must find the file again, to link it."""
+    settings = project.settings
+    lock = RunLock(state_path(settings.url, settings.repo))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while settings.url and settings.repo:
+        try:
+            lock.acquire()
+        except LockedError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(_PAUSE)
+            continue
+        except SyncError:
+            pass  # No sync runs on a state that cannot be written.
+        break
+    try:
+        yield
+    finally:
+        lock.release()
