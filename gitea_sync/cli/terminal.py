@@ -5,12 +5,16 @@ import re
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterable
 from typing import TextIO
 
 from gitea_sync.redaction import redact
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2}
+
+Line = list[tuple[str, str]]
+"""Pieces of text, each with its colour."""
 
 
 def say(text: str = "", colour: str = "", *, indent: int = 0, wrap: bool = True) -> None:
@@ -26,6 +30,20 @@ def complain(text: str, colour: str = "") -> None:
 def emit(text: str) -> None:
     """Text for a program, as it is."""
     _write(sys.stdout, redact(text))
+
+
+def page(lines: Iterable[Line]) -> None:
+    """Print lines as they are laid out, through the user's pager if they overfill the screen."""
+    stream = sys.stdout
+    shown = ["".join(_coloured(stream, safe(t), colour) for t, colour in line) for line in lines]
+    is_long = stream.isatty() and len(shown) >= shutil.get_terminal_size().lines
+    if shown and not (is_long and _was_paged("\n".join(shown))):
+        _write(stream, "\n".join(shown))
+
+
+def columns() -> int | None:
+    """The width to lay text out for, or None if a program is reading."""
+    return max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else None
 
 
 def is_interactive() -> bool:
@@ -48,11 +66,36 @@ def _wrapped(stream: TextIO, text: str, indent: int) -> list[str]:
 
 
 def _print(stream: TextIO, text: str, colour: str) -> None:
-    text = safe(text)
+    _write(stream, _coloured(stream, safe(text), colour))
+
+
+def _coloured(stream: TextIO, text: str, colour: str) -> str:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     if colour and text and stream.isatty() and not plain:
-        text = f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
-    _write(stream, text)
+        return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
+    return text
+
+
+def _was_paged(text: str) -> bool:
+    import shlex
+    import signal
+    import subprocess
+
+    if not (sys.stdin and sys.stdin.isatty()) or os.environ.get("TERM") == "dumb":
+        return False
+    # Ctrl-C belongs to the pager, which would be left holding the terminal if we went first.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        command = shlex.split(os.environ.get("PAGER", "less"))
+        data = f"{text}\n".encode(sys.stdout.encoding or "utf-8", "backslashreplace")
+        options = {"LESS": "FRX", "LV": "-c", **os.environ}
+        if "R" not in options["LESS"]:
+            options["LESS"] += " -R"
+        return bool(command) and not subprocess.run(command, input=data, env=options).returncode
+    except (OSError, ValueError):
+        return False
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def _write(stream: TextIO, text: str) -> None:

@@ -47,6 +47,7 @@ def test_a_clean_install_pushes_from_outside_the_checkout(source, tmp_path, clon
     program = tmp_path / "clean" / "bin" / "gitea-sync"
     subprocess.run([program, "push"], cwd=clone.root, env={**os.environ, **clone.env}, check=True)
     assert len(tracker.issues()) == 1
+    assert b"gitea-sync search" in subprocess.check_output([program, "guide"], cwd=clone.root)
     assert list((tmp_path / "clean").glob("lib/*/site-packages/gitea_sync/py.typed"))
 
 

@@ -1,0 +1,42 @@
+"""`seen`: count another sighting of a bug."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.tracker.frame import OneBug, edit_each, on_the_files, show_edits
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.local.tracker.catalog import Catalog
+
+
+@with_flag_groups
+def seen(
+    bug: OneBug,
+    common: Common,
+    reopen: Annotated[bool, Option("--reopen", help="Reopen it if it is closed.")] = False,
+) -> None:
+    """Note that a bug has happened again: raise occurrences and set last_seen.
+
+    \b
+    Example:
+      gitea-sync seen 1740
+    """
+
+    def job(catalog: "Catalog", report: Report) -> None:
+        from gitea_sync.local.tracker.editing import Editor
+        from gitea_sync.local.tracker.naming import bug_called
+
+        editor, found = Editor(catalog, report.warn), bug_called(catalog, bug)
+        edit_each(editor, catalog, report, [found], lambda file: editor.seen(file, reopen=reopen))
+        if report.extra["bugs"][0]["closed"]:
+            original = found.word("duplicate_of")
+            report.warn(
+                f"{found.id} is closed as {found.status}{f' of {original}' if original else ''}; "
+                f"if it is back, run `gitea-sync reopen {shlex.quote(found.id)}`"
+            )
+
+    on_the_files("seen", common, job, show_edits)

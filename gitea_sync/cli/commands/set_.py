@@ -1,0 +1,51 @@
+"""`set`: change a bug's fields."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gitea_sync.cli import completion
+from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.tracker.frame import OneBug, edit_each, on_the_files, show_edits
+from gitea_sync.errors import UsageError
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.local.tracker.catalog import Catalog
+
+
+@with_flag_groups
+def set_(
+    bug: OneBug,
+    common: Common,
+    fields: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[FIELD=VALUE]...",
+            help="Also FIELD+=WORD and FIELD-=WORD, for a list.",
+            autocompletion=completion.assignments,
+            show_default=False,
+        ),
+    ] = None,
+    unset: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD", help="Remove this field.", autocompletion=completion.fields),
+    ] = None,
+) -> None:
+    """Change a bug's fields or its title, and no other line of its file.
+
+    \b
+    Example:
+      gitea-sync set 1740 severity=crash tags+=regression
+    """
+
+    def job(catalog: "Catalog", report: Report) -> None:
+        from gitea_sync.local.tracker.editing import Editor, assignments
+        from gitea_sync.local.tracker.naming import bug_called
+
+        if not (wanted := assignments(fields or [], unset or [])):
+            raise UsageError("there is nothing to set; give FIELD=VALUE or --unset FIELD")
+        editor, bugs = Editor(catalog, report.warn), [bug_called(catalog, bug)]
+        edit_each(editor, catalog, report, bugs, lambda f: editor.assigned(f.record, f.id, wanted))
+
+    on_the_files("set", common, job, show_edits)

@@ -1,0 +1,59 @@
+"""`show`: one bug, with its link and its comments."""
+
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gitea_sync.cli import terminal
+from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.tracker.frame import OneBug, on_the_files
+from gitea_sync.errors import SyncError, UsageError
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.local.tracker.catalog import Bug, Catalog
+
+
+@with_flag_groups
+def show(
+    bug: OneBug,
+    common: Common,
+    web: Annotated[bool, Option("--web", help="Open its issue in the browser.")] = False,
+) -> None:
+    """Show a bug, with its link and its comments.
+
+    \b
+    Example:
+      gitea-sync show 1740
+    """
+
+    def job(catalog: "Catalog", report: Report) -> None:
+        from gitea_sync.local.tracker.comments import comments_on
+        from gitea_sync.local.tracker.naming import bug_called
+
+        found = bug_called(catalog, bug)
+        if web:
+            _browse(catalog, found)
+        whole = {"text": catalog.text(found), "comments": comments_on(catalog.folder, found.id)}
+        report.extra["bugs"] = [{**catalog.described(found), **whole, "attachments": []}]
+
+    def lay_out(report: Report) -> None:
+        from gitea_sync.cli.tracker.page import bug_page
+
+        (found,) = report.extra["bugs"]
+        terminal.page([[(found["url"], "")]] if web else bug_page(found))
+
+    on_the_files("show", common, job, lay_out)
+
+
+def _browse(catalog: "Catalog", bug: "Bug") -> None:
+    import webbrowser
+
+    if not bug.issue:
+        command = f"gitea-sync push {shlex.quote(bug.id)}"
+        raise UsageError(f"{bug.id} has no issue yet; `{command}` creates it")
+    catalog.project.settings.require_server()
+    url = catalog.url(bug) or ""
+    if not (url.startswith(("http://", "https://")) and webbrowser.open(url)):
+        raise SyncError(f"cannot open {url} in a browser; set BROWSER")

@@ -1,0 +1,1 @@
+"""What the tracker commands share: their frame, their tables and their completion."""

@@ -1,0 +1,136 @@
+"""Run a command on the folder's bugs, with no server."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+from typer import Argument, Option
+
+from gitea_sync.cli import completion
+from gitea_sync.cli.boundary import execute
+from gitea_sync.cli.flags import BUG_HELP, Common
+from gitea_sync.cli.terminal import complain, say
+from gitea_sync.errors import BugError, InvalidFileError, SyncError, UsageError
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.core.record import Record
+    from gitea_sync.files.bugfile import BugFile
+    from gitea_sync.local.tracker.catalog import Bug, Catalog
+    from gitea_sync.local.tracker.editing import Editor
+
+_INVALID_SHOWN = 10
+
+OneBug = Annotated[str, Argument(metavar="BUG", help=BUG_HELP, autocompletion=completion.bug_ids)]
+SomeBugs = Annotated[
+    list[str], Argument(metavar="BUG...", help=BUG_HELP, autocompletion=completion.bug_ids)
+]
+
+
+@dataclass(frozen=True)
+class Filters:
+    closed: Annotated[bool, Option("--closed", help="Only closed bugs.")] = False
+    open: Annotated[bool, Option("--open", help="Only open bugs.")] = False
+    all: Annotated[bool, Option("-a", "--all", help="Open and closed bugs.")] = False
+    where: Annotated[
+        list[str] | None,
+        Option(
+            "-w",
+            "--where",
+            metavar="FIELD=VALUE",
+            help="Only bugs with this value, or with != without it. It may be repeated.",
+            autocompletion=completion.assignments,
+        ),
+    ] = None
+    limit: Annotated[int | None, Option(metavar="N", min=0, help="At most N bugs.")] = None
+
+    def wants_closed(self, default: bool | None) -> bool | None:
+        """None stands for both."""
+        if self.all or (self.closed and self.open):
+            return None
+        return self.closed if self.closed or self.open else default
+
+
+def on_the_files(
+    command: str,
+    common: Common,
+    job: "Callable[[Catalog, Report], None]",
+    show: Callable[[Report], None],
+) -> NoReturn:
+    def run(_: object) -> Report:
+        from gitea_sync.local.project import Project
+        from gitea_sync.local.tracker.catalog import Catalog
+
+        report = Report(command)
+        try:
+            with Catalog(Project.of(common.settings())) as catalog:
+                job(catalog, report)
+        except SyncError as error:
+            report.error = error
+        for warning in report.warnings if common.quiet else ():
+            complain(f"warning: {warning}", "yellow")
+        return report
+
+    execute(command, common, run, lambda report: show(report) if "bugs" in report.extra else None)
+
+
+def name_the_invalid(catalog: "Catalog", report: Report, common: Common) -> None:
+    problems = [catalog.problem(bug) for bug in catalog.files if bug.error]
+    if len(problems) > _INVALID_SHOWN + 1 and not (common.verbose or common.json):
+        more = len(problems) - _INVALID_SHOWN
+        problems[_INVALID_SHOWN:] = [
+            f"{more} more files are invalid; `gitea-sync check` lists them"
+        ]
+    report.warnings += problems
+
+
+def edit_each(
+    editor: "Editor",
+    catalog: "Catalog",
+    report: Report,
+    bugs: "Sequence[Bug]",
+    change: "Callable[[BugFile], Record]",
+) -> None:
+    """A bug that cannot be written does not stop the others."""
+    report.extra["bugs"], failures = [], []
+    for bug in dict.fromkeys(bugs):
+        try:
+            edited, changes = editor.edit(bug, change)
+            report.extra["bugs"].append({**catalog.described(edited), "changes": changes})
+        except BugError as error:
+            failures.append(str(error))
+    if failures:
+        raise SyncError(". ".join(failures))
+
+
+def show_edits(report: Report) -> None:
+    from gitea_sync.local.tracker.query import words_in
+
+    for bug in report.extra["bugs"]:
+        values = {**bug["fields"], "title": bug["title"]}
+        changes = [
+            f"{name}={', '.join(words_in(values[name]))}" if name in values else f"no {name}"
+            for name in bug["changes"]
+        ]
+        unchanged = f"nothing to change; it is {bug['status'] or 'open'}"
+        say(f"{bug['id']}: {'; '.join(changes) or unchanged}")
+
+
+def read_text(path: Path) -> str:
+    """A file's text, or standard input's for `-`. A log's stray bytes are no reason to refuse."""
+    from gitea_sync.files.encoding import MAX_BYTES, decode
+
+    try:
+        if str(path) != "-":
+            with path.open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        else:
+            data = sys.stdin.buffer.read() if sys.stdin else b""
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        return decode(data)[0]
+    except InvalidFileError:
+        return data[: MAX_BYTES + 1].decode(errors="replace").replace("\0", "")

@@ -1,0 +1,45 @@
+"""What `close` and `reopen` have in common."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gitea_sync.cli import completion
+from gitea_sync.cli.flags import Common
+from gitea_sync.cli.tracker.frame import edit_each, on_the_files, show_edits
+from gitea_sync.errors import UsageError
+from gitea_sync.report import Report
+
+if TYPE_CHECKING:
+    from gitea_sync.local.tracker.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Moving:
+    status: Annotated[
+        str | None,
+        Option("--as", metavar="STATUS", help="The status.", autocompletion=completion.statuses),
+    ] = None
+    note: Annotated[str | None, Option(metavar="TEXT", help="Why; it is the status_note.")] = None
+
+
+def move(
+    command: str, names: list[str], moving: Moving, common: Common, duplicate_of: str | None = None
+) -> None:
+    def job(catalog: "Catalog", report: Report) -> None:
+        from gitea_sync.local.tracker.editing import Editor
+        from gitea_sync.local.tracker.naming import bug_called, bugs_called
+
+        editor, closed = Editor(catalog, report.warn), command == "close"
+        bugs = [bug for name in names for bug in bugs_called(catalog, name)]
+        original = None if duplicate_of is None else bug_called(catalog, duplicate_of)
+        if original and original in bugs:
+            raise UsageError(f"{original.id} cannot be a duplicate of itself")
+        if original and (first := original.word("duplicate_of")):
+            report.warn(f"{original.id} is itself a duplicate of {first}")
+        status = editor.status_for(closed, moving.status, duplicate=bool(original))
+        how = (closed, status, moving.note, original.id if original else None)
+        edit_each(editor, catalog, report, bugs, lambda file: editor.moved(file, *how))
+
+    on_the_files(command, common, job, show_edits)

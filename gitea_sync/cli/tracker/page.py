@@ -1,0 +1,79 @@
+"""Lay one bug out for reading. Nothing in its text is dropped, so what you see can be copied."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from gitea_sync.cli import terminal
+from gitea_sync.cli.terminal import Line
+from gitea_sync.core.blocks import outside_code
+from gitea_sync.core.times import moment
+from gitea_sync.local.tracker.query import words_in
+
+_WIDEST = 100
+_HEADING = re.compile(r" {0,3}#{1,6} +(.*)")
+_LEAD = re.compile(r" *(?:(?:[-*+]|\d+[.)]) +(?:\[[ xX]\] )?|> ?)?")
+_INLINE = re.compile(r"(`[^`]+`)|(?<![\w*])\*\*(?=\S)([^*`]+)\*\*(?![\w*])")
+
+
+def bug_page(bug: dict[str, Any]) -> Iterator[Line]:
+    room = (columns := terminal.columns()) and min(columns, _WIDEST)
+    title = bug["title"] if bug["title"].startswith(bug["id"]) else f"{bug['id']}: {bug['title']}"
+    yield from ([(line, "bold")] for line in _wrapped(title, room))
+    state = "closed" if bug["closed"] else "open"
+    status = bug["status"] if bug["status"].lower() != state else ""
+    link = bug["url"] or (f"#{bug['issue']}" if bug["issue"] else "not on Gitea yet")
+    facts = {
+        "status": f"{status} ({state})" if status else state,
+        "file": bug["path"],
+        "issue": link,
+    }
+    rows = [*facts.items()]
+    rows += [(k, ", ".join(words_in(v))) for k, v in bug["fields"].items() if k != "status"]
+    rows += [("attachment", f"{one['name']}  {one['url']}") for one in bug["attachments"]]
+    size = min(max(len(name) for name, value in rows if value), 20) + 2
+    for name, value in rows:
+        lines = _wrapped(" ".join(value.split()), room and room - size) if value else []
+        for index, line in enumerate(lines):
+            yield [(f"{'' if index else name + ':':<{size - 1}} ", "dim"), (line, "")]
+    if bug["text"]:
+        yield []
+        yield from _markdown(bug["text"], room)
+    for comment in bug["comments"]:
+        yield []
+        yield [(f"{comment['who']} commented, {moment(comment['at'])}", "yellow")]
+        for pieces in _markdown(comment["text"], room and room - 2):
+            yield [("  ", ""), *pieces]
+
+
+def _markdown(text: str, room: int | None) -> Iterator[Line]:
+    """A program gets the text as it is. Code and tables are never wrapped."""
+    prose = {index for index, _ in outside_code(text)} if room else set()
+    for index, line in enumerate(text.split("\n")):
+        if index not in prose or line.lstrip().startswith("|"):
+            yield [(line, "cyan" if index not in prose else "")]
+        elif heading := _HEADING.match(line):
+            yield from ([(part, "bold")] for part in _wrapped(heading[0].strip(), room))
+        else:
+            lead = match[0] if (match := _LEAD.match(line)) else ""
+            hanging = lead if ">" in lead else " " * len(lead)
+            yield from map(_inline, _wrapped(line, room, hanging))
+
+
+def _inline(line: str) -> Line:
+    pieces: Line = []
+    done = 0
+    for match in _INLINE.finditer(line):
+        styled = (match[1], "cyan") if match[1] else (match[2], "bold")
+        pieces += [(line[done : match.start()], ""), styled]
+        done = match.end()
+    return [*pieces, (line[done:], "")]
+
+
+def _wrapped(text: str, room: int | None, hanging: str = "") -> list[str]:
+    if not room:
+        return [text]
+    options: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+    # The token is hidden and controls are spelled out first, since both change the width.
+    return textwrap.wrap(terminal.safe(text), room, subsequent_indent=hanging, **options) or [""]

@@ -1,0 +1,118 @@
+import pytest
+
+from gitea_sync.errors import BugError
+from gitea_sync.files import atomic, comments
+from gitea_sync.local.tracker import renumber
+from gitea_sync.state.lock import RunLock
+from gitea_sync.state.paths import state_path
+
+MENTIONS = "See @, (@), `@`, _@_, @/bug-3, [x](@.md) and @."
+OTHERS = "bug-10 bug-1.2 bug-1-b debug-1 bug-1_x https://example.com/bug-1"
+
+
+def contents(clone):
+    return {path: data for path, (data, _) in clone.snapshot().items()}
+
+
+@pytest.fixture
+def folder(local):
+    local.add(1, gitea_issue=4, gitea_synced_hash="bug-1")
+    local.add(
+        2, text=f"{MENTIONS.replace('@', 'bug-1')} Bug-1 {OTHERS}", related=["bug-1", "bug-10"]
+    )
+    local.write(10, '--- id: "bug-10" related: ["bug-1"] --- # bug-10: like bug-1 ## Fix None.')
+    local.write("comments/bug-1.md", comments.copy_of("bug-1", []).decode())
+    return local
+
+
+def test_every_mention_follows_and_nothing_else_changes(folder):
+    own, flat, before = folder.read(1), folder.read(10), folder.snapshot()
+    tried = folder.json("renumber", "1", "--dry-run").json
+    assert folder.snapshot() == before
+    done = folder.json("renumber", "1").json
+    assert (tried["bugs"], tried["files"]) == (done["bugs"], done["files"])
+    assert not folder.path(1).exists() and not folder.path("comments/bug-1.md").exists()
+    assert folder.read(11) == own.replace('id: "bug-1"', 'id: "bug-11"').replace(
+        "# bug-1", "# bug-11"
+    )
+    assert folder.record(2).text == f"{MENTIONS.replace('@', 'bug-11')} Bug-11 {OTHERS}"
+    assert folder.record(2).words("related") == ["bug-11", "bug-10"]
+    assert folder.read(10) == flat.replace('"bug-1"', '"bug-11"').replace("bug-1 ", "bug-11 ")
+    assert folder.path("comments/bug-11.md").read_bytes() == comments.copy_of("bug-11", [])
+
+
+@pytest.mark.parametrize("new", ["bug-2", "BUG-10", "2", "bug-1", "../x", "a b", "README"])
+def test_an_id_that_cannot_be_had(folder, new):
+    before = folder.snapshot()
+    folder.run("renumber", "bug-1", new, code=2)
+    assert folder.snapshot() == before
+
+
+@pytest.mark.parametrize("failing", range(4))
+def test_a_failure_takes_everything_back(folder, monkeypatch, failing):
+    before, replace, calls = contents(folder), atomic.replace, iter(range(99))
+
+    def unreliable(*arguments):
+        if next(calls) == failing:
+            raise BugError("the disk is full")
+        replace(*arguments)
+
+    monkeypatch.setattr(atomic, "replace", unreliable)
+    assert "Nothing was changed" in folder.run("renumber", "1", code=1).err
+    assert contents(folder) == before
+
+
+def test_a_file_that_is_saved_meanwhile_keeps_that_edit(folder, monkeypatch):
+    replace = atomic.replace
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(atomic, "replace", replace)
+        folder.replace("hangs", "stalls")
+        replace(*arguments)
+
+    monkeypatch.setattr(atomic, "replace", overtaken)
+    folder.run("renumber", "1", "20")
+    assert folder.record(20).title == "bug-20: worker 1 stalls"
+    assert folder.record(2).words("related") == ["bug-20", "bug-10"]
+
+
+def test_where_two_bugs_share_the_id_mentions_stay_with_the_other(folder):
+    folder.write("bug-1-mine.md", "---\nid: bug-1\n---\n# bug-1: mine\n")
+    before = folder.read(2)
+    assert "bugs/bug-2.md mentions bug-1" in folder.run("renumber", "bugs/bug-1-mine.md").err
+    assert folder.read("bug-11-mine.md") == "---\nid: bug-11\n---\n# bug-11: mine\n"
+    assert folder.read(2) == before and folder.path("comments/bug-1.md").exists()
+
+
+def test_an_id_that_is_a_plain_number_changes_only_where_it_means_the_bug(local):
+    local.write("12.md", "---\nid: 12\noccurrences: 12\n---\n# 12: waits 12 s\n")
+    local.write("13.md", "---\nid: 13\nrelated: [12]\n---\nAll 12 of [them](12.md).\n")
+    local.run("renumber", "12")
+    assert local.read("14.md") == "---\nid: 14\noccurrences: 12\n---\n# 14: waits 12 s\n"
+    assert local.read("13.md") == "---\nid: 13\nrelated: [14]\n---\nAll 12 of [them](14.md).\n"
+
+
+def test_names_with_words_keep_them(local):
+    local.write("task-1 - Roof.md", "---\nid: TASK-1\n---\n")
+    local.write("task-2 - Wall.md", "---\nid: TASK-2\n---\n[TASK-1](task-1%20-%20Roof.md)\n")
+    local.run("renumber", "1")
+    assert local.read("task-3 - Roof.md") == "---\nid: TASK-3\n---\n"
+    assert local.record("task-2 - Wall.md").text == "[TASK-3](task-3%20-%20Roof.md)"
+
+
+def test_an_id_that_is_the_files_name(local, ids):
+    local.write("t-1-roof.md", "# Roof\n")
+    local.write("t-2-wall.md", "After t-1, or t-1-roof.\n")
+    assert ids(local, "renumber", "t-1") == ["t-3-roof"]
+    assert local.read("t-2-wall.md") == "After t-3, or t-3-roof.\n"
+
+
+def test_it_waits_for_a_running_sync(folder, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder.state))
+    monkeypatch.setattr(renumber, "PATIENCE_SECONDS", 0.1)
+    server = ("--url", "https://git.example.com", "--repo", "team/app")
+    lock = RunLock(state_path(server[1], server[3]))
+    lock.acquire()
+    folder.run("renumber", "1", *server, code=75)
+    lock.release()
+    folder.run("renumber", "1", *server)
