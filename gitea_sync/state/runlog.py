@@ -1,8 +1,9 @@
 """The run log: what each run did, and whatever it overwrote on either side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from gitea_sync.core.record import Record
 from gitea_sync.core.times import timestamp
@@ -11,7 +12,7 @@ from gitea_sync.redaction import redact
 from gitea_sync.report import Action, Report
 from gitea_sync.state import records
 from gitea_sync.state.database import Database
-from gitea_sync.state.notes import Note
+from gitea_sync.state.notes import Note, storable
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class RunLog:
     """A run that changes nothing and meets no error leaves no entry."""
 
     def __init__(self, database: Database, folder: Path, command: str = "") -> None:
-        self._database, self._folder, self._command = database, str(folder), command
+        self._database, self._folder, self._command = database, storable(str(folder)), command
         self._started = timestamp(datetime.now(UTC))
         self._id: int | None = None
 
@@ -103,22 +104,35 @@ class RunLog:
 
     def changes(self, run: LoggedRun) -> list[LoggedChange]:
         rows = self._database.query("SELECT * FROM changes WHERE run = ? ORDER BY rowid", run.id)
-        return [
-            LoggedChange(
-                bug,
-                name,
-                issue,
-                Action(action),
-                *(r and records.loaded(self._database, r) for r in texts),
-            )
-            for _, bug, name, issue, action, *texts in rows
-        ]
+        return list(map(self._change, rows))
+
+    def about(
+        self, bug: str | None = None, issue: int | None = None
+    ) -> list[tuple[LoggedRun, LoggedChange]]:
+        """What was done to an issue, or to a bug with this id while it had none. Oldest first.
+
+        Without `issue`, it is all that was done under that id.
+        """
+        rows = self._database.query(
+            "SELECT runs.*, changes.* FROM changes JOIN runs ON run = id "
+            "WHERE issue = ? OR (bug = ? AND (issue IS NULL OR ?)) ORDER BY id",
+            issue,
+            bug and storable(bug),
+            issue is None,
+        )
+        width = len(fields(LoggedRun))
+        return [(LoggedRun(*row[:width]), self._change(row[width:])) for row in rows]
 
     def prune(self) -> None:
         oldest = timestamp(datetime.now(UTC) - timedelta(days=records.KEPT_DAYS))
         with self._database.transaction():
             self._database.query("DELETE FROM runs WHERE started < ?", oldest)
             self._database.query("DELETE FROM changes WHERE run NOT IN (SELECT id FROM runs)")
+
+    def _change(self, row: tuple[Any, ...]) -> LoggedChange:
+        _, bug, name, issue, action, *texts = row
+        versions = (text and records.loaded(self._database, text) for text in texts)
+        return LoggedChange(bug, name, issue, Action(action), *versions)
 
     def _outcome(self, kind: str) -> Note[dict[str, str] | None]:
         return Note(self._database, f"{kind} in {self._folder}", None)

@@ -14,7 +14,9 @@ from gitea_sync.sync.workspace import Workspace
 
 
 def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
-    workspace.lock()
+    """With `report.dry_run`, it only says what it would do."""
+    if not report.dry_run:
+        workspace.lock()
     log = workspace.log("undo")
     run = log.run(run_id) if run_id is not None else log.last_to_overwrite()
     if run is None:
@@ -36,18 +38,22 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
             entry = Entry(change.bug, path, change.issue, None, State.SKIPPED)
             report.bugs.append(entry)
             try:
-                _undo(workspace, log, change, name, entry)
+                _undo(workspace, None if report.dry_run else log, change, name, entry)
             except BugError as error:
                 entry.action, entry.message = Action.FAILED, str(error)
     report.extra["run"] = run.id
     if not report.bugs:
         report.notes.append(f"Run {run.id} overwrote nothing.")
-    log.finish(report, syncs=False)
+    if not report.dry_run:
+        log.finish(report, syncs=False)
+    elif report.bugs:
+        report.notes.append(f"Dry run of undoing run {run.id}: nothing was written.")
 
 
 def _undo(
-    workspace: Workspace, log: RunLog, change: LoggedChange, name: str | None, entry: Entry
+    workspace: Workspace, log: RunLog | None, change: LoggedChange, name: str | None, entry: Entry
 ) -> None:
+    """A dry run has no `log`."""
     assert change.after is not None
     file = bugfile.read(name, workspace.folder.read(name)) if name else None
     private = workspace.settings.private
@@ -55,11 +61,15 @@ def _undo(
         entry.message = "changed since that run" if file else "its file is gone"
         return
     before = change.rejected or _before(change, change.after)
-    log.add(LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before))
-    FileWriter(workspace.project).write(
-        file, spliced(file, with_private(before, file, private), file.keys)
-    )
-    entry.action = Action.UNDONE
+    restored = spliced(file, with_private(before, file, private), file.keys)
+    if log is None:
+        entry.planned = Action.UNDONE
+    else:
+        log.add(
+            LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before)
+        )
+        FileWriter(workspace.project).write(file, restored)
+        entry.action = Action.UNDONE
     entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
 
 

@@ -1,21 +1,20 @@
 """`log`: past runs, and what they overwrote."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
+from gitea_sync.cli import completion
 from gitea_sync.cli.boundary import execute, in_workspace
-from gitea_sync.cli.flags import (
-    Common,
-    RunNumber,
-    with_flag_groups,
-)
+from gitea_sync.cli.flags import Common, with_flag_groups
 from gitea_sync.cli.output import show_sections
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.times import moment
+from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
@@ -29,10 +28,17 @@ _RUNS_SHOWN = 20
 @with_flag_groups
 def log(
     common: Common,
-    run: RunNumber = None,
+    which: Annotated[
+        str | None,
+        Argument(
+            metavar="[RUN | BUG]",
+            help="A number from the log; or an id, a path or '#NUMBER'.",
+            autocompletion=completion.bug_ids,
+        ),
+    ] = None,
     patch: Annotated[bool, Option("-p", "--patch", help="Show what was overwritten.")] = False,
 ) -> None:
-    """List the past runs that changed something or failed.
+    """List the past runs that changed something or failed, or those that changed one bug.
 
     \b
     Example:
@@ -41,27 +47,54 @@ def log(
 
     def read(workspace: "Workspace", report: Report) -> None:
         runs = workspace.log()
-        chosen = [runs.run(run)] if run else runs.runs(-1 if common.verbose else _RUNS_SHOWN)
-        report.extra["runs"] = [_described(runs, one, patch=patch) for one in chosen]
+        if which is None:
+            chosen = [
+                (r, runs.changes(r)) for r in runs.runs(-1 if common.verbose else _RUNS_SHOWN)
+            ]
+        elif re.fullmatch(r"\s*\+?[0-9]{1,30}\s*", which):
+            chosen = [(run := runs.run(int(which)), runs.changes(run))]
+        else:
+            chosen = [(run, [change]) for run, change in reversed(_about(workspace, runs, which))]
+        report.extra["runs"] = [_described(*entry, patch=patch) for entry in chosen]
 
     execute(
         "log",
         common,
         lambda _: in_workspace("log", common, read),
-        lambda report: _show(report, long=patch or bool(run)),
+        lambda report: _show(report, which or "anything", long=patch or bool(which)),
     )
 
 
-def _described(log: "RunLog", run: "LoggedRun", *, patch: bool) -> dict[str, Any]:
+def _about(
+    workspace: "Workspace", runs: "RunLog", argument: str
+) -> "list[tuple[LoggedRun, LoggedChange]]":
+    """A bug is followed by its issue, so its earlier ids count, and so does a file that is gone."""
+    from gitea_sync.local.selection import issue_number
+    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.naming import files_called, unknown
+
+    if (number := issue_number(argument)) is not None:
+        return runs.about(issue=number)
+    with Catalog(workspace.project) as catalog:
+        found = files_called(catalog, argument)
+        if found[1:]:
+            raise UsageError(f"{argument} stands for {len(found)} files; give the path of one")
+        entries = runs.about(found[0].id, found[0].issue) if found else runs.about(argument)
+        if not (found or entries):
+            raise unknown(catalog, argument)
+        return entries
+
+
+def _described(run: "LoggedRun", made: "list[LoggedChange]", *, patch: bool) -> dict[str, Any]:
     changes = [
         {"id": change.bug, "issue": change.issue, "action": change.action}
         | ({"sections": [asdict(s) for s in _overwritten(change)]} if patch else {})
-        for change in log.changes(run)
+        for change in made
     ]
     return {**asdict(run), "changes": changes}
 
 
-def _show(report: Report, *, long: bool) -> None:
+def _show(report: Report, what: str, *, long: bool) -> None:
     runs = report.extra.get("runs", [])
     for run in runs:
         counts = Counter(change["action"] for change in run["changes"])
@@ -82,7 +115,7 @@ def _show(report: Report, *, long: bool) -> None:
                 show_sections(change.get("sections", []), indent=4)
             say()
     if not runs and not report.error:
-        say("No run has changed anything yet.")
+        say(f"No run has changed {what} yet.")
 
 
 def _overwritten(change: "LoggedChange") -> "Iterator[Section]":

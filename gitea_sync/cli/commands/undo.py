@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from gitea_sync.cli import output
 from gitea_sync.cli.boundary import execute, in_workspace
-from gitea_sync.cli.flags import Common, RunNumber, with_flag_groups
+from gitea_sync.cli.flags import Common, DryRun, RunNumber, with_flag_groups
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 
 @with_flag_groups
-def undo(common: Common, run: RunNumber = None) -> None:
-    """Snapshot what a run replaced back into the bug files.
+def undo(common: Common, run: RunNumber = None, dry_run: DryRun = False) -> None:
+    """Put what a run replaced back into the bug files.
 
     It is an ordinary edit, which the next push carries. Bugs that changed since are skipped.
     Without RUN, it takes the last run that overwrote anything.
@@ -25,6 +25,8 @@ def undo(common: Common, run: RunNumber = None) -> None:
     from gitea_sync.sync import undo as undoing
 
     def job(_: "Watcher") -> Report:
-        return in_workspace("undo", common, lambda space, report: undoing.undo(space, report, run))
+        return in_workspace(
+            "undo", common, lambda space, report: undoing.undo(space, report, run), dry_run=dry_run
+        )
 
     execute("undo", common, job, lambda report: output.show(report, long=common.verbose))
