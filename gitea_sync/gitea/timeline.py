@@ -1,0 +1,127 @@
+"""An issue's timeline: who did what to it, and when."""
+
+import html
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import count
+from typing import Any
+
+from gitea_sync.core.times import timestamp
+from gitea_sync.errors import RequestError
+from gitea_sync.gitea import shapes
+from gitea_sync.gitea.api import Api
+from gitea_sync.gitea.failures import not_the_api
+from gitea_sync.gitea.paging import PAGE_SIZE
+
+_CLOSING_SECONDS = 5
+_PLAIN = {
+    "comment": "commented",
+    "close": "closed",
+    "reopen": "reopened",
+    "added_deadline": "set the due date",
+    "modified_deadline": "set the due date",
+    "removed_deadline": "removed the due date",
+    "lock": "locked",
+    "unlock": "unlocked",
+    "pin": "pinned",
+    "unpin": "unpinned",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    issue: int
+    at: str
+    who: str
+    what: str
+    detail: str = ""
+    aspect: str = ""
+    """What it changed: `state`, `title`, `label`, `assignees`, `milestone` or `mention`."""
+    subject: int | str | None = None
+    """Which one: a label's or a milestone's id, a login, or the text that mentions the issue."""
+    commit: str | None = None
+
+
+def page_size(api: Api) -> int:
+    """A server may cap pages below what is asked, and then a short page would not be the last."""
+    response = api.client.send("GET", "/settings/api")
+    try:
+        return max(1, min(PAGE_SIZE, int(response.json()["max_response_items"])))
+    except (ValueError, LookupError, TypeError):
+        return PAGE_SIZE
+
+
+def timeline(api: Api, number: int, since: str, size: int = PAGE_SIZE) -> list[Event]:
+    """Oldest first. This route's total counts only its own page, so it cannot tell the end."""
+    found: dict[int, Any] = {}
+    path = f"/repos/{api.repo}/issues/{number}/timeline"
+    try:
+        for page in count(1):
+            items = api.client.get(path, {"since": since, "page": page, "limit": size}).data or []
+            before = len(found)
+            found |= {item["id"]: item for item in items if item}
+            if len(items) < size or len(found) == before:
+                break
+        events = [_event(number, found[key]) for key in sorted(found)]
+    except RequestError:
+        # For an issue that was deleted a moment ago, some versions answer 500.
+        if api.issue(number) is None:
+            return []
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise not_the_api(api.client.url) from None
+    # `since` also finds an old comment that was edited.
+    return [event for event in _with_closing_commits(events) if event.at >= since]
+
+
+def _event(number: int, data: Any) -> Event:
+    kind, body = str(data["type"]), data.get("body") or ""
+    at = timestamp(datetime.fromisoformat(data["created_at"]))
+    event = Event(number, at, shapes.login(data.get("user")), kind.replace("_", " "))
+    if kind in _PLAIN:
+        aspect = "state" if kind in ("close", "reopen") else ""
+        detail = body.partition("|")[0] if kind.endswith("deadline") else body
+        return replace(event, what=_PLAIN[kind], detail=detail, aspect=aspect)
+    if kind == "change_title":
+        return replace(event, what="renamed", detail=data["new_title"], aspect="title")
+    if kind == "label":
+        label, what = data.get("label") or {}, "labelled" if body == "1" else "unlabelled"
+        return Event(number, at, event.who, what, label.get("name", ""), "label", label.get("id"))
+    if kind == "assignees":
+        login = shapes.login(data.get("assignee"))
+        what = "unassigned" if data.get("removed_assignee") else "assigned"
+        return Event(number, at, event.who, what, login, "assignees", login)
+    if kind == "milestone":
+        new = data.get("milestone") or {}
+        what = "set the milestone" if new else "removed the milestone"
+        title = (new or data.get("old_milestone") or {}).get("title", "")
+        return Event(number, at, event.who, what, title, "milestone", new.get("id"))
+    if kind == "commit_ref":
+        sha, subject = data["ref_commit_sha"], html.unescape(re.sub(r"<[^>]*>", "", body))
+        return replace(event, what="committed", detail=f"{sha[:10]} {subject}", commit=sha)
+    if kind in ("issue_ref", "comment_ref", "pull_ref") and (source := data.get("ref_issue")):
+        text = (source.get("body") or "") if kind == "issue_ref" else ""
+        return Event(number, at, event.who, "mentioned", f"in {_named(source)}", "mention", text)
+    if kind.endswith("_dependency") and (other := data.get("dependent_issue")):
+        what = "added a dependency" if kind.startswith("add") else "removed a dependency"
+        return replace(event, what=what, detail=_named(other))
+    return event
+
+
+def _named(issue: Any) -> str:
+    return f"#{issue['number']} {issue['title']}"
+
+
+def _with_closing_commits(events: list[Event]) -> list[Event]:
+    """Gitea enters a commit that says `fixes #7`, and then a close that does not name it."""
+    joined: list[Event] = []
+    for event in events:
+        last = joined[-1] if joined else event
+        gap = datetime.fromisoformat(event.at) - datetime.fromisoformat(last.at)
+        is_cause = last.what == "committed" and last.who == event.who
+        if event.aspect == "state" and is_cause and gap.total_seconds() <= _CLOSING_SECONDS:
+            joined[-1] = replace(event, detail=last.detail, commit=last.commit)
+        else:
+            joined.append(event)
+    return joined

@@ -1,0 +1,175 @@
+"""What people did on Gitea, from the timelines of the issues that moved. It writes nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core import labels
+from gitea_sync.core.issue import Issue, shown_title
+from gitea_sync.core.marker import Marker, NewerMarkerError
+from gitea_sync.core.record import Record, login_key
+from gitea_sync.core.summary import Kind
+from gitea_sync.gitea.timeline import Event, page_size, timeline
+from gitea_sync.report import Action
+from gitea_sync.settings import Settings
+from gitea_sync.state.runlog import LoggedChange, LoggedRun
+from gitea_sync.sync.workspace import Workspace
+
+_AT_ONCE = 4
+_SETTING = ("closed", "labelled", "assigned", "set the milestone")
+_Entries = list[tuple[LoggedRun, LoggedChange]]
+
+
+@dataclass(frozen=True)
+class Happening:
+    event: Event
+    issue: Issue
+    marked_id: str | None
+    """The id in the issue's marker."""
+    by_sync: bool
+
+
+def happenings(
+    workspace: Workspace, since: str, numbers: Collection[int] | None
+) -> list[Happening]:
+    """Newest first. `numbers` limits them to these issues."""
+    api = workspace.connection.api
+    workspace.connect()
+    if numbers is None:
+        issues = list({i.number: i for page in api.issues(since) for i in page}.values())
+    else:
+        issues = [issue for issue in map(api.issue, numbers) if issue]
+    size = page_size(api) if issues else 0
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        timelines = list(pool.map(lambda issue: timeline(api, issue.number, since, size), issues))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+    log = workspace.log()
+    stories = [
+        _Story(issue, events, log.about(issue=issue.number), workspace.settings)
+        for issue, events in zip(issues, timelines, strict=True)
+    ]
+    accounts = _syncing_accounts(workspace, stories)
+    found = [happening for story in stories for happening in story.told(since, accounts)]
+    return sorted(found, key=lambda happening: happening.event.at)[::-1]
+
+
+def _syncing_accounts(workspace: Workspace, stories: "Sequence[_Story]") -> set[str]:
+    """A token with the usual scopes may not ask whose it is, so this goes by what was written."""
+    pattern = workspace.settings.import_.id
+    authors = {
+        number: summary.author
+        for number, summary in workspace.connection.store.issues.summaries().items()
+        if summary.kind == Kind.MARKED and pattern.format(number=number) not in summary.ids
+    }
+    authors |= {story.issue.number: story.issue.author for story in stories if story.is_from_a_file}
+    # A teammate's issue can be linked to a file too, but most are not.
+    accounts = {author for author, _ in Counter(authors.values()).most_common(1)}
+    accounts |= {story.issue.author for story in stories if story.was_surely_created}
+    return accounts or {who for story in stories for who in story.pushers()}
+
+
+class _Story:
+    """One issue's events. The account that syncs is often also a person's own.
+
+    So what that account did counts as syncing only if it could be: the marker, which records what
+    a push left, does not contradict it, and no run here had to fetch it as an edit on Gitea.
+    """
+
+    def __init__(
+        self, issue: Issue, events: list[Event], log: _Entries, settings: Settings
+    ) -> None:
+        self.issue, self._events, self._log, self._settings = issue, events, log, settings
+        self._marker = marker = _marker_in(issue.body)
+        ids = (marker.lineage.id, *marker.lineage.aliases) if marker else ()
+        self.is_from_a_file = (
+            bool(ids) and settings.import_.id.format(number=issue.number) not in ids
+        )
+        self.was_surely_created = (self.is_from_a_file and issue.content_version == 0) or any(
+            change.action is Action.CREATED for _, change in log
+        )
+
+    def told(self, since: str, accounts: set[str]) -> Iterator[Happening]:
+        issue, marked_id = self.issue, self._marker.lineage.id if self._marker else None
+        is_twin = bool(bodies.twin_of(issue.body))
+        if issue.created_at >= since:
+            opened = Event(issue.number, issue.created_at, issue.author, "opened", issue.title)
+            created = self.is_from_a_file or self.was_surely_created or is_twin
+            yield Happening(opened, issue, marked_id, created and issue.author in accounts)
+        for index, event in enumerate(self._events):
+            could_be = event.who in accounts and bool(event.aspect) and not event.commit
+            by_sync = could_be and (is_twin or self._is_pushed(event, self._events[index + 1 :]))
+            yield Happening(event, issue, marked_id, by_sync)
+
+    def pushers(self) -> Iterator[str]:
+        """Who was the first, once a logged push had begun, to make a change that it made."""
+        for run, change in self._log:
+            events = (event for event in self._events if event.at >= run.started)
+            yield from [e.who for e in events if self._made(e, change.issue_before, change.after)][
+                :1
+            ]
+
+    def _is_pushed(self, event: Event, later: list[Event]) -> bool:
+        if event.aspect == "mention":
+            return _marker_in(str(event.subject)) is not None
+        if self._marker is None:
+            return self.was_surely_created
+        replaced = next((other.at for other in later if _about(other) == _about(event)), None)
+        if replaced is None and not _agrees(event, self._marker):
+            return False
+        # Another clone's push is pulled too, but then the marker has accepted that version.
+        accepted = {version.hash for version in self._marker.lineage.accepted}
+        return not any(
+            event.at < run.started <= (replaced or run.started)
+            and self._made(event, change.file_before, change.after)
+            and change.after
+            and change.after.hash not in accepted
+            for run, change in self._log
+            if change.action is not Action.UNDONE
+        )
+
+    def _made(self, event: Event, before: Record | None, after: Record | None) -> bool:
+        return bool(before and after and self._shows(event, after) > self._shows(event, before))
+
+    def _shows(self, event: Event, record: Record) -> bool:
+        """Whether the record is as the event left the issue."""
+        if event.aspect == "title":
+            return shown_title(record.title) == event.detail
+        if event.aspect == "state":
+            is_set = self._settings.status.vocabulary([]).is_closed(record.status)
+        elif event.aspect == "label":
+            meanings = labels.candidates(record, self._settings.labels.scoped)
+            is_set = labels.name_key(event.detail) in map(labels.label_key, meanings)
+        else:
+            is_set = login_key(event.detail) in map(login_key, record.words(event.aspect))
+        return is_set == (event.what in _SETTING)
+
+
+def _agrees(event: Event, marker: Marker) -> bool:
+    """Whether the last push left the issue as this event did."""
+    snapshot, sets = marker.snapshot, event.what in _SETTING
+    if event.aspect == "state":
+        return snapshot.closed == sets and not marker.bare
+    if event.aspect == "title":
+        return snapshot.title == event.detail
+    if event.aspect == "label":
+        return (event.subject in snapshot.labels) == sets
+    if event.aspect == "assignees":
+        return (event.subject in snapshot.sidebar["assignees"]) == sets
+    return bool(snapshot.sidebar["milestone"] == event.subject)
+
+
+def _about(event: Event) -> tuple[str, object]:
+    """Of two events about the same thing, the later replaces the earlier."""
+    return event.aspect, event.subject if event.aspect in ("label", "assignees") else None
+
+
+def _marker_in(body: str) -> Marker | None:
+    with suppress(NewerMarkerError):
+        return bodies.split(body).marker
+    return None
