@@ -1,6 +1,7 @@
 """Walk through gitea-sync on a throwaway Gitea: `make demo`."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -23,7 +24,7 @@ def main() -> None:
         settings = {"GITEA_SYNC_URL": gitea.url, "GITEA_SYNC_REPO": repo}
         settings["XDG_STATE_HOME"] = str(Path(scratch) / "state")
         env = {k: v for k, v in os.environ.items() if not k.startswith(("GITEA_", "GIT_"))}
-        env |= {**settings, "GITEA_SYNC_TOKEN": token_file.read_text()}
+        env |= {**settings, "PAGER": "", "GITEA_SYNC_TOKEN": token_file.read_text()}
 
         def git(*arguments: str) -> None:
             identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"]
@@ -32,12 +33,14 @@ def main() -> None:
 
         def show(why: str, command: str) -> None:
             print(f"\n# {why}\n$ gitea-sync {command}", flush=True)
-            program = [sys.executable, "-m", "gitea_sync", command]
+            program = [sys.executable, "-m", "gitea_sync", *shlex.split(command)]
             subprocess.run(program, cwd=project, env=env, check=True)
 
         git("init", "--quiet")
         git("add", ".")
         git("commit", "--quiet", "--message", "Add the bugs")
+        show("What is open? This needs no server.", "list")
+        show("Is this fault known?", "search --limit 3 prune hangs waiting for a lease")
         show("Eight bug files, and an empty repository.", "status")
         show("Give each bug an issue.", "push")
         git("commit", "--quiet", "--all", "--message", "Link the bugs")
@@ -55,6 +58,10 @@ def main() -> None:
         show("Bring them into the files.", "pull")
         print("\n# Only the lines that had to change have changed.\n$ git diff", flush=True)
         git("diff", "--unified=0")
+        show("Who did that?", "activity")
+        title = "a sleeping laptop keeps the repository lease"
+        show("File a bug under the next free id.", f"new '{title}' --set severity=hang")
+        show("It was known after all.", "close 24 --duplicate-of 12")
 
         if sys.stdin.isatty() and sys.stdout.isatty():
             variables = " ".join(f"{name}={value}" for name, value in settings.items())
