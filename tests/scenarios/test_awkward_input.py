@@ -1,5 +1,6 @@
 """Text that once hung a run or held a bug for no reason, and checkouts that hid their history."""
 
+import os
 import shutil
 
 import pytest
@@ -57,6 +58,13 @@ def test_a_base_is_found_whatever_git_log_is_set_to_show(linked, tracker):
     linked.git("config", "log.diffMerges", "combined")
     edit_both_sides(linked, tracker)
     assert_merged(linked)
+
+
+def test_a_base_is_found_in_a_project_whose_name_is_not_utf_8(linked, tracker):
+    edit_both_sides(linked, tracker)
+    root = linked.root.with_name(os.fsdecode(b"caf\xe9"))
+    linked.git("clone", "--quiet", ".", str(root))
+    assert_merged(Clone(root, linked.env, linked.wire))
 
 
 def test_a_partial_clone_holds_a_bug_until_its_remote_can_give_the_base(linked, tracker):
