@@ -1,4 +1,8 @@
 PYTHON ?= python3
+# The database under the tests' Gitea: sqlite, postgres or mysql.
+DB = sqlite
+# A server for the tests' proxy to imitate; dev/profiles.py has the names.
+PROFILE =
 
 .PHONY: demo test lint bench soak fuzz long-test
 
@@ -6,7 +10,7 @@ demo: .venv-demo/ready
 	@.venv-demo/bin/python -m dev.demo
 
 test: .venv/ready
-	.venv/bin/python -m pytest -n auto -q $(ARGS)
+	.venv/bin/python -m pytest -n auto -q --db $(DB) $(if $(PROFILE),--profile $(PROFILE)) $(ARGS)
 
 lint: .venv/ready
 	.venv/bin/ruff check .

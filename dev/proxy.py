@@ -13,6 +13,9 @@ import httpx
 Forward = Callable[[], httpx.Response]
 Fault = Callable[["Request", Forward], httpx.Response | None]
 """Answers a request, with or without forwarding it. None hangs up."""
+Send = Callable[["Request"], httpx.Response]
+Imitation = Callable[["Request", Send], httpx.Response]
+"""Answers a request as another server would, with the help of the real one."""
 
 _PER_HOP = ("connection", "content-length", "transfer-encoding", "content-encoding", "host")
 
@@ -22,6 +25,7 @@ class Request:
     method: str
     path: str
     body: bytes
+    authorization: str = field(default="", repr=False)
 
     @property
     def is_write(self) -> bool:
@@ -48,7 +52,8 @@ class Proxy:
 
 
 @contextmanager
-def before(upstream: str) -> Iterator[Proxy]:
+def before(upstream: str, imitation: Imitation | None = None) -> Iterator[Proxy]:
+    """A fault happens in front of the imitated server, and the record is of what was asked."""
     proxy = Proxy()
 
     class Handler(BaseHTTPRequestHandler):
@@ -57,13 +62,15 @@ def before(upstream: str) -> Iterator[Proxy]:
 
         def relay(self) -> None:
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
-            proxy.requests.append(request := Request(self.command, self.path, body))
+            request = Request(self.command, self.path, body, self.headers.get("authorization", ""))
+            proxy.requests.append(request)
             headers = {k: v for k, v in self.headers.items() if k.lower() not in _PER_HOP}
 
+            def send(sent: Request) -> httpx.Response:
+                return client.request(sent.method, sent.path, content=sent.body, headers=headers)
+
             def forward() -> httpx.Response:
-                return client.request(
-                    request.method, request.path, content=request.body, headers=headers
-                )
+                return imitation(request, send) if imitation else send(request)
 
             response = proxy.fault(request, forward) if proxy.fault else forward()
             if response is None:

@@ -15,7 +15,7 @@ from typing import Any
 
 import httpx
 
-from dev import programs
+from dev import databases, programs
 
 OWNER = "owner"
 SYNC_SCOPES = ("write:issue", "read:repository")
@@ -32,10 +32,7 @@ ROOT_URL = http://127.0.0.1:{port}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
-DB_TYPE = sqlite3
-PATH = {home}/gitea.db
-SQLITE_JOURNAL_MODE = WAL
-SQLITE_TIMEOUT = 20000
+{database}
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
@@ -56,6 +53,7 @@ class Server:
     password: str
     admin: httpx.Client
     database: Path
+    """The SQLite file, if that is what it runs on."""
 
     def call(self, method: str, path: str, body: Any = None, *, user: str = OWNER) -> Any:
         response = self.admin.request(method, path, json=body, headers={"Sudo": user})
@@ -86,16 +84,20 @@ def free_port() -> int:
 
 
 @contextmanager
-def running() -> Iterator[Server]:
+def running(database: str = "sqlite") -> Iterator[Server]:
     """Start Gitea in a temporary folder; stop it and remove the folder afterwards."""
     program = programs.find("gitea", "1.25.*")
-    with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as folder,
+        databases.running(database, Path(folder), free_port()) as section,
+    ):
         home, port, password = Path(folder), free_port(), secrets.token_hex(6)
-        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-        as_root = "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true" if is_root else ""
+        as_root = "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true" if databases.is_root() else ""
         config = home / "app.ini"
         config.write_text(
-            _APP_INI.format(user=getpass.getuser(), home=home, port=port, as_root=as_root)
+            _APP_INI.format(
+                user=getpass.getuser(), home=home, port=port, as_root=as_root, database=section
+            )
         )
         gitea = [str(program), "--config", str(config), "--work-path", str(home)]
         env = {**os.environ, "HOME": str(home), "USER": getpass.getuser()}

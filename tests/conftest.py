@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support", "tests.model.machine")
 
-from dev import proxy, server
+from dev import databases, profiles, proxy, server
 from gitea_sync.gitea import client
 from tests.support.clone import Clone
 from tests.support.release import Release, ReleasedClone
@@ -15,6 +15,11 @@ _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(Hea
 settings.register_profile("quick", derandomize=True, max_examples=200, **_COMMON)
 settings.register_profile("long", max_examples=5000, print_blob=True, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--db", choices=databases.KINDS, default="sqlite", help="Gitea's database")
+    parser.addoption("--profile", choices=profiles.PROFILES, help="the server to imitate")
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +43,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def gitea():
-    with server.running() as running:
+def database(request):
+    return request.config.getoption("--db")
+
+
+@pytest.fixture(scope="session")
+def gitea(database):
+    with server.running(database) as running:
         running.add_user("mate")
         running.add_user("stranger")
         running.sync_token = running.token()
@@ -47,8 +57,14 @@ def gitea():
 
 
 @pytest.fixture
-def wire(gitea):
-    with proxy.before(gitea.url) as running:
+def profile(request):
+    """The name of the server that `wire` imitates, if any. A test file may override this."""
+    return request.config.getoption("--profile")
+
+
+@pytest.fixture
+def wire(gitea, profile):
+    with proxy.before(gitea.url, profile and profiles.PROFILES[profile]()) as running:
         yield running
 
 
