@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -20,6 +20,8 @@ SCOPES = "write:issue and read:repository"
 class Token:
     secret: str = field(repr=False)
     source: str
+    expires: bool = False
+    """It is from an OAuth login, which only tea itself can renew."""
 
     @staticmethod
     def of(text: str, source: str) -> "Token":
@@ -96,17 +98,25 @@ def _from_file(path: Path) -> Token:
 
 
 def _from_tea(url: str) -> Token | None:
-    for path in (user_config_path("tea") / "config.yml", Path.home() / ".tea" / "tea.yml"):
+    # On Windows the folder would otherwise be tea/tea, for an author and an application.
+    folder = user_config_path("tea", appauthor=False)
+    for path in (folder / "config.yml", Path.home() / ".tea" / "tea.yml"):
         if not path.is_file():
             continue
         import yaml
 
         try:
             logins = yaml.load(path.read_bytes(), yaml.BaseLoader)["logins"]
-            logins.sort(key=lambda login: login.get("default") != "true")
+            logins.sort(key=lambda login: (_expires(login), login.get("default") != "true"))
             for login in logins:
                 if login.get("token") and server_address(login["url"]) == url:
-                    return Token.of(login["token"], f"the tea login {login.get('name', '')}")
+                    source = f"the tea login {login.get('name', '')}"
+                    source += ", which expires and so will not do for cron" * _expires(login)
+                    return replace(Token.of(login["token"], source), expires=_expires(login))
         except (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
             continue  # Another program's file: if it makes no sense, it offers no token.
     return None
+
+
+def _expires(login: dict[str, str]) -> bool:
+    return bool(login.get("refresh_token")) or login.get("token_expiry", "") not in ("", "0")
