@@ -16,7 +16,8 @@ import httpx
 
 from gitea_sync.credentials import Token
 from gitea_sync.errors import RequestError, ServerError, UncertainWriteError, UsageError
-from gitea_sync.gitea import failures
+from gitea_sync.gitea import failures, proxies
+from gitea_sync.gitea.writers import Writers
 from gitea_sync.version import __version__
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Patience:
     connect: float = 5
     answer: float = 20
     attempts: int = 6
+    write_attempts: int = 4
+    """For a write that gets a 500 and is safe to repeat."""
     first_wait: float = 0.25
     total: float = 60
     """Lost to failures since the last write that worked. Past it, the run ends."""
@@ -63,7 +66,9 @@ class Client:
         self.url, self.patience = url, PATIENCE
         self._authorization = f"token {token.secret}"
         self._lost = 0.0
-        is_local = httpx.URL(url).host in ("127.0.0.1", "localhost", "::1")
+        self._token_expires = token.expires
+        self.writers = Writers()
+        self._proxy = None if transport else proxies.proxy_for(url)
         try:
             self._http = httpx.Client(
                 base_url=f"{url}/api/v1",
@@ -71,17 +76,24 @@ class Client:
                 timeout=httpx.Timeout(self.patience.answer, connect=self.patience.connect),
                 verify=_certificates(url),
                 transport=transport,
-                trust_env=not is_local,  # Proxy variables would apply to loopback too.
+                proxy=self._proxy,
+                trust_env=False,
             )
-        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+        except ImportError:
+            raise UsageError(
+                "a SOCKS proxy needs the socksio package; run `pipx inject gitea-sync socksio`, "
+                f"or {proxies.advice(self._proxy or '', url)}"
+            ) from None
+        except (OSError, ValueError, httpx.InvalidURL) as error:
             raise UsageError(
                 f"the environment's proxy or certificate settings do not work "
-                f"({type(error).__name__}); check HTTPS_PROXY, NO_PROXY and SSL_CERT_FILE"
+                f"({type(error).__name__}); check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE"
             ) from None
 
     def regain_patience(self) -> None:
         """A new run does not count the failures of the last one."""
         self._lost = 0
+        self.writers.one_at_a_time = False
 
     def close(self) -> None:
         self._http.close()
@@ -93,7 +105,18 @@ class Client:
 
     def write(self, method: str, path: str, body: object = None, *, repeatable: bool) -> Any:
         """Raises `UncertainWriteError` where a write that is not `repeatable` may have landed."""
-        response = self.send(method, path, body=body, repeatable=repeatable)
+        self.writers.fault = None
+        for attempt in range(self.patience.write_attempts if repeatable else 1):
+            if attempt:
+                self.pause(attempt - 1)
+            with self.writers.turn():
+                response = self.send(method, path, body=body, repeatable=repeatable)
+                if response.status_code != 500:
+                    break
+                self.writers.one_at_a_time = True
+        else:
+            self.writers.fault = failures.write_fault(response, body, repeatable=repeatable)
+            raise self.writers.fault
         if response.status_code >= 500 and not repeatable:
             raise UncertainWriteError(str(failures.refusal(response, self.url)))
         data = self.reply(response).data
@@ -162,7 +185,7 @@ class Client:
             return retrying(attempt)
         except _TransientError as last:
             if isinstance(last.cause, httpx.HTTPError):
-                raise failures.unreachable(last.cause, self.url) from None
+                raise failures.unreachable(last.cause, self.url, self._proxy) from None
             if last.cause.status_code == 429:
                 raise ServerError(
                     f"{self.url} limits the rate of requests; the next run carries on from here"
@@ -186,9 +209,10 @@ class Client:
 
         self._lost += seconds
         if isinstance(outcome, httpx.ConnectError) and "SSL" in str(outcome):
-            raise failures.unreachable(outcome, self.url)
+            raise failures.unreachable(outcome, self.url, self._proxy)
         never_arrived = result == 429 or isinstance(
-            outcome, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout
+            outcome,
+            httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError,
         )
         if repeatable or never_arrived:
             raise _TransientError(outcome)
@@ -213,6 +237,12 @@ class Client:
         )
 
     def reply(self, response: httpx.Response) -> Reply:
+        if response.status_code == 401 and self._token_expires:
+            raise failures.expired_login(self.url)
+        if response.status_code == 407 and self._proxy:
+            raise failures.unreachable(
+                httpx.ProxyError("407 from the proxy"), self.url, self._proxy
+            )
         if not response.is_success:
             error = failures.refusal(response, self.url)
             is_json = "json" in response.headers.get("content-type", "")

@@ -5,8 +5,16 @@ import ssl
 import httpx
 
 from gitea_sync.credentials import SCOPES, token_page
-from gitea_sync.errors import RequestError, ServerError, SyncError
+from gitea_sync.errors import BugError, RequestError, ServerError, SyncError, UncertainWriteError
+from gitea_sync.gitea import proxies
 from gitea_sync.redaction import redact
+
+_LONGEST_NAME = 255
+_NUL = "the bug holds a NUL character, which PostgreSQL cannot store; take it out of the file"
+_LONG_MILESTONE = (
+    f"the milestone is longer than the {_LONGEST_NAME} characters that this server's database "
+    "stores; shorten it in the file"
+)
 
 
 def refusal(response: httpx.Response, url: str) -> SyncError:
@@ -23,9 +31,32 @@ def refusal(response: httpx.Response, url: str) -> SyncError:
             f"{url} redirects to {target}; set `url` to the address of Gitea itself, with no "
             "sign-on page in between"
         )
-    request = response.request
-    what = f"{request.method} {request.url.path.partition('/api/v1')[2]}"
-    return RequestError(f"Gitea answered {status} to {what}: {message}", status)
+    return RequestError(_answered(response), status)
+
+
+def write_fault(response: httpx.Response, body: object, *, repeatable: bool) -> BugError:
+    """Gitea gives only its administrators the reason for a 500, so the request is searched."""
+    values = body if isinstance(body, dict) else {}
+    is_milestone = response.request.url.path.endswith("/milestones")
+    if any(isinstance(value, str) and "\0" in value for value in values.values()):
+        message = f"Gitea answered 500: {_NUL}"
+    elif is_milestone and len(values.get("title", "")) > _LONGEST_NAME:
+        message = f"Gitea answered 500: {_LONG_MILESTONE}"
+    else:
+        message = f"{_answered(response)}; if this lasts, the server's log has the cause"
+    return RequestError(message, 500) if repeatable else UncertainWriteError(message)
+
+
+def is_lasting(fault: BugError) -> bool:
+    """Whether the cause of a 500 is known, and is in the bug."""
+    return str(fault).endswith((_NUL, _LONG_MILESTONE))
+
+
+def expired_login(url: str) -> ServerError:
+    return ServerError(
+        f"{url} no longer accepts tea's OAuth login, which expires; make a lasting token at "
+        f"{token_page(url)}, and pass it to `gitea-sync init --token-file`"
+    )
 
 
 def not_the_api(url: str) -> ServerError:
@@ -34,7 +65,7 @@ def not_the_api(url: str) -> ServerError:
     )
 
 
-def unreachable(error: BaseException, url: str) -> ServerError:
+def unreachable(error: BaseException, url: str, proxy: str | None = None) -> ServerError:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLError):
         cause = cause.__cause__ or cause.__context__
@@ -46,7 +77,8 @@ def unreachable(error: BaseException, url: str) -> ServerError:
     if cause:
         return ServerError(f"no TLS connection to {url}; check whether it is http or https")
     reason = "it does not answer in time" if isinstance(error, httpx.TimeoutException) else error
-    return ServerError(redact(f"cannot reach {url}: {reason}; check `url`, and that Gitea is up"))
+    remedy = proxies.advice(proxy, url) if proxy else "check `url`, and that Gitea is up"
+    return ServerError(redact(f"cannot reach {url}: {reason}; {remedy}"))
 
 
 def server_message(response: httpx.Response) -> str:
@@ -56,3 +88,9 @@ def server_message(response: httpx.Response) -> str:
     except (ValueError, LookupError, TypeError):
         message = ""
     return " ".join(redact(message).split())[:300] or response.reason_phrase
+
+
+def _answered(response: httpx.Response) -> str:
+    request = response.request
+    what = f"{request.method} {request.url.path.partition('/api/v1')[2]}"
+    return f"Gitea answered {response.status_code} to {what}: {server_message(response)}"

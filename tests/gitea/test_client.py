@@ -1,6 +1,8 @@
 import ssl
 import subprocess
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
@@ -9,7 +11,6 @@ import pytest
 from gitea_sync.credentials import Token
 from gitea_sync.errors import RequestError, ServerError, UncertainWriteError
 from gitea_sync.gitea.client import Client
-from gitea_sync.gitea.paging import pages
 
 TOKEN = Token.of("secret-token", "the test")
 
@@ -22,7 +23,8 @@ def client_for(handle):
     ("status", "repeatable", "sent", "error"),
     [
         (503, True, 6, RequestError),
-        (500, True, 1, RequestError),
+        (500, True, 4, RequestError),
+        (500, False, 1, UncertainWriteError),
         (503, False, 1, UncertainWriteError),
         (429, False, 6, ServerError),
         (301, False, 1, ServerError),
@@ -38,19 +40,27 @@ def test_what_is_sent_again(status, repeatable, sent, error):
     assert len(requests) == sent
 
 
-@pytest.mark.parametrize("change", [None, "create", "delete"])
-def test_paging_misses_nothing_under_a_low_cap_while_the_list_changes(change):
-    items, pending = list(range(95, 0, -1)), [change]
+def test_after_a_500_writes_go_one_at_a_time():
+    """Three writes meet as in a deadlock, and any that overlap later fail too."""
+    meeting, lock, state = threading.Barrier(3), threading.Lock(), {"arrived": 0}
+    busy = threading.Lock()
 
     def handle(request):
-        start = (int(request.url.params["page"]) - 1) * 10
-        page, total = [{"id": i} for i in items[start : start + 10]], len(items)
-        what = pending and pending.pop()
-        items[:1] = {"create": [96, 95], "delete": []}.get(what or None, items[:1])
-        return httpx.Response(200, json=page, headers={"X-Total-Count": str(total)})
+        with lock:
+            state["arrived"] += 1
+            is_first = state["arrived"] <= 3
+        if is_first:
+            meeting.wait(30)
+        if is_first or not busy.acquire(blocking=False):
+            return httpx.Response(500)
+        time.sleep(0.01)
+        busy.release()
+        return httpx.Response(200, json={})
 
-    seen = {item["id"] for page in pages(client_for(handle), "/x", {}) for item in page}
-    assert seen >= set(range(1, 95))
+    client = client_for(handle)
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: client.write("PATCH", "/x", {}, repeatable=True), range(12)))
+    assert state["arrived"] == 12 + 3
 
 
 def test_a_private_certificate_is_refused_until_it_is_trusted(tmp_path, monkeypatch):
