@@ -1,9 +1,10 @@
 """The routes of one repository that gitea-sync uses."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import count
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -12,19 +13,26 @@ from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.client import Client
 from gitea_sync.gitea.failures import not_the_api
-from gitea_sync.gitea.paging import pages
+from gitea_sync.gitea.paging import incomplete, pages
 
 _T = TypeVar("_T")
 _ALL_ISSUES = {"state": "all", "type": "issues"}
+_NO_SUCH_ID = 2**62
 
 
 class Api:
     def __init__(self, client: Client, repo: str) -> None:
         self.client, self.repo = client, repo
+        self.pages_comments = False
+        """Whether the last listing that asked for all comments at once took several requests."""
+        self._administers = False
 
     @property
     def _path(self) -> str:
         return f"/repos/{self.repo}"
+
+    def is_forgejo(self) -> bool:
+        return "+gitea-" in self.version()
 
     def version(self) -> str:
         return self._shaped(lambda data: str(data["version"]), self.client.get("/version").data)
@@ -46,7 +54,33 @@ class Api:
                 f"the repository {self.repo} is missing on {self.client.url}, or not visible to "
                 "this token; check `repo`, and the access of the token's user"
             ) from None
-        return self._shaped(shapes.repository, reply.data), reply.date
+        repository = self._shaped(shapes.repository, reply.data)
+        if reply.data.get("external_tracker"):
+            raise ServerError(
+                f"{self.repo} uses an external issue tracker; choose the built-in one in the "
+                "repository's settings, or set `repo` to one that has it"
+            )
+        self._administers = repository.writable and all(reply.data["permissions"].values())
+        return repository, reply.date
+
+    def may_write_issues(self) -> bool:
+        """A repository's `permissions` describe its code, and no route tells about its issues.
+
+        So a label that cannot exist is taken off an issue: Gitea checks the right first, and
+        changes nothing either way. While there is no issue, a milestone has to stand in, which
+        those who may write pull requests can delete too.
+        """
+        if self._administers:
+            return True
+        newest, _ = self.newest()
+        route = f"issues/{newest[0].number}/labels" if newest else "milestones"
+        try:
+            self.client.write("DELETE", f"{self._path}/{route}/{_NO_SUCH_ID}", repeatable=True)
+        except RequestError as error:
+            if error.status >= 500:
+                raise ServerError(f"{error}; the next run tries again") from None
+            return error.status != 403
+        return True
 
     def require_write_scope(self) -> None:
         """Gitea checks the scope before it looks for the issue, and there is no issue 0."""
@@ -55,12 +89,14 @@ class Api:
 
     def issues(self, since: str | None = None) -> Iterator[list[Issue]]:
         query = {**_ALL_ISSUES, **({"since": since} if since else {})}
-        for page in pages(self.client, f"{self._path}/issues", query):
-            yield self._each(shapes.issue, page)
+        with self._reading_issues():
+            for page in pages(self.client, f"{self._path}/issues", query):
+                yield self._each(shapes.issue, page)
 
     def newest(self) -> tuple[list[Issue], int | None]:
         """The newest issue, if there is one, and how many there are."""
-        reply = self.client.get(f"{self._path}/issues", {**_ALL_ISSUES, "limit": 1})
+        with self._reading_issues():
+            reply = self.client.get(f"{self._path}/issues", {**_ALL_ISSUES, "limit": 1})
         return self._each(shapes.issue, reply.data), reply.total
 
     def issue(self, number: int) -> Issue | None:
@@ -93,13 +129,17 @@ class Api:
         if self.client.send("GET", f"{self._path}/teams").status_code == 405:
             return []  # The owner is a user.
         path = f"/orgs/{self.repo.partition('/')[0]}/labels"
+        try:
+            return self._all(shapes.label, path)
+        except RequestError as error:
+            if error.status not in (403, 404):
+                raise
         # Without the read:organization scope, a public organisation still answers a stranger.
-        for anonymous in (False, True):
-            try:
-                return self._all(shapes.label, path, anonymous=anonymous)
-            except RequestError as error:
-                if error.status not in (403, 404):
-                    raise
+        # A proxy in front of it may not, and sends a 401, a redirect or a sign-on page instead.
+        answer = self.client.send("GET", path, query={"page": 1, "limit": 1}, anonymous=True)
+        is_open = answer.is_success and "json" in answer.headers.get("content-type", "")
+        if is_open or answer.is_server_error:
+            return self._all(shapes.label, path, anonymous=True)
         return None
 
     def create_label(self, name: str, colour: str, *, exclusive: bool) -> Label:
@@ -116,7 +156,7 @@ class Api:
         return self._shaped(shapes.milestone, data)
 
     def members(self) -> list[str]:
-        return self._each(shapes.login, self.client.get(f"{self._path}/assignees").data)
+        return self._all(shapes.login, f"{self._path}/assignees", key="login")
 
     def can_write(self, login: str) -> bool:
         """Gitea answers this about the token's own user, and to an administrator about anyone."""
@@ -124,17 +164,18 @@ class Api:
         return isinstance(data, dict) and data.get("permission") in ("write", "admin", "owner")
 
     def comments(self) -> list[Comment]:
-        return self._all(shapes.comment, f"{self._path}/issues/comments")
+        """Page by page, since there may be too many for one reply."""
+        return self._all(shapes.comment, f"{self._path}/issues/comments", at_once=False)
 
     def comments_at_once(self, since: str | None = None) -> list[Comment]:
-        """Without `page`, this route has no limit."""
-        reply = self.client.get(f"{self._path}/issues/comments", {"since": since} if since else {})
-        return self._each(shapes.comment, reply.data)
+        """In one request where the server allows that."""
+        path, query = f"{self._path}/issues/comments", {"since": since} if since else {}
+        walk = list(pages(self.client, path, query, at_once=True))
+        self.pages_comments = len(walk) > 1
+        return self._each(shapes.comment, _distinct(walk, "id"))
 
     def comments_on(self, number: int) -> list[Comment]:
-        return self._each(
-            shapes.comment, self._optional(f"{self._path}/issues/{number}/comments", 404)
-        )
+        return self._under_issue(shapes.comment, number, "comments", counted=True)
 
     def closer(self, number: int) -> str | None:
         closes = [event for event in self._timeline(number) if event["type"] == "close"]
@@ -151,18 +192,53 @@ class Api:
     def tree(self, revision: str, *, recursive: bool = False) -> dict[str, str]:
         """The paths in a git tree on the server, with their object ids."""
         entries: dict[str, str] = {}
-        path, page = f"{self._path}/git/trees/{quote(revision, safe='')}", 1
-        while True:
-            data = self.client.get(path, {"page": page, "recursive": int(recursive)}).data
+        for page in count(1):
+            path = f"{self._path}/git/trees/{quote(revision, safe='')}"
+            try:
+                data = self.client.get(path, {"page": page, "recursive": int(recursive)}).data
+            except RequestError as error:
+                if error.status >= 500 or entries:
+                    raise incomplete(path) from None  # It must not pass for a hidden tree.
+                raise
             found = self._shaped(lambda d: {e["path"]: e["sha"] for e in d["tree"] or []}, data)
+            is_stuck = found.keys() <= entries.keys()
             entries |= found
-            if not found or len(entries) >= data.get("total_count", 0):
+            total = data.get("total_count")
+            if (not data.get("truncated")) if total is None else len(entries) >= total:
                 return entries
-            page += 1
+            if is_stuck:
+                break
+            revision = data.get("sha") or revision  # A branch may move between two pages.
+        raise incomplete(path)
 
     def _timeline(self, number: int) -> list[Any]:
-        events = self._optional(f"{self._path}/issues/{number}/timeline", 404)
-        return self._each(lambda event: {**event, "type": event["type"]}, events)
+        def shape(event: Any) -> Any:
+            return {**event, "type": event["type"]}
+
+        return self._under_issue(shape, number, "timeline", counted=False)
+
+    def _under_issue(
+        self, shape: Callable[[Any], _T], number: int, route: str, *, counted: bool
+    ) -> list[_T]:
+        """Nothing, if the issue is missing. Gitea answers 500 for that, and Forgejo 404."""
+        try:
+            return self._all(shape, f"{self._path}/issues/{number}/{route}", counted=counted)
+        except RequestError as error:
+            if error.status in (404, 500) and self.issue(number) is None:
+                return []
+            raise
+
+    @contextmanager
+    def _reading_issues(self) -> Iterator[None]:
+        try:
+            yield
+        except RequestError as error:
+            if error.status not in (403, 404):
+                raise
+            raise ServerError(
+                f"the issues of {self.repo} cannot be listed ({error}); give the token's user, "
+                "or that user's team, access to Issues"
+            ) from None
 
     def _optional(self, path: str, *absent: int) -> Any:
         try:
@@ -184,10 +260,22 @@ class Api:
         path: str,
         query: Mapping[str, str] | None = None,
         *,
+        at_once: bool = True,
+        counted: bool = True,
         anonymous: bool = False,
+        key: str = "id",
     ) -> list[_T]:
-        walk = pages(self.client, path, query or {}, anonymous=anonymous)
-        return self._each(shape, list({i["id"]: i for page in walk for i in page}.values()))
+        """A whole listing, or an error."""
+        walk = pages(
+            self.client,
+            path,
+            query or {},
+            at_once=at_once,
+            counted=counted,
+            anonymous=anonymous,
+            key=key,
+        )
+        return self._each(shape, _distinct(walk, key))
 
     def _each(self, shape: Callable[[Any], _T], data: Any) -> list[_T]:
         return self._shaped(lambda items: [shape(item) for item in items or []], data)
@@ -197,3 +285,7 @@ class Api:
             return shape(data)
         except (LookupError, TypeError, ValueError, AttributeError):
             raise not_the_api(self.client.url) from None
+
+
+def _distinct(walk: Iterable[list[Any]], key: str) -> list[Any]:
+    return list({item[key]: item for page in walk for item in page}.values())

@@ -94,7 +94,10 @@ class RepositoryCatalog:
         return self._members.get(login_key(login))
 
     def is_member(self, login: str) -> bool:
-        # Site administrators and the Actions user write here without being assignable.
+        # Site administrators and the Actions user write here without being assignable. Forgejo
+        # has a name of its own for that user, which anyone could register on Gitea.
+        if login == "forgejo-actions" and self._api.is_forgejo():
+            return True
         return (
             login == "gitea-actions" or bool(self.assignable(login)) or self._api.can_write(login)
         )

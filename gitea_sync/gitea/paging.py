@@ -1,7 +1,15 @@
-"""Walk a listing that Gitea pages by offset while people add and delete its items."""
+"""Walk a listing that Gitea pages by offset while people add and delete its items.
+
+Servers differ in what they page. Asked for no `page`, Gitea 1.25 answers with all comments,
+labels or events, and Forgejo with the first page of them. So no reply is taken for the whole
+because of how it was asked for.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import count
 from typing import Any
 
 from gitea_sync.errors import ServerError
@@ -10,45 +18,95 @@ from gitea_sync.gitea.failures import not_the_api
 
 PAGE_SIZE = 50
 _PAGES_AT_ONCE = 3
-_WALKS = 3
+_WALKS = 4
 
 
 def pages(
-    client: Client, path: str, query: Mapping[str, str], *, anonymous: bool = False
+    client: Client,
+    path: str,
+    query: Mapping[str, str],
+    *,
+    at_once: bool = False,
+    counted: bool = True,
+    anonymous: bool = False,
+    key: str = "id",
 ) -> Iterator[list[Any]]:
-    """Every item once or more. A walk that may have skipped one is repeated, or fails."""
+    """Every item once or more. A walk that may have skipped one is repeated, or fails.
 
-    def page(number: int) -> Reply:
-        reply = client.get(path, {**query, "page": number, "limit": PAGE_SIZE}, anonymous=anonymous)
-        reply = Reply(reply.data or [], reply.total, reply.date)
-        if not isinstance(reply.data, list) or not all(
-            isinstance(item, dict) and "id" in item for item in reply.data
-        ):
+    `at_once` lets a server that can do so answer with everything in its first reply. A listing
+    is not `counted` if its total cannot be believed: a timeline's counts only its own page.
+    """
+
+    def page(limit: int, number: int) -> Reply:
+        position = {} if at_once and number == 1 else {"page": number}
+        reply = client.get(path, {**query, **position, "limit": limit}, anonymous=anonymous)
+        items = [] if reply.data is None else reply.data
+        if not isinstance(items, list) or not all(isinstance(i, dict) and key in i for i in items):
             raise not_the_api(client.url)
-        return reply
+        return replace(reply, data=items, total=reply.total if counted else None)
 
+    limit = PAGE_SIZE
+    earlier: set[Any] = set()
+    earlier_totals: set[int] = set()
     for _ in range(_WALKS):
-        seen, totals = set(), []
-        for reply in _walk(page):
-            seen |= {item["id"] for item in reply.data}
-            totals.append(reply.total or 0)
+        seen, totals, sizes = set(), [], []
+        for reply in _walk(partial(page, limit), limit, key):
+            seen |= {item[key] for item in reply.data}
+            totals += [] if reply.total is None else [reply.total]
+            sizes.append(len(reply.data))
             yield reply.data
-        # A create repeats an item and does no harm; a delete makes the walk skip a live one.
-        if totals == sorted(totals) and len(seen) >= totals[0]:
-            return
-    raise ServerError(f"the listing of {path} stays incomplete; the next run tries again")
+        if not totals:
+            # With no total, only a second walk shows that nothing moved between two pages.
+            if len(sizes) == 1 or seen <= earlier:
+                return
+            seen |= earlier
+        else:
+            if len(earlier_totals) == 1 and set(totals) == earlier_totals:
+                seen |= earlier
+            # A create repeats an item and does no harm; a delete makes the walk skip a live one.
+            if totals == sorted(totals) and len(seen) >= totals[0]:
+                return
+            # PostgreSQL orders labels of one name differently for each page, so at a boundary
+            # one of them comes twice and the other never. Another size moves the boundaries.
+            limit = max(min(limit, sizes[0] or limit) * 3 // 4, 1)
+        earlier, earlier_totals = seen, set(totals)
+    raise incomplete(path)
 
 
-def _walk(page: Callable[[int], Reply]) -> Iterator[Reply]:
+def incomplete(path: str) -> ServerError:
+    return ServerError(
+        f"the listing of {path} stays incomplete, and nothing is decided on it; the next run "
+        "tries again. If this lasts, check whether a proxy drops or caches `page`"
+    )
+
+
+def _walk(page: Callable[[int], Reply], limit: int, key: str) -> Iterator[Reply]:
     """The server may cap a page below what was asked, so the first page tells the size."""
     reply, done = page(1), 1
-    size = len(reply.data)
     yield reply
-    while reply.data and (reply.total is None or done * size < reply.total):
-        last = done + 1 if reply.total is None else -(-reply.total // size)
-        for reply in _fetched(page, range(done + 1, last + 1)):
-            yield reply
-        done = last
+    if reply.total is None:
+        yield from _until_nothing_is_new(page, reply, key)
+    elif 0 < len(reply.data) < reply.total:
+        size = min(len(reply.data), limit)
+        while reply.data and reply.total and done * size < reply.total:
+            last = -(-reply.total // size)
+            for reply in _fetched(page, range(done + 1, last + 1)):
+                yield reply
+            done = last
+
+
+def _until_nothing_is_new(page: Callable[[int], Reply], first: Reply, key: str) -> Iterator[Reply]:
+    """A short page is not the end, since events that the token may not see are left out of it.
+
+    A route that is never paged answers every `page` alike, so an empty one may never come.
+    """
+    seen = {item[key] for item in first.data}
+    for number in count(2) if seen else ():
+        reply = page(number)
+        if not (new := {item[key] for item in reply.data} - seen):
+            return
+        seen |= new
+        yield reply
 
 
 def _fetched(page: Callable[[int], Reply], numbers: range) -> Iterator[Reply]:
