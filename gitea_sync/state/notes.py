@@ -67,6 +67,10 @@ class Notes:
         """Files that a run wrote and did not commit, each with a digest of what it wrote."""
         return Note(self._database, f"to commit in {folder}", {})
 
+    def setbacks(self, folder: Path) -> Note[dict[str, list[Any]]]:
+        """The bugs whose writes Gitea keeps failing on."""
+        return Note(self._database, f"setbacks in {folder}", {})
+
     def copies(self, folder: Path) -> Note[str]:
         """A digest of all that the folder's comment copies were last made from."""
         return Note(self._database, f"copies in {folder}", "")

@@ -68,6 +68,15 @@ class Connection:
             raise ServerError(f"{name} has its issues turned off; turn them on in its settings")
         return repository, now
 
+    def require_write_access(self, repository: Repository) -> None:
+        """It may cost two requests, so a run asks only when it has something to send."""
+        require_writable(repository)
+        if not self.api.may_write_issues():
+            raise ServerError(
+                f"the token's user cannot write the issues of {repository.name}; give that user, "
+                "or that user's team, write access to Issues, or use `gitea-sync pull`"
+            )
+
     def remember(self, repository: Repository) -> str | None:
         """Returns a warning if the local state was of an earlier repository with this name."""
         known = self.store.notes.repository()
@@ -86,11 +95,6 @@ class Connection:
 
 
 def require_writable(repository: Repository) -> None:
-    name = repository.name
+    """Whether anyone may write to it. What the token may do takes `require_write_access`."""
     if repository.archived:
-        raise ServerError(f"{name} is archived; unarchive it, or use `gitea-sync pull`")
-    if not repository.writable:
-        raise ServerError(
-            f"the token's user cannot write to {name}; give that user write access, or use "
-            "`gitea-sync pull`"
-        )
+        raise ServerError(f"{repository.name} is archived; unarchive it, or use `gitea-sync pull`")

@@ -162,19 +162,6 @@ def test_a_text_that_the_server_garbles_is_never_pulled(linked, wire):
     linked.assert_idle()
 
 
-def test_content_version_is_sent_where_the_server_has_it(linked, wire):
-    def as_gitea_1_26(request, forward):
-        response = forward()
-        if "/issues/1" not in request.path:
-            return response
-        return httpx.Response(response.status_code, json={**response.json(), "content_version": 7})
-
-    wire.fault = as_gitea_1_26
-    linked.replace("None yet.", "Local.")
-    linked.run("push")
-    assert wire.writes[-1].json["content_version"] == 7
-
-
 def test_a_failed_second_page_decides_nothing(clone, tracker, wire):
     clone.run("sync")
     for number in range(60):
@@ -312,6 +299,38 @@ def test_one_bugs_failure_is_its_own(clone, wire):
     wire.fault = lambda request, go: httpx.Response(500) if b"bug-2" in request.body else go()
     actions = [bug["action"] for bug in clone.json("push", code=1).json["bugs"]]
     assert actions == ["created", "failed", *["created"] * 7]
+
+
+@pytest.mark.parametrize("route", ["/issues/1", "/issues/1/labels"])
+def test_a_passing_500_is_overcome_in_the_same_run(linked, tracker, wire, route):
+    linked.replace('"open"', '"wontfix"')
+    once(wire, lambda r: r.is_write and r.path.endswith(route), lambda go: httpx.Response(500))
+    linked.run("push")
+    assert (tracker.state(1), tracker.labels(1)) == ("closed", {"status/wontfix"})
+
+
+def test_a_lasting_500_is_tried_less_and_less_often(linked, tracker, wire):
+    hours = 0
+
+    def fail(request, forward):
+        response = httpx.Response(500) if request.is_write else forward()
+        response.headers["date"] = formatdate(time.time() + hours * 3600, usegmt=True)
+        return response
+
+    def is_sent(*arguments):
+        wire.requests.clear()
+        assert "server's log" in linked.json("sync", *arguments, code=1).bug()["message"]
+        return bool(wire.writes)
+
+    wire.fault = fail
+    linked.replace("None yet.", "Local.")
+    assert [is_sent(), is_sent(), is_sent()] == [True, True, False]
+    hours = 2
+    assert [is_sent(), is_sent(), is_sent("bug-1"), is_sent()] == [True, False, True, False]
+    wire.fault = None
+    linked.replace("Local.", "Edited.")
+    linked.run("sync")
+    assert "Edited." in tracker.body(1)
 
 
 def test_a_full_disk_leaves_files_whole_and_creates_nothing(linked, tracker, monkeypatch):

@@ -16,7 +16,6 @@ from gitea_sync.git.remote import GitRemote
 from gitea_sync.local import driver_setup
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
-from gitea_sync.sync.connection import require_writable
 from gitea_sync.sync.upstream.remote import behind_its_remote, clone_path, server_of
 from gitea_sync.sync.workspace import Workspace
 
@@ -109,8 +108,8 @@ class _Checks:
         return SCOPES
 
     def access(self) -> str:
-        require_writable(self._repository)
-        return "the token's user can write"
+        self._workspace.connection.require_write_access(self._repository)
+        return "the token's user can write issues"
 
     def folder(self) -> str:
         workspace = self._workspace

@@ -38,8 +38,8 @@ def initialise(common: Common, *, git: bool) -> Report:
         workspace.connect()
         settings.dir.mkdir(parents=True, exist_ok=True)
         first = plan(workspace, Options(Mode.PUSH, dry_run=True), Report("init", dry_run=True))
-        if not first.run.repository.writable:
-            report.warn("the token's user cannot write to the repository, so only `pull` will work")
+        if not workspace.connection.api.may_write_issues():
+            report.warn("the token's user cannot write issues, so only `pull` will work")
     report.warnings += first.report.warnings
 
     notes = report.notes

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitea_sync.errors import BugError
-from gitea_sync.report import Entry
+from gitea_sync.report import Action, Entry
 from gitea_sync.state.runlog import RunLog
 from gitea_sync.sync.apply.issue import IssueWriter
 from gitea_sync.sync.apply.links import Links
 from gitea_sync.sync.apply.order import CreateOrder
 from gitea_sync.sync.apply.outcome import Outcome
+from gitea_sync.sync.apply.setbacks import Setbacks
 from gitea_sync.sync.apply.shared import Shared
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.apply.step import apply_step
@@ -23,7 +24,10 @@ from gitea_sync.sync.plan.steps import Create, Import, Update, Writing
 THREADS = 3
 WORTH_THREADS = 8
 
-Items = Sequence[tuple[Writing, Entry]]
+Item = tuple[Writing, Entry]
+Items = Sequence[Item]
+_Result = tuple[Outcome, BugError | None]
+"""What became of a step, and the 500 that its last write ended in, if it did."""
 
 
 class Work:
@@ -32,17 +36,25 @@ class Work:
     def __init__(
         self, plan: Plan, items: Items, barred: Set[ChangeKind], log: RunLog, watcher: Watcher
     ) -> None:
-        self._run, self._report, self._items = plan.run, plan.report, items
+        self._run, self._report = plan.run, plan.report
         self._progress = watcher.progress
-        order = CreateOrder(step.id for step, _ in items if isinstance(step, Create))
+        self._setbacks = Setbacks(plan.run)
+        self._items = [item for item in items if not self._is_put_off(*item)]
+        order = CreateOrder(step.id for step, _ in self._items if isinstance(step, Create))
         links, sources = Links(plan.run, plan.planner.lookup), SourceLinks(plan.run)
         self._shared = Shared(plan.planner, log, barred, order, links, sources, watcher.stop)
 
     def apply(self, written: list[Path]) -> None:
         """Adds the files that were written to `written`, also when an error ends the run."""
+        if any(_sends(step) for step, _ in self._items):
+            self._require_rights()
         error = None
-        for done, (entry, outcome) in enumerate(self._outcomes(), 1):
+        for done, ((step, entry), (outcome, fault)) in enumerate(self._outcomes(), 1):
             vars(entry).update(vars(outcome.entry))
+            if fault and entry.action is Action.FAILED:
+                entry.message = self._setbacks.failed(step, fault)
+            elif entry.action not in (None, Action.FAILED):
+                self._setbacks.passed(step)
             written += outcome.written
             for warning in outcome.warnings:
                 self._report.warn(warning)
@@ -56,6 +68,8 @@ class Work:
         mirror, shared = self._run.mirror, self._shared
         news = mirror.newly_named()
         numbers = list(shared.links.lacking(news)) if news else []
+        if numbers:
+            self._require_rights()
         for done, number in enumerate(numbers, 1):
             if shared.must_stop():
                 return
@@ -71,7 +85,15 @@ class Work:
         current = filter(None, (mirror.summaries.get(summary.number) for summary in news))
         mirror.update([summary._replace(mentions_linked=True) for summary in current])
 
-    def _outcomes(self) -> Iterator[tuple[Entry, Outcome]]:
+    def _is_put_off(self, step: Writing, entry: Entry) -> bool:
+        if reason := _sends(step) and self._setbacks.reason_to_wait(step):
+            entry.action, entry.message = Action.FAILED, reason
+        return bool(reason)
+
+    def _require_rights(self) -> None:
+        self._run.connection.require_write_access(self._run.repository)
+
+    def _outcomes(self) -> Iterator[tuple[Item, _Result]]:
         """Creates go first and in order: numbers then follow ids, and updates can link to them."""
 
         def those(test: Callable[[Writing], bool]) -> Items:
@@ -80,20 +102,36 @@ class Work:
         creates = those(lambda step: isinstance(step, Create))
         pushes = those(lambda step: isinstance(step, Update) and step.writes.draft is not None)
         pulls = those(lambda step: isinstance(step, Update) and step.writes.draft is None)
+        if creates and not self._run.mirror.summaries:
+            # Only an issue can tell the right to write issues from that to write pull requests.
+            yield from self._each(creates[:1], requests=1)
+            creates = creates[1:]
+            if creates and not self._shared.must_stop():
+                self._require_rights()
         yield from self._each(creates, requests=len(creates))
         yield from self._each(those(lambda step: isinstance(step, Import)), requests=0)
         yield from self._each([*pushes, *pulls], requests=len(pushes))
 
-    def _each(self, items: Items, requests: int) -> Iterator[tuple[Entry, Outcome]]:
-        entries = [entry for _, entry in items]
-        jobs = [step for step, _ in items], [replace(entry) for entry in entries]
-        shared = [self._shared] * len(items)
+    def _each(self, items: Items, requests: int) -> Iterator[tuple[Item, _Result]]:
+        jobs = [step for step, _ in items], [replace(entry) for _, entry in items]
         if requests < WORTH_THREADS:
-            yield from zip(entries, map(apply_step, shared, *jobs), strict=True)
+            yield from zip(items, map(self._apply_one, *jobs), strict=True)
             return
         with ThreadPoolExecutor(THREADS) as pool:
             try:
-                yield from zip(entries, pool.map(apply_step, shared, *jobs), strict=True)
+                yield from zip(items, pool.map(self._apply_one, *jobs), strict=True)
             except BaseException:
                 self._shared.failed.set()  # The workers finish the bugs in hand, and no more.
                 raise
+
+    def _apply_one(self, step: Writing, entry: Entry) -> _Result:
+        """The one method that workers call."""
+        writers = self._run.connection.api.client.writers
+        writers.fault = None
+        return apply_step(self._shared, step, entry), writers.fault
+
+
+def _sends(step: Writing) -> bool:
+    if isinstance(step, Update):
+        return bool(step.writes.draft or step.writes.twins)
+    return isinstance(step, Create)
