@@ -30,7 +30,7 @@ from gitea_sync.sync.upstream.remote import clone_path, server_of
 
 ROUNDS = 5
 _TRIES = 3
-_PAUSE_SECONDS = 0.3
+PAUSE_SECONDS = 0.3
 _SENT = (Action.CREATED, Action.PUSHED, Action.MERGED)
 
 
@@ -209,4 +209,4 @@ def _add_earlier(report: Report, sent: dict[str, Entry]) -> None:
 
 
 def _pause() -> None:
-    time.sleep(random.uniform(0, _PAUSE_SECONDS))
+    time.sleep(random.uniform(0, PAUSE_SECONDS))
