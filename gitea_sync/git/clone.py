@@ -89,12 +89,10 @@ class PrivateClone:
         if not (tip := checkout.commit_at(ref)):
             return False
         with suppress(GitError):
-            if self.contains(tip, _TIP):
-                tip = self._git("rev-parse", "--verify", _TIP).strip()
-            else:
+            if not self.contains(tip, _TIP):
                 flags = ("--quiet", "--no-tags", "--no-recurse-submodules")
                 self._git("fetch", *flags, "--", str(checkout.root), f"+{ref}:{_TIP}")
-            self.tip = tip
+            self.tip = self._git("rev-parse", "--verify", f"{_TIP}^{{commit}}").strip()
             return True
         return False
 
