@@ -166,7 +166,10 @@ class _Checks:
         is_needed = self._upstream or clone_path(project, branch).exists()
         find = GitRemote.require if is_needed else GitRemote.find
         remote = find(checkout, branch, server_of(project.settings))
-        if remote is None or not branch:
+        is_shared = remote and (project.settings.branch or checkout.commit_at(remote.tracking_ref))
+        if not (remote and branch and (is_needed or is_shared)):
+            if self._upstream:
+                raise SyncError("--upstream needs a branch; set `branch` in the config")
             return "there is no remote branch, which only `sync --upstream` needs"
         try:
             self._rehearse(remote)
