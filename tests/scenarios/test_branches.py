@@ -183,7 +183,7 @@ def test_the_python_plan_keeps_to_the_branch(on_topic, tracker, monkeypatch, fla
     assert on_topic.wire.writes == [] and on_topic.snapshot() == before
 
 
-@pytest.mark.parametrize("moment", ["/issues?"])
+@pytest.mark.parametrize("moment", ["/issues?", "/issues/1"])
 def test_the_run_stops_when_the_branch_is_switched(linked, tracker, wire, moment):
     linked.git("checkout", "--quiet", "-b", "topic")
     linked.replace("stops answering", "Unmerged")
