@@ -9,6 +9,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import pkgutil
 import random
 import re
 import signal
@@ -24,6 +25,7 @@ from typing import Any
 
 import httpx
 
+import gitea_sync
 from dev import proxy, server
 
 _FAILING = 0.2
@@ -41,13 +43,16 @@ _SSH = f'{_SOMETIMES} && exit 255\nfor last; do :; done\nexec sh -c "$last"'
 _HOOK = f'[ "$1" = committed ] && {_SOMETIMES} && kill -9 $PPID\nexit 0'
 _CLASH = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n")
 
-# Starting Python would be most of a run's cost, so each run is forked from a process that has the
-# imports behind it. It is still a process of its own, which can be killed.
+# Starting Python would be most of the cost of a run or a merge, so each is forked from a process
+# that has the imports behind it. It is still a process of its own, which can be killed.
 _FORKS = multiprocessing.get_context("forkserver")
+_MODULES = [module.name for module in pkgutil.walk_packages(gitea_sync.__path__, "gitea_sync.")]
 _FORKS.set_forkserver_preload(
-    [f"gitea_sync.{name}" for name in ("cli", "sync.workspace", "sync.upstream.job")]
-    + ["gitea_sync.sync.apply.work", "filelock", "tenacity", "markdown_it"]
+    [name for name in _MODULES if not name.endswith("__main__")]
+    + ["dev.proxy", "dev.server", "filelock", "tenacity", "markdown_it", "httpcore"]
 )
+# Git finds this in place of gitea-sync. It hands the call to `_serve_the_driver` through a pipe.
+_RELAY = """{ printf '%s\\0' "$PWD" $# "$@"; env -0; } >"$HOME/call"; exit $(cat "$HOME/code")"""
 
 
 def _as_the_program(root: Path, env: dict[str, str], arguments: list[str], output: Path) -> None:
@@ -63,6 +68,18 @@ def _as_the_program(root: Path, env: dict[str, str], arguments: list[str], outpu
     client.PATIENCE, job.PAUSE_SECONDS = client.Patience(first_wait=0.005), 0.005
     with output.open("w") as sys.stdout, open(os.devnull, "w") as sys.stderr:
         invoke(arguments)
+
+
+def _serve_the_driver(folder: Path, tally: Counter[str]) -> None:
+    """Only one person runs git at a time, so one pair of pipes is enough."""
+    while True:
+        root, count, *words = (folder / "call").read_text().split("\0")[:-1]
+        env = dict(pair.split("=", 1) for pair in words[int(count) :])
+        values = (Path(root), env, words[: int(count)], Path(os.devnull))
+        (process := _FORKS.Process(target=_as_the_program, args=values)).start()
+        process.join()
+        tally[f"driver merges ending in {process.exitcode}"] += 1
+        (folder / "code").write_text(str(process.exitcode))
 
 
 class Machine:
@@ -104,10 +121,14 @@ class Soak:
         self.rng, self.weather = random.Random(seed), random.Random(seed + 1)
         self.repo = gitea.add_repo("soak")
         env = {name: value for name, value in os.environ.items() if not name.startswith("GIT")}
-        env |= {"HOME": str(folder), "XDG_CONFIG_HOME": str(folder), "GIT_EDITOR": "true"}
+        env |= {
+            "HOME": str(folder),
+            "XDG_CONFIG_HOME": str(folder / "config"),
+            "GIT_EDITOR": "true",
+        }
         env |= {"GITEA_SYNC_URL": wire.url, "GITEA_SYNC_REPO": self.repo}
         env |= {"GITEA_SYNC_TOKEN": gitea.token(), "GIT_SSH_VARIANT": "simple"}
-        env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+        env["PATH"] = f"{folder}{os.pathsep}{env['PATH']}"
         self.machines = [Machine(folder / name, env) for name in ("one", "two")]
         self.edits: dict[int, list[str]] = defaultdict(list)
         self.tally = Counter[str]()
@@ -130,9 +151,14 @@ class Soak:
             )
         first.git("init", "-q", "--bare", str(origin))
         hook = origin / "hooks" / "reference-transaction"
-        for path, script in ((self.folder / "ssh", _SSH), (hook, _HOOK)):
+        scripts = {self.folder / "ssh": _SSH, self.folder / "gitea-sync": _RELAY, hook: _HOOK}
+        for path, script in scripts.items():
             path.write_text(f"#!/bin/sh\n{script}\n")
             path.chmod(0o755)
+        for pipe in ("call", "code"):
+            os.mkfifo(self.folder / pipe)
+        serving = (self.folder, self.tally)
+        threading.Thread(target=_serve_the_driver, args=serving, daemon=True).start()
         first.git("init", "-q")
         first.git("remote", "add", "origin", f"localhost:{origin}")
         first.run("init")
@@ -271,9 +297,8 @@ class Soak:
             raise SystemExit("a run hangs")
         self.tally["runs killed" if code < 0 else f"runs ending in {code}"] += 1
         self.tally["runs"] += 1
-        if code >= 0 and (
-            "unexpected" in (error := machine.report().get("error", "")) or code == 2
-        ):
+        error = machine.report().get("error", "") if code > 0 else ""
+        if "a fault in gitea-sync" in error or code == 2:
             raise SystemExit(error)
 
     def fault(self, request: proxy.Request, forward: proxy.Forward) -> httpx.Response | None:
