@@ -45,5 +45,5 @@ def behind_its_remote(project: Project, *, offline: bool = False) -> str | None:
                 tip = remote.tip()
         if tip and (count := checkout.commits_lacking(tip)) != 0:
             by = f" by {count} commit{'s' * (count > 1)}" if count else ""
-            return f"this checkout is behind {remote.name}/{branch}{by}; run `git pull`"
+            return f"this checkout is behind {remote.name}/{branch}{by}; run `git pull` first"
     return None
