@@ -21,6 +21,7 @@ from gitea_sync import Mode, Options, State, Workspace, apply, load_settings, pl
 from gitea_sync.core import body as bodies
 from gitea_sync.core.merge import Side
 from gitea_sync.credentials import Token
+from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.repair import repaired
 from gitea_sync.sync.plan.steps import Choice
 from gitea_sync.sync.resolve import choose
@@ -204,9 +205,9 @@ class Machine(RuleBasedStateMachine):
         other.commit()
         self._note_unpushed(clone)
         self._note_unpushed(other)
-        clone.git("pull", "--quiet", "--no-rebase", "--no-edit", str(other.root), check=False)
+        clone.git("pull", "--quiet", "--no-rebase", "--no-commit", str(other.root), check=False)
         for path in map(clone.path, BUGS):
-            if b"<<<<<<<" in path.read_bytes():
+            if b"<<<<<<<" in path.read_bytes() or not is_readable(path):
                 if not (repair := repaired(path.name, path.read_bytes())):
                     clone.git("merge", "--abort")
                     return
@@ -413,6 +414,13 @@ class Machine(RuleBasedStateMachine):
 
 def version_of(number, file):
     return number, file.keys.pair, file.record.hash
+
+
+def is_readable(path):
+    """Without the driver, git can merge two branches into a file that has one key twice."""
+    with suppress(InvalidFileError):
+        return bool(bugs.parse(path.read_bytes()))
+    return False
 
 
 def tokens(text):
