@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dev.bench.shapes import FRONTMATTERS, TEXTS
-from gitea_sync.core import blocks, body, differences, layout, prose
+from gitea_sync.core import blocks, body, differences, layout, prose, textmerge
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.merge import Merger, Side
 from gitea_sync.core.record import Record
@@ -94,6 +94,7 @@ def _seconds(step: Callable[[], object]) -> float:
 
     blocks.parse.cache_clear()
     bugfile.read.cache_clear()
+    textmerge.hunks_of.cache_clear()
     started = now()
     step()
     return now() - started

@@ -57,13 +57,15 @@ TEXTS: dict[str, _Shape] = {
     "dashes and spaces before `gitea_issue`": _text("--- " * 300 + " " * 3000 + "gitea_issue\n"),
     "broken markers and seals": _text('a<!--gs:0000--> <!-- "sum":"\n', "<!-- gitea-sync v1 {\n"),
 }
+# With this in each value, 1 MB of frontmatter stays just below the limit on their number.
+_PAD = "some words " * 9 + "more"
 FRONTMATTERS: dict[str, _Shape] = {
     "a note full of syntax": _front("<[`@&", 'status_note: "', '"\noccurrences: "1"'),
-    "headings inside a value": _front(lambda n: f"key{n}: |\n  x\nq{n}: 'a\n\n# b\n  c'\n"),
-    "many keys": _front(lambda n: f"key{n}: some words\n"),
-    "many tags, one on each line": _front(lambda n: f"  - tag{n}\n", "tags:\n"),
-    "many tags in brackets": _front(lambda n: f"tag{n}, ", "tags: [", "last]"),
+    "headings inside a value": _front(lambda n: f"key{n}: '{_PAD}\n\n# b\n  {_PAD}'\n"),
+    "many keys": _front(lambda n: f"key{n}: {_PAD} {_PAD}\n"),
+    "many tags, one on each line": _front(lambda n: f"  - tag{n} {_PAD}\n", "tags:\n"),
+    "many tags in brackets": _front(lambda n: f"tag{n} {_PAD}, ", "tags: [", "last]"),
     "many keys in a one-line file": _file(
-        lambda n: f'key{n}: "some words" ', "--- ", "--- # Title"
+        lambda n: f'key{n}: "{_PAD} {_PAD}" ', "--- ", "--- # Title"
     ),
 }

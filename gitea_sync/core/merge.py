@@ -124,7 +124,7 @@ class Merger:
         if local == base:
             return remote
         lines: list[str] = []
-        for hunk in textmerge.hunks(*(t.split("\n") if t else [] for t in (base, local, remote))):
+        for hunk in textmerge.hunks_of(base, local, remote):
             if hunk.clashes:
                 self.clashes.append(Clash("text", *map("\n".join, hunk)))
             lines += hunk.merged(prefer_local=self.prefer is Side.LOCAL)

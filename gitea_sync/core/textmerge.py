@@ -1,6 +1,7 @@
 """A three-way merge of lines, with the rules of `git merge-file`."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitea_sync.core.linediff import shared_runs
@@ -35,6 +36,12 @@ def hunks(base: list[str], local: list[str], remote: list[str]) -> Iterator[Hunk
         yield Hunk(lines, lines, lines)
     if (b, left, right) != (len(base), len(local), len(remote)):
         yield Hunk(base[b:], local[left:], remote[right:])
+
+
+@lru_cache(1)
+def hunks_of(base: str, local: str, remote: str) -> tuple[Hunk, ...]:
+    """The hunks of three texts. The last answer is kept, since a run plans each merge twice."""
+    return tuple(hunks(*(text.split("\n") if text else [] for text in (base, local, remote))))
 
 
 def matches(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:

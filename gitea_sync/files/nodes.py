@@ -19,6 +19,8 @@ from gitea_sync.files.nearyaml import mask
 
 MAX_SIZE = 2_000_000
 """Characters, and ten for each value, once aliases are expanded."""
+MAX_VALUES = 10_000
+"""Keys, values and list items as written. A run works on each of them many times over."""
 _TOO_DEEP = f"values nest more than {MAX_DEPTH} deep"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -66,7 +68,7 @@ class _Builder:
         self._masked = mask(text[start:end])
         self._events: Iterator[Any] = yaml.parse(self._masked.text, Loader=_LOADER)
         self._anchors: dict[str, tuple[Value, int, int]] = {}
-        self._size = 0
+        self._size = self._values = 0
         self._deepest = 0
 
     def top_level(self) -> list[KeyValue]:
@@ -144,6 +146,7 @@ class _Builder:
 
     def _grow(self, size: int, depth: int, index: int) -> None:
         self._size += size
+        self._values += 1
         if depth > self._deepest:
             self._deepest = depth
         if depth > MAX_DEPTH:
@@ -151,6 +154,9 @@ class _Builder:
         if self._size > MAX_SIZE:
             cause = "the frontmatter expands to more than 2 MB"
             raise self._invalid(index, cause, "use fewer values and aliases")
+        if self._values > MAX_VALUES:
+            cause = f"the frontmatter has more than {MAX_VALUES:,} keys and values"
+            raise self._invalid(index, cause, "move the long lists into the text")
 
     def _explained(self, error: yaml.MarkedYAMLError) -> InvalidFileError:
         context, problem = error.context or "", error.problem or ""

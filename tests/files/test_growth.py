@@ -72,23 +72,29 @@ def test_dashes_and_spaces_are_no_stray_key():
 
 
 def test_headings_in_a_value_that_follows_many_keys():
-    keys = "".join(f"k{n}: v\n" for n in range(30_000))
+    keys = "".join(f"k{n}: v\n" for n in range(4_900))
     file = read(f"---\n{keys}note: 'a\n" + "\n# b\n" * 130_000 + "'\n---\n")
-    assert len(file.record.fields) == 30_001
+    assert len(file.record.fields) == 4_901
 
 
 def test_many_new_fields_and_tags_are_written():
-    tags = [f"t{n}" for n in range(20_000)]
-    fields = {f"k{n}": "v" for n in range(12_000)}
+    tags = [f"t{n}" for n in range(2_000)]
+    fields = {f"k{n}": "v" for n in range(2_000)}
     file = read("---\ntags:\n" + "".join(f"- {word}\n" for word in tags) + "---\n")
     file = spliced(file, file.record.with_fields(fields), SyncKeys())
     wanted = file.record.with_fields({"tags": tags[::2]} | {f"n{key}": "v" for key in fields})
     assert spliced(file, wanted, SyncKeys()).record == wanted
-    assert len(compose.like_the_folder(wanted, "2026-01-01", [file]).keys) == 12_001
+    assert len(compose.like_the_folder(wanted, "2026-01-01", [file]).keys) == 2_001
+
+
+def test_more_values_than_a_run_can_work_through_are_refused():
+    assert len(read("---\ntags: [" + "a, " * 9_997 + "]\n---\n").record.fields["tags"]) == 9_997
+    with pytest.raises(InvalidFileError, match="more than 10,000 keys and values; move"):
+        read("---\ntags: [" + "a, " * 300_000 + "]\n---\n")
 
 
 def test_the_footer_does_not_grow_with_the_frontmatter():
-    record = read(FRONTMATTERS["many keys"](100_000)).record
+    record = read(FRONTMATTERS["many keys"](500_000)).record
     folded = layout.footer(record, "bug-1.md", None)[0]
     assert "<b>key0</b>" in folded and "too long to show" in folded and len(folded) < 110_000
 
