@@ -13,7 +13,7 @@ _TABLES = """
 CREATE TABLE files (
     name TEXT PRIMARY KEY, stamp, digest, id, title, status, issue, fields, error, checksum
 );
-CREATE TABLE texts (name TEXT PRIMARY KEY, digest, text)
+CREATE TABLE texts (name TEXT PRIMARY KEY, digest, text, checksum)
 """
 
 
@@ -52,9 +52,9 @@ class CatalogCache:
         return self._cache.attempt(read)
 
     def text(self, file: Parsed) -> str | None:
-        sql = "SELECT text FROM texts WHERE name = ? AND digest = ? AND typeof(text) = 'text'"
+        sql = "SELECT text, checksum FROM texts WHERE name = ? AND digest = ?"
         rows = self._cache.attempt(lambda database: database.query(sql, file.name, file.digest))
-        return rows[0][0] if rows else None
+        return next((text for text, crc in rows if crc32(str(text).encode()) == crc), None)
 
     def save(self, files: Sequence[tuple[Parsed, str | None]], gone: Collection[str] = ()) -> None:
         """Each file comes with its text, or with None if that has not changed."""
@@ -62,7 +62,11 @@ class CatalogCache:
         def write(database: Database) -> None:
             with database.transaction():
                 database.insert("files", [(*file, _checksum(file)) for file, _ in files])
-                texts = [(file.name, file.digest, text) for file, text in files if text is not None]
+                texts = [
+                    (file.name, file.digest, text, crc32(text.encode()))
+                    for file, text in files
+                    if text is not None
+                ]
                 database.insert("texts", texts)
                 for name in gone:
                     for table in ("files", "texts"):

@@ -161,3 +161,20 @@ def test_a_file_that_cannot_be_written_does_not_stop_the_others(local, monkeypat
     result = local.json("close", "1", "2", code=1)
     assert result.json["error"] == "bugs/bug-1.md: cannot write it"
     assert result.bug("bug-2")["closed"]
+
+
+def test_an_invalid_file_does_not_stop_the_others(local):
+    local.write(1, "---\nstatus: [a]\n---\n")
+    local.add(2)
+    assert "bugs/bug-1.md:2: " in local.run("close", "1", "2", code=1).err
+    assert local.record(2).status == "fixed"
+
+
+def test_brackets_make_a_list_only_of_a_new_field(local):
+    local.add(1, status_note="")
+    local.run("set", "1", "status_note=[WIP]", 'hosts=[a, "b, c"]')
+    assert local.record().fields == {
+        "status": "open",
+        "status_note": "[WIP]",
+        "hosts": ["a", "b, c"],
+    }

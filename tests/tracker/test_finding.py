@@ -172,19 +172,21 @@ def test_a_warm_command_loads_nothing_heavy(folder):
         assert not re.findall(r"(?m)\| +(httpx|rich|yaml|markdown_it)$", done.stderr)
 
 
-@pytest.mark.parametrize("damage", ["garbage", "cut", "value", "unwritable"])
+@pytest.mark.parametrize("damage", ["garbage", "cut", "value", "text", "unwritable"])
 def test_a_useless_cache_fails_nothing(folder, ids, damage):
-    before = folder.run("list").out, folder.run("search", "flat").out
+    commands = (["list"], ["search", "flat"], ["show", "1"])
+    before = [folder.run(*command).out for command in commands]
     caches = list((folder.state / "gitea-sync" / "folders").iterdir())
     assert len(caches) == 2
     for path in caches:
         data = path.read_bytes()
         spoiled = {"cut": data[:5000], "value": data.replace(b'{"status"', b'}"status"')}
+        spoiled["text"] = data.replace(b"stops answering", b"stops ANSWERING")
         path.write_bytes(spoiled.get(damage, b"junk" * 999))
     if damage == "unwritable":
         folder.forget()
         folder.state.write_text("a file where the folder should be")
-    assert (folder.run("list").out, folder.run("search", "flat").out) == before
+    assert [folder.run(*command).out for command in commands] == before
     assert ids(folder, "new", "another") == ["bug-11"]
 
 

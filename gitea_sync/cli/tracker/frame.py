@@ -11,7 +11,7 @@ from typer import Argument, Option
 from gitea_sync.cli import completion
 from gitea_sync.cli.boundary import execute
 from gitea_sync.cli.flags import BUG_HELP, Common
-from gitea_sync.cli.terminal import complain, say
+from gitea_sync.cli.terminal import complain, is_interactive, say
 from gitea_sync.errors import BugError, InvalidFileError, SyncError, UsageError
 from gitea_sync.report import Report
 
@@ -65,7 +65,10 @@ def on_the_files(
 
         report = Report(command)
         try:
-            with Catalog(Project.of(common.settings())) as catalog:
+            is_watched = is_interactive() and not (common.quiet or common.json)
+            with Catalog(
+                Project.of(common.settings()), complain if is_watched else None
+            ) as catalog:
                 job(catalog, report)
         except SyncError as error:
             report.error = error

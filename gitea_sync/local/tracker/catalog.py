@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import cached_property
 from hashlib import sha256
@@ -46,8 +47,10 @@ class Bug:
 
 
 class Catalog:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, tell: Callable[[str], None] | None = None) -> None:
+        """`tell` hears of work that will keep a person waiting."""
         self.project, self.folder = project, project.folder
+        self._tell, self._work = tell, Counter[str]()
         names = self.folder.names()
         self._cache = CatalogCache(self.folder.path)
         self.files = list(map(Bug, self._current(names)))
@@ -73,6 +76,11 @@ class Catalog:
         """The name under which a key is read, as `tags` for `Labels`."""
         name = key.strip().lower()
         return _ALIASES[name] if name in _ALIASES and name not in self.field_counts else name
+
+    def count_work(self, what: str) -> None:
+        self._work[what] += 1
+        if self._tell and self._work[what] == _AT_ONCE:
+            self._tell(f"{what}; the next time will be quick.")
 
     def is_closed(self, bug: Bug) -> bool:
         return self.vocabulary.is_closed(bug.status)
@@ -151,6 +159,7 @@ class Catalog:
                 return known._replace(stamp=stamp), None
             from gitea_sync.files import bugfile
 
+            self.count_work("Reading the bug files")
             file = bugfile.read(name, data)
         except InvalidFileError as error:
             from gitea_sync.files.bugfile import salvage

@@ -110,7 +110,7 @@ class Editor:
             elif operator != "=":
                 if operator == "+=" or old is not None:
                     record = self._with(record, name, _changed(old, operator, value), key)
-            elif isinstance(old, list) or _is_bracketed(value) or self._takes_list(name, old):
+            elif self._takes_list(name, old, value):
                 record = self._with(record, name, _listed(value), key)
             else:
                 record = self._with(record, name, value, key)
@@ -179,8 +179,12 @@ class Editor:
             record = replace(record, keys=(*record.keys, self.conventions.key(name, key)))
         return record.with_fields({name: value})
 
-    def _takes_list(self, name: str, old: "Value | None") -> bool:
-        return not old and self.conventions.is_list(name)
+    def _takes_list(self, name: str, old: "Value | None", value: str) -> bool:
+        """Brackets make a list only of a field that is new to the folder: `[WIP]` may be a note."""
+        if old or isinstance(old, list):
+            return isinstance(old, list)
+        is_new = name not in self._catalog.field_counts
+        return self.conventions.is_list(name) or (is_new and _is_bracketed(value))
 
 
 def _without(record: Record, name: str) -> Record:

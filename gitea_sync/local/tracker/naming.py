@@ -25,15 +25,13 @@ def files_called(catalog: Catalog, argument: str) -> list[Bug]:
 
 
 def bugs_called(catalog: Catalog, argument: str) -> list[Bug]:
-    """One valid bug, or those below a folder."""
+    """One bug, or those below a folder. They may be invalid."""
     found = files_called(catalog, argument)
     if not found:
         raise unknown(catalog, argument)
     ids = {short_id(bug.id).lower() for bug in found}
     if found[1:] and (ids == {short_id(found[0].id).lower()} or issue_number(argument)):
         raise _several(catalog, argument, found)
-    if invalid := next((bug for bug in found if bug.error), None):
-        raise SyncError(catalog.problem(invalid))
     return found
 
 
@@ -41,6 +39,8 @@ def bug_called(catalog: Catalog, argument: str) -> Bug:
     first, *others = bugs_called(catalog, argument)
     if others:
         raise UsageError(f"{argument} holds {len(others) + 1} bugs; name one")
+    if first.error:
+        raise SyncError(catalog.problem(first))
     return first
 
 

@@ -22,7 +22,7 @@ _TELLING_TERMS = 48
 _LONGEST_TITLE = 200
 _TITLE_WORDS = 10
 _SNIPPET = 160
-_NARROW = 76
+_NARROW = 75
 _DATE = re.compile(r"\d{4}-\d\d-\d\d\S*( \d\d:\S+)?")
 
 
@@ -79,6 +79,7 @@ def _follow(index: SearchIndex, catalog: Catalog) -> None:
 
     def terms_of(name: str) -> list[str]:
         bug = bugs[name]
+        catalog.count_work("Indexing the bugs for search")
         text = "\n".join([short_id(bug.id), *_lines(catalog, bug, keys=False)])
         return [*terms.weighed(bug.short_title, text).elements()]
 
@@ -128,6 +129,7 @@ def _literally(catalog: Catalog, query: str, among: Sequence[Bug], limit: int) -
 
 def _around(line: str, at: int) -> str:
     """A long line from a little before `at`, so that the match shows on a narrow terminal."""
-    start = line.find(" ", at - 30, at) + 1 or at if at > 50 and len(line) > _NARROW else 0
+    start = min(at - 30, len(line) - _NARROW) if at > 50 else 0
+    start = line.find(" ", start, at) + 1 or start if start > 0 else 0
     cut = line[start : start + _SNIPPET]
     return ("\u2026" if start else "") + cut + ("\u2026" if line[start + _SNIPPET :] else "")
