@@ -42,7 +42,7 @@ def survey(project: Project, ids: Collection[str] | None = None) -> tuple[Number
     numbering = numbering_of(ids, imported)
     # A file that is named after its id has that id wherever it has that name.
     settled = {name for name in names if numbering.head(_stem(name))}
-    elsewhere = set(_on_gitea(project))
+    elsewhere = {bug_id for claimed in _on_gitea(project).values() for bug_id in claimed}
     if (checkout := project.checkout) and project.folder.path.is_relative_to(checkout.root):
         inside = project.folder.path.relative_to(checkout.root)
         elsewhere.update(_in_worktrees(checkout, inside, settled))
@@ -71,15 +71,33 @@ def giving_out_ids(project: Project) -> Iterator[None]:
         lock.release()
 
 
-def _on_gitea(project: Project) -> Iterator[str]:
+def given_up(project: Project, issue: int | None) -> set[str]:
+    """Ids that a person may give to the bug with this issue, though old branches have them.
+
+    They are the former ids of renumbered bugs, and those that are gone since the last commit.
+    """
+    seen = _on_gitea(project)
+    former = {bug_id for ids in seen.values() for bug_id in ids}
+    if checkout := project.checkout:
+        gone = ("diff-index", "--name-only", "--no-renames", "-z", "--diff-filter=D", "HEAD")
+        names = checkout.ask(*gone, "--", str(project.folder.path)).split("\0")
+        former |= {_stem(name) for name in names if name}
+    return former - {ids[0] for number, ids in seen.items() if number != issue}
+
+
+def _on_gitea(project: Project) -> dict[int, list[str]]:
+    """The ids of each issue that was last seen, its present one first."""
     settings = project.settings
     path = state_path(settings.url, settings.repo)
     with suppress(SyncError, OSError):
         if settings.url and settings.repo and path.exists():
             with closing(Store(path)) as store:
                 summaries = store.issues.summaries()
-            for number, summary in summaries.items():
-                yield from summary.ids or [settings.import_.id.format(number=number)]
+            imported = settings.import_.id
+            return {
+                n: summary.ids or [imported.format(number=n)] for n, summary in summaries.items()
+            }
+    return {}
 
 
 def _in_worktrees(checkout: Checkout, inside: Path, settled: set[str]) -> Iterator[str]:

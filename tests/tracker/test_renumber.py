@@ -116,3 +116,16 @@ def test_it_waits_for_a_running_sync(folder, monkeypatch):
     folder.run("renumber", "1", *server, code=75)
     lock.release()
     folder.run("renumber", "1", *server)
+
+
+def test_an_id_on_another_branch_is_refused_but_one_given_up_is_not(folder):
+    folder.commit()
+    folder.git("switch", "--quiet", "--create", "topic")
+    folder.add(30)
+    folder.commit()
+    folder.git("switch", "--quiet", "main")
+    assert "renumber bug-1 bug-31" in folder.run("renumber", "1", "30", code=2).err
+    before = contents(folder)
+    folder.run("renumber", "1")
+    folder.run("renumber", "31", "1")
+    assert contents(folder) == before

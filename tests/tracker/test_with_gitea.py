@@ -162,6 +162,13 @@ def test_a_renumbered_bug_keeps_its_issue_and_its_history(linked, tracker):
     assert events(linked) == [("bug-9", "mate", "commented", "Me too.")]
     linked.assert_idle()
 
+    linked.git("branch", "old")
+    linked.commit()
+    linked.run("renumber", "2", "1")
+    linked.run("sync")
+    assert [issue["title"][:5] for issue in tracker.issues()] == ["bug-9", "bug-1"]
+    linked.assert_idle()
+
 
 def test_the_command_that_a_clash_names_settles_it(linked, tracker):
     other = linked.another()

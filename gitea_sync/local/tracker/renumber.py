@@ -5,7 +5,7 @@ import re
 import shlex
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -117,14 +117,17 @@ def _new_id(catalog: Catalog, bug: Bug, wanted: str | None) -> tuple[Numbering, 
     if wanted.lower() == bug.id.lower():
         raise UsageError(f"{bug.id} has that id already; {free} is free")
     # A file that was copied or renamed by hand may have the new id as its name already.
-    if not any(other.id.lower() == wanted.lower() for other in catalog.files):
-        taken.discard(bugfile.stem(bug.name))
-    if wanted.lower() in {form.lower() for word in taken for form in (word, short_id(word))}:
+    allowed = _forms([bugfile.stem(bug.name), *ids.given_up(catalog.project, bug.issue)])
+    if wanted.lower() in _forms(taken) - allowed | _forms(other.id for other in catalog.files):
         raise UsageError(
             f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
             f"`gitea-sync renumber {shlex.join([bug.id, free])}` gives a free id"
         )
     return numbering, wanted
+
+
+def _forms(taken: Iterable[str]) -> set[str]:
+    return {form.lower() for word in taken for form in (word, short_id(word))}
 
 
 def _new_name(bug: Bug, new_id: str, numbering: Numbering) -> str:
