@@ -55,6 +55,9 @@ class Past(Protocol):
     def had_file(self, name: str) -> bool:
         """Whether this branch has had a file for the issue, which its marker calls `name`."""
 
+    def committed_keys(self, name: str) -> SyncKeys | None:
+        """The last keys for the issue that a commit has in a file of this name, whatever its id."""
+
     def last_written(self) -> SyncKeys | None:
         """The keys that this machine last wrote for the issue, on this branch."""
 

@@ -91,6 +91,12 @@ def test_a_new_id_with_no_keys_is_linked_only_where_the_old_file_has_gone():
     assert paired(version(OTHER, bug_id="task-4"), ISSUE, commits=[FILE]) is None
 
 
+def test_a_file_that_once_linked_to_an_issue_is_not_new_however_it_has_changed():
+    rewritten = replace(version(OTHER), id="task-4")
+    renamed_elsewhere = pushed(RECORD, "bug-9")[1]
+    assert paired(rewritten, renamed_elsewhere, commits=[FILE]) is State.DUPLICATE
+
+
 def test_of_untouched_twins_the_older_wins_and_others_are_held():
     file, twin = pushed(RECORD, number=2, nonce=22)
     found = paired(file, ISSUE, twin)

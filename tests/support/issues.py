@@ -73,6 +73,9 @@ class Past:
     def had_file(self, name):
         return any(old.name == name for old in self.commits)
 
+    def committed_keys(self, name):
+        return next((old.keys for old in self.commits if old.name == name and old.keys.issue), None)
+
     def last_written(self):
         return None
 

@@ -84,11 +84,12 @@ def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: 
     titles = {_bare(title, old_id) for title in (marker.outline.title, clean_title(issue.title))}
     same_title = _bare(record.title, file.id) in titles
     same_text = digest(record.text) in (marker.text_hash, digest(text))
-    was_here = past.had_file(marker.lineage.path)
+    was_linked = past.committed_keys(file.name) is not None
+    was_here = was_linked or past.had_file(marker.lineage.path)
     if record.hash in marker.hashes or (same_title and same_text):
         return Likeness.SAME if was_here else Likeness.DOUBTFUL
     is_telling = same_text and len(_long_lines(text)) >= _TELLING_LINES
-    is_alike = same_title or is_telling or file.name == marker.lineage.path
+    is_alike = same_title or is_telling or was_linked or file.name == marker.lineage.path
     return Likeness.DOUBTFUL if is_alike and was_here else Likeness.OTHER
 
 

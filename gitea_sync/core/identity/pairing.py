@@ -47,7 +47,7 @@ class Tracker(Protocol):
         """The issues that name this bug and are linked by no other file."""
 
     def unclaimed(self, file: Version) -> list[int]:
-        """The issues with a marker and no file that share a fingerprint with this file."""
+        """The issues with a marker and no file that this file resembles, or once linked to."""
 
     def free_id(self) -> str: ...
 
@@ -176,36 +176,31 @@ class Pairer:
                 issue, past = pairing.issue, self._past(number)
                 alike = evidence.of_unclaimed(file, issue, marker, pairing.body, past)
                 if alike is not Likeness.OTHER and self._tracker.is_member(issue.author):
-                    found[number] = alike, pairing, marker.lineage.id
+                    found[number] = alike, pairing, marker.lineage
         if not found:
             return None
-        alike, pairing, old_id = min(found.values(), key=lambda f: f[0] is not Likeness.SAME)
+        alike, pairing, old = min(found.values(), key=lambda f: f[0] is not Likeness.SAME)
         number = pairing.issue.number
         if alike is Likeness.SAME and sum(f[0] is alike for f in found.values()) == 1:
-            recovered = self._with_lost_keys(pairing, old_id)
-            return replace(recovered, keys=replace(recovered.keys, issue=number))
+            past = self._past(number)
+            keys = past.committed_keys(file.name) or past.committed_keys(old.path)
+            return _with_dropped(pairing, keys or SyncKeys(number), past.last_written())
         raise Held(
             State.DUPLICATE,
-            f'this looks like {old_id}, which is #{number} ("{pairing.issue.title}") and has no '
+            f'this looks like {old.id}, which is #{number} ("{pairing.issue.title}") and has no '
             f"file here. If it is that bug, run {remedies.resolve(file.id, f'--link {number}')}; "
             f"if it is a new one, run {remedies.resolve(file.id, '--recreate')}",
         )
 
-    def _with_lost_keys(self, pairing: Pairing, old_id: str = "") -> Pairing:
+    def _with_lost_keys(self, pairing: Pairing) -> Pairing:
         """Some editors drop the keys that they do not know. Such a file is no old branch."""
-        file, number, marker = self._file, pairing.issue.number, pairing.body.marker
-        was = replace(file, id=old_id, name=marker.lineage.path) if old_id and marker else file
-        past = self._tracker.past(was, number)
-        keys, is_committed = SyncKeys(), False
+        past, is_committed = self._past(pairing.issue.number), False
         for version in past.committed():
-            if version.keys.issue == number:
-                keys, is_committed = version.keys, False
-                break
-            is_committed = is_committed or version.source == file.source
+            if version.keys.issue == pairing.issue.number:
+                return _with_dropped(pairing, version.keys, past.last_written())
+            is_committed = is_committed or version.source == self._file.source
         # A commit from before the first push, just as it was, has lost nothing.
-        dropped = None if is_committed else past.last_written()
-        is_later = dropped and dropped.pair != keys.pair and (dropped.rev or 0) >= (keys.rev or 0)
-        return replace(pairing, keys=keys, dropped=dropped if is_later else None)
+        return _with_dropped(pairing, SyncKeys(), None if is_committed else past.last_written())
 
     def _among_twins(self, pairing: Pairing) -> Pairing:
         number = pairing.issue.number
@@ -268,6 +263,11 @@ class Pairer:
 def body_of(issue: Issue, *, is_copy: bool) -> Body:
     """A pasted marker is no marker: it is part of what its issue's author wrote."""
     return Body(None, clean_text(issue.body), ()) if is_copy else bodies.split(issue.body)
+
+
+def _with_dropped(pairing: Pairing, keys: SyncKeys, written: SyncKeys | None) -> Pairing:
+    is_later = written and written.pair != keys.pair and (written.rev or 0) >= (keys.rev or 0)
+    return replace(pairing, keys=keys, dropped=written if is_later else None)
 
 
 def _is_alias(bug_id: str, body: Body) -> bool:

@@ -57,7 +57,10 @@ class Lookup:
         return [n for n in numbers if all(o.name == file.name for o in owners.get(n, ()))]
 
     def unclaimed(self, file: Version) -> list[int]:
+        if not self._unclaimed:
+            return []  # This spares a first push the history of every file.
         marks = fingerprints(file.id, file.name, file.record)
+        marks |= {f"#{version.keys.issue}" for version in self._run.history.versions(file.name)}
         return sorted({number for mark in marks for number in self._unclaimed.get(mark, ())})
 
     def free_id(self) -> str:
@@ -120,7 +123,7 @@ class Lookup:
                 and not claimed
                 and (issue := self.issue(summary.number))
             ):
-                for mark in issue_fingerprints(issue):
+                for mark in {f"#{issue.number}", *issue_fingerprints(issue)}:
                     found.setdefault(mark, []).append(summary.number)
         return found
 

@@ -39,6 +39,10 @@ class BugPast:
             return True
         return is_plain_name(name) and any(True for _ in self.run.history.versions(name))
 
+    def committed_keys(self, name: str) -> SyncKeys | None:
+        versions = self.run.history.versions(name) if is_plain_name(name) else ()
+        return next((v.keys for v in versions if v.keys.issue == self.number), None)
+
     def last_written(self) -> SyncKeys | None:
         written = self._written()
         return written.keys if written else None
