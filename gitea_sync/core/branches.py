@@ -44,6 +44,9 @@ class Commits(Protocol):
     def theirs(self) -> Iterable[Version]:
         """The file in the commits that only the other branch has, newest first."""
 
+    def unreplayed(self) -> Iterable[Version]:
+        """Those of `theirs` that a rebase has not finished with."""
+
     def first_time(self, keys: SyncKeys) -> int | None:
         """When the first commit with these keys was made, on either side."""
 
@@ -111,7 +114,8 @@ class _Merger:
     def merged(self) -> Merged:
         base, ours, theirs = self._base, self._ours, self._theirs
         if theirs.keys == base.keys:
-            if ours.keys != base.keys and self._is_published_later():
+            has_synced = ours.keys != base.keys and _age(ours.keys) >= _age(base.keys)
+            if has_synced and self._is_published_later():
                 return self._with_keys(self._from(theirs.record), ours.keys)
             return self._as_git_would(ours.keys, ours.keys)
         if ours.keys == base.keys and not self._lacks_edits_of_base():
@@ -234,7 +238,7 @@ class _Merger:
         if self._is_synced(theirs) or self._commits.operation() is not Operation.REBASE:
             return False
         later: list[Version] = []
-        for version in self._commits.theirs():
+        for version in self._commits.unreplayed():
             if _is_same(version, theirs):
                 hashes = {h for v in (theirs, *later) for h in self._hashes(v.record)}
                 return any(v.keys != theirs.keys and v.keys.hash in hashes for v in later)

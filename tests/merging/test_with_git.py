@@ -146,6 +146,16 @@ def test_an_inherited_edit_that_history_shows_pushed_is_in_no_doubt(project, tra
     assert (project.record().status, tracker.state(1)) == ("partial", "open")
 
 
+def test_a_rebase_that_puts_the_keys_before_their_edit(project):
+    change(project, "topic", OPEN, 'status: "fixed"')
+    sync(project)
+    before = project.read()
+    edit, keys = project.git("rev-parse", "topic^", "topic").split()
+    editor = f"sequence.editor=printf 'pick %s\\n' {keys} {edit} >"
+    cleanly(project, "-c", editor, "rebase", "--interactive", "main")
+    assert project.read() == before
+
+
 def test_a_cherry_pick_of_the_keys_alone_does_not_take_the_edit_back(project, tracker):
     change(project, "topic", OPEN, 'status: "fixed"')
     sync(project)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from gitea_sync.core.branches import Operation
 from gitea_sync.core.keys import SyncKeys
@@ -19,7 +20,15 @@ _MAX_VERSIONS = 100
 _NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _MERGED = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
 _COMMIT = re.compile(r"^commit (\w+)\n(\d+)$", re.MULTILINE)
+_DONE = re.compile(r"^[a-z]+ (?:-[cC] )?([0-9a-f]{4,64})\b", re.MULTILINE)
 _OBJECT = re.compile(rb"[0-9a-f]+ [a-z]+ (\d+)")
+
+
+class _Committed(NamedTuple):
+    commit: str
+    time: int
+    """The author's, which a rebase keeps."""
+    version: BugFile
 
 
 class GitCommits:
@@ -33,21 +42,26 @@ class GitCommits:
         return self._under_way[0]
 
     def ours(self) -> list[BugFile]:
-        return [version for _, version in self._ours]
+        return [entry.version for entry in self._ours]
 
     def theirs(self) -> list[BugFile]:
-        return [version for _, version in self._theirs]
+        return [entry.version for entry in self._theirs]
+
+    def unreplayed(self) -> list[BugFile]:
+        """An interactive rebase may have put a later commit first. The last one done is in hand."""
+        done = tuple(_DONE.findall(self._note("rebase-merge/done"))[:-1])
+        return [entry.version for entry in self._theirs if not entry.commit.startswith(done)]
 
     def first_time(self, keys: SyncKeys) -> int | None:
-        times = (time for time, version in (*self._ours, *self._theirs) if version.keys == keys)
+        times = (e.time for e in (*self._ours, *self._theirs) if e.version.keys == keys)
         return min(times, default=None)
 
     @cached_property
-    def _ours(self) -> list[tuple[int, BugFile]]:
+    def _ours(self) -> list[_Committed]:
         return list(self._versions("HEAD"))
 
     @cached_property
-    def _theirs(self) -> list[tuple[int, BugFile]]:
+    def _theirs(self) -> list[_Committed]:
         return list(self._versions(*self._under_way[1], "^HEAD"))
 
     @cached_property
@@ -65,10 +79,13 @@ class GitCommits:
         return Operation.PICK, ["--all"]
 
     def _noted(self, name: str) -> list[str]:
-        """The commits in one of the files where git notes what it is doing."""
+        return re.findall(r"^[0-9a-f]{40,64}$", self._note(name), re.MULTILINE)
+
+    def _note(self, name: str) -> str:
+        """One of the files where git notes what it is doing."""
         with suppress(OSError):
-            return re.findall(r"^[0-9a-f]{40,64}$", (self._git_dir / name).read_text(), re.M)
-        return []
+            return (self._git_dir / name).read_text(errors="replace")
+        return ""
 
     @cached_property
     def _git_dir(self) -> Path:
@@ -76,8 +93,7 @@ class GitCommits:
         found = self._checkout.ask("rev-parse", "--git-dir").removesuffix("\n")
         return self._checkout.root / (found or ".git")
 
-    def _versions(self, *revisions: str) -> Iterator[tuple[int, BugFile]]:
-        """Each with its author's time, which a rebase keeps."""
+    def _versions(self, *revisions: str) -> Iterator[_Committed]:
         if self._checkout is None or "\n" in self._path:
             return
         listing = (
@@ -95,9 +111,10 @@ class GitCommits:
                 blobs = _blobs(process.communicate(wanted)[0])
         except (SyncError, OSError):
             return  # With less history, more is in doubt, and doubt is a conflict.
-        for (_, time), data in zip(commits, blobs, strict=False):
+        for (commit, time), data in zip(commits, blobs, strict=False):
             with suppress(InvalidFileError):
-                yield int(time), bugfile.read(self._path.rpartition("/")[2], data)
+                version = bugfile.read(self._path.rpartition("/")[2], data)
+                yield _Committed(commit, int(time), version)
 
 
 def _blobs(output: bytes) -> Iterator[bytes]:
