@@ -5,6 +5,7 @@ here from the file's own pieces, so that whichever side changed it, the change i
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -191,9 +192,7 @@ class _Weaver:
         for hunk in textmerge.hunks(base, ours, theirs):
             order += self._both(hunk) if hunk.clashes else hunk.merged(prefer_local=True)
         for items in (ours, theirs):
-            for at, item in enumerate(items):
-                if item.startswith(":") and item not in order:
-                    _insert(order, item, items[at + 1 :])
+            order = _joined(order, items, {item for item in items if item.startswith(":")})
         return order
 
     def _both(self, hunk: textmerge.Hunk) -> list[str]:
@@ -202,11 +201,9 @@ class _Weaver:
         first, second = hunk.local, hunk.remote
         if any(h.clashes and h.base for h in textmerge.hunks(base, ours, theirs)):
             return list(first if self._side is Side.LOCAL else second)
-        order = [item for item in first if item in second or item not in hunk.base]
-        for at, item in enumerate(second):
-            if item not in first and item not in hunk.base:
-                _insert(order, item, second[at + 1 :])
-        return order
+        removed = {*hunk.base} - {*second}
+        kept = [item for item in first if item not in removed]
+        return _joined(kept, second, {*second} - {*hunk.base})
 
     def _entry(self, name: str) -> str:
         base, ours, theirs = (file.entries.get(name) for file in self._all)
@@ -274,10 +271,22 @@ class _Weaver:
         yield from (above, title, between, text, below)
 
 
-def _insert(order: list[str], item: str, following: Sequence[str]) -> None:
-    """Put `item` before what follows it in its own file. New sync keys stay below new fields."""
-    at = next((order.index(i) for i in following if i.strip() and i in order), len(order))
-    if at == len(order) and item[1:] not in sync_keys.NAMES:
-        while at and order[at - 1][1:] in sync_keys.NAMES:
-            at -= 1
-    order.insert(at, item)
+def _joined(order: list[str], other: Sequence[str], wanted: set[str]) -> list[str]:
+    """`order` with the `wanted` items that it lacks, each before what follows it in `other`."""
+    places = {item: at for at, item in reversed(list(enumerate(order)))}
+    added: dict[int, list[str]] = defaultdict(list)
+    end = len(order)
+    # One side's new fields go above the other side's new sync keys, which stay last.
+    while end and order[end - 1][1:] in sync_keys.NAMES:
+        end -= 1
+    place = None
+    for item in reversed(other):
+        if item in places:
+            place = places[item] if item.strip() else place
+        elif item in wanted:
+            last = len(order) if item[1:] in sync_keys.NAMES else end
+            added[last if place is None else place].append(item)
+    joined: list[str] = []
+    for at in range(len(order) + 1):
+        joined += [*reversed(added.get(at, [])), *order[at : at + 1]]
+    return joined
