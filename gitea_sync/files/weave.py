@@ -19,8 +19,9 @@ from gitea_sync.core.record import Record, canonical, is_field
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import LINE_END, line_start, lines_with_ends, next_line
-from gitea_sync.files.nodes import KeyValue, Node
+from gitea_sync.files.nodes import Form, KeyValue, Node
 from gitea_sync.files.splice import spliced, unfolded
+from gitea_sync.files.values import Edit, applied
 
 _T = TypeVar("_T")
 _COMMENT = re.compile(r"#[^\r\n]*")
@@ -37,7 +38,8 @@ def woven(
         old = replace(mine, order=[], entries={})
     weaver = _Weaver(old, mine, other, record, keys, side)
     source = "".join(weaver.pieces())
-    return spliced(bugfile.read(ours.name, encoding.encode(source)), record, keys)
+    file = spliced(bugfile.read(ours.name, encoding.encode(source)), record, keys)
+    return _with_comments_of(mine if side is Side.LOCAL else other, old, file)
 
 
 def is_folded(file: BugFile) -> bool:
@@ -103,7 +105,7 @@ def _pieces(file: BugFile) -> _Pieces:
     order, entries = [], {}
     done = first = len(source[: front.start].rstrip(" \t")) if front.one_line else front.start
     for name, entry in file.entries.items():
-        value_end = max(entry.node.end, entry.after_colon)
+        value_end = _end(source, entry)
         if front.one_line:
             start, end = done, value_end
         else:
@@ -131,13 +133,20 @@ def _body(file: BugFile, start: int) -> _Body:
     return _Body(*(source[at:to] for at, to in pairwise(cuts)))
 
 
+def _end(source: str, entry: KeyValue) -> int:
+    """A comment on the last line of a block belongs to that item, and not to the whole entry."""
+    end = max(entry.node.end, entry.after_colon)
+    line_end = LINE_END.search(source, end) if entry.node.form is Form.BLOCK else None
+    return line_end.start() if line_end else end
+
+
 def _comments(source: str, entry: KeyValue) -> Iterator[str]:
     """A `#` inside a scalar starts no comment, so only what lies between scalars is searched."""
     done = entry.after_colon
     for start, end in _scalars(entry.node):
         yield from _COMMENT.findall(source, done, start)
         done = end
-    yield from _COMMENT.findall(source, done, entry.node.end)
+    yield from _COMMENT.findall(source, done, _end(source, entry))
 
 
 def _scalars(node: Node) -> Iterator[tuple[int, int]]:
@@ -158,6 +167,22 @@ def _meaning(name: str, record: Record, keys: SyncKeys) -> object:
         return record.title
     value = record.fields.get(name)
     return value if name == "status_updated" else canonical(name, value)
+
+
+def _with_comments_of(side: _Pieces, base: _Pieces, file: BugFile) -> BugFile:
+    """A side may have commented on an item of a list that the other removed. That is a clash."""
+    edits = []
+    for name, entry in side.entries.items():
+        if entry.comments and name in file.entries:
+            known = {*_comments(file.source, file.entries[name])}
+            known.update(base.entries[name].comments if name in base.entries else ())
+            lost = (
+                c + file.newline for c in entry.comments if c not in known and c not in file.source
+            )
+            at = line_start(file.source, file.entries[name].start)
+            edits.append(Edit(at, at, "".join(lost)))
+    source = applied(file.source, edits)
+    return file if source == file.source else bugfile.read(file.name, file.encoding.encode(source))
 
 
 class _Weaver:
@@ -247,9 +272,11 @@ class _Weaver:
         if ours.comments != theirs.comments:
             if base.comments in (ours.comments, theirs.comments):
                 return (theirs if ours.comments == base.comments else ours).written
-            lines = (lines_with_ends(entry.written) for entry in (base, ours, theirs))
-            local = self._side is Side.LOCAL
-            return "".join("".join(h.merged(prefer_local=local)) for h in textmerge.hunks(*lines))
+            hunks = textmerge.hunks(*(LINE_END.split(e.written) for e in (base, ours, theirs)))
+            lines = (
+                line for h in hunks for line in h.merged(prefer_local=self._side is Side.LOCAL)
+            )
+            return "".join(LINE_END.findall(ours.rest)).join(lines)
         if ours.meaning == theirs.meaning:
             return _changed(base.written, ours.written, theirs.written)
         for entry in (ours, theirs):

@@ -155,6 +155,20 @@ def test_a_comment_on_a_removed_field_is_a_conflict():
     assert conflict(BASE, ours, theirs)[1] == ("", "# keep this\n")
 
 
+def test_a_comment_on_a_removed_item_is_a_conflict():
+    ours, theirs = edited(BASE, "  - one.c\n", ""), edited(BASE, "one.c", "one.c # keep this")
+    assert conflict(BASE, ours, theirs)[1] == ("", "# keep this\n")
+
+
+@pytest.mark.parametrize(
+    "theirs", [("two.c", "2.c"), ("  - two.c\n", ""), ("two.c\n", "two.c\n  - 3.c\n")]
+)
+def test_a_comment_on_the_last_item_stays_with_it_or_is_a_conflict(theirs):
+    ours = edited(BASE, "two.c", "two.c # keep this")
+    text, why = merged(BASE, ours, edited(BASE, *theirs))
+    assert "two.c # keep this\n" in text or (why and "# keep this" in text)
+
+
 def test_an_inherited_edit_that_one_side_took_back_is_in_doubt():
     base = edited(BASE, NOTE, 'status_note: "unpushed"')
     pulled = synced(edited(BASE, "Send a", "Send any"), 2)
