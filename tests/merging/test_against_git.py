@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitea_sync.core.merge import merge
+from gitea_sync.core.record import changes
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import markers
 from gitea_sync.files.splice import spliced
@@ -117,8 +118,8 @@ def test_with_gits_base_the_driver_does_all_that_git_does(before, mine, others, 
     for what in before:
         base = edit(base, what, numbers)
     sides = [base, base]
-    for index, changes in enumerate((mine, others)):
-        for what in changes:
+    for index, made in enumerate((mine, others)):
+        for what in made:
             sides[index] = edit(sides[index], what, numbers)
         sides[index] = synced(sides[index], 2) if index == syncing else sides[index]
 
@@ -160,7 +161,9 @@ def test_where_the_driver_departs_from_git_the_records_that_were_synced_bear_it_
     truth = merge(taken_in[older], ours.record, theirs.record)
     by_git = gits(base, *sides)
     if conflict:
-        assert not by_git or truth.clashes
+        # With no history, a synced value that both sides have since changed alike is not to be had.
+        by_us, by_them = ({*changes(taken_in[older], file.record)} for file in files)
+        assert not by_git or truth.clashes or ("in no commit" in conflict and by_us & by_them)
         return
     result = bugs.parse(text)
     assert result.keys == files[newer].keys
