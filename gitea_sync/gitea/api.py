@@ -192,19 +192,22 @@ class Api:
     def tree(self, revision: str, *, recursive: bool = False) -> dict[str, str]:
         """The paths in a git tree on the server, with their object ids."""
         entries: dict[str, str] = {}
+        listed = 0  # Names that are not UTF-8 may arrive alike, so `entries` cannot count them.
         for page in count(1):
             path = f"{self._path}/git/trees/{quote(revision, safe='')}"
             try:
                 data = self.client.get(path, {"page": page, "recursive": int(recursive)}).data
             except RequestError as error:
                 if error.status >= 500 or entries:
-                    raise incomplete(path) from None  # It must not pass for a hidden tree.
+                    # It must not pass for a tree that is hidden from this token.
+                    raise ServerError(f"{error}; nothing is decided on a partial listing") from None
                 raise
             found = self._shaped(lambda d: {e["path"]: e["sha"] for e in d["tree"] or []}, data)
             is_stuck = found.keys() <= entries.keys()
             entries |= found
+            listed += 0 if is_stuck else len(data["tree"])
             total = data.get("total_count")
-            if (not data.get("truncated")) if total is None else len(entries) >= total:
+            if (not data.get("truncated")) if total is None else listed >= total:
                 return entries
             if is_stuck:
                 break

@@ -128,5 +128,5 @@ def test_a_tree_is_whole_or_an_error(second, has_total):
     if second == ["b"]:
         assert api.tree("main") == {"a": "a", "b": "b"}
     else:
-        with pytest.raises(ServerError, match="stays incomplete"):
+        with pytest.raises(ServerError, match="nothing is decided"):
             api.tree("main")
