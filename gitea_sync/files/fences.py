@@ -123,5 +123,5 @@ def _conflict(text: str, index: int) -> InvalidFileError:
     return InvalidFileError(
         line_number(text, index),
         "the frontmatter has a git conflict",
-        "settle it; `gitea-sync check --fix` does if only the sync keys clash",
+        "settle it; while git is merging, `gitea-sync check --fix` does all but a true clash",
     )
