@@ -48,6 +48,17 @@ class Milestone:
 
 
 @dataclass(frozen=True)
+class Attachment:
+    id: int
+    name: str
+    """As the uploader gave it, so it may be anything."""
+    size: int
+    uuid: str
+    url: str
+    created_at: str
+
+
+@dataclass(frozen=True)
 class Issue:
     number: int
     title: str
@@ -63,6 +74,7 @@ class Issue:
     comments: int = 0
     is_pull_request: bool = False
     content_version: int | None = None
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,7 @@ class Comment:
     created_at: str
     updated_at: str
     url: str
+    attachments: tuple[Attachment, ...] = ()
 
 
 class Catalog(Protocol):

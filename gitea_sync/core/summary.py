@@ -8,6 +8,7 @@ from gitea_sync.core.identity import claimed_ids
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import NewerMarkerError
 from gitea_sync.core.reading import Rules, read
+from gitea_sync.core.record import digest
 
 
 class Kind(IntEnum):
@@ -37,6 +38,8 @@ class IssueSummary(NamedTuple):
     updated_at: str
     mentions_linked: bool
     """Whether the issues that mention it have been given their links."""
+    attached: str = ""
+    """A digest of its attachments, if it has any."""
 
     @property
     def is_plain(self) -> bool:
@@ -80,6 +83,7 @@ def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSumm
         comments=issue.comments,
         updated_at=issue.updated_at,
         mentions_linked=old is not None and old.mentions_linked and old.claims == claims,
+        attached=digest(repr(issue.attachments)) if issue.attachments else "",
     )
 
 

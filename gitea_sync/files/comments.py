@@ -1,12 +1,68 @@
-"""Read-only copies of an issue's comments, quoted so that they are plainly others' words."""
+"""Copies of an issue's comments and attachments, quoted so that they are plainly others' words.
 
-from collections.abc import Sequence
+A copy is rewritten whenever Gitea's side changes. Whatever a person has typed into it is on no
+server, so it is carried over into each new version.
+"""
 
-from gitea_sync.core.issue import Comment
-from gitea_sync.core.record import clean_text, digest
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import dropwhile, takewhile
+
+from gitea_sync.core.issue import Attachment, Comment
+from gitea_sync.core.record import clean_text, digest, unix_lines
 from gitea_sync.files.folder import COMMENTS, safe_stem
 
 NOTICE = "<!-- Copied from Gitea by gitea-sync. Edits here are overwritten. -->"
+_NEWER_NOTICE = "<!-- Copied from Gitea by gitea-sync. To reply, run `gitea-sync comment`. -->"
+"""For a copy with something that the first release would erase. That release leaves it alone."""
+TOP, ISSUE = -1, 0
+"""The keys of the two sections that are not a comment, which has its id as its key."""
+
+_TITLE = "# Comments on "
+_HEADING = re.compile(
+    r"## (?:Attached to \[the issue\]|(?P<who>.{1,200}), \[(?P<when>[\d :-]{16}) UTC\])"
+    r"\((?P<url>\S{1,500}/issues/(?P<issue>\d{1,15})(?:#issuecomment-(?P<id>\d{1,15}))?)\)"
+)
+_ATTACHED = re.compile(
+    r"- Attached: \[(?P<name>(?:\\.|[^\\\]])*+)\]\(<(?P<url>[^<>]*+)>\), "
+    r"(?P<size>[\d,]{1,25}) bytes?"
+)
+_UPLOAD = re.compile(r"""(\]\(<?|\b(?:src|href)=["']?|\]: *)/?(attachments/[0-9a-f-]{36})""")
+
+
+@dataclass
+class Section:
+    """A heading and the lines below it."""
+
+    heading: re.Match[str] | None = None
+    lines: list[str] = field(default_factory=list)
+
+    @property
+    def quote(self) -> list[str]:
+        """The first quoted lines. Any later ones are part of what a person has typed."""
+        return list(takewhile(_is_quoted, dropwhile(lambda ln: not _is_quoted(ln), self.lines)))
+
+    @property
+    def attachments(self) -> list[dict[str, object]]:
+        return [
+            {
+                "name": re.sub(r"\\(.)", r"\1", match["name"]),
+                "size": int("0" + match["size"].replace(",", "")),
+                "url": match["url"],
+            }
+            for match in filter(None, map(_ATTACHED.fullmatch, self.lines))
+        ]
+
+
+@dataclass(frozen=True)
+class Thread:
+    """All that Gitea has for one copy."""
+
+    url: str
+    attachments: Sequence[Attachment] = ()
+    comments: Sequence[Comment] = ()
 
 
 def copy_name(bug_id: str) -> str:
@@ -14,15 +70,140 @@ def copy_name(bug_id: str) -> str:
     return f"{COMMENTS}/{stem}.md" if stem == bug_id else f"{COMMENTS}/{stem}-{digest(bug_id)}.md"
 
 
-def copy_of(bug_id: str, comments: Sequence[Comment]) -> bytes:
-    parts = [NOTICE, f"# Comments on {bug_id}"]
-    for comment in comments:
-        when = comment.created_at[:16].replace("T", " ")
-        lines = clean_text(comment.body).split("\n")
-        parts.append(f"## {comment.author}, [{when} UTC]({comment.url})")
-        parts.append("\n".join(f"> {line}" if line else ">" for line in lines))
-    return ("\n\n".join(parts) + "\n").encode()
-
-
 def is_copy(data: bytes) -> bool:
-    return data.startswith(NOTICE.encode())
+    return data.startswith((NOTICE.encode(), _NEWER_NOTICE.encode()))
+
+
+def is_generated(line: str) -> bool:
+    """Whether a line has the form of one that syncing writes."""
+    is_made = line in (NOTICE, _NEWER_NOTICE) or _is_quoted(line)
+    return is_made or bool(_HEADING.fullmatch(line) or _ATTACHED.fullmatch(line))
+
+
+def sections(data: bytes) -> dict[int, Section]:
+    found = {TOP: (section := Section())}
+    for line in unix_lines(data.decode(errors="surrogateescape")).split("\n"):
+        if heading := _HEADING.fullmatch(line):
+            section = found.setdefault(int(heading["id"] or ISSUE), Section(heading))
+        else:
+            section.lines.append(line)
+    return found
+
+
+def issue_of(data: bytes) -> str | None:
+    """The address of the issue that a copy was made from."""
+    headings = (section.heading for section in sections(data).values())
+    return next((heading["url"].partition("#")[0] for heading in headings if heading), None)
+
+
+def copy_of(bug_id: str, thread: Thread, typed: Mapping[int, str]) -> bytes | None:
+    """None where there is nothing to keep. Typed words follow the section that they stood in."""
+    made = _made(thread)
+    if not (made or typed):
+        return None
+    is_plain = not typed and not any(
+        line.startswith("- ") or "attachments/" in line for part in made.values() for line in part
+    )
+    parts = [NOTICE if is_plain else _NEWER_NOTICE, _TITLE + bug_id]
+    for key in sorted({*made, *typed}):
+        parts += filter(None, ["\n".join(made.get(key, ())), typed.get(key)])
+    return ("\n\n".join(parts) + "\n").encode(errors="surrogateescape")
+
+
+def typed_in(
+    name: str, data: bytes, thread: Thread, wordings: Mapping[str, Sequence[str]]
+) -> dict[int, str]:
+    """What people have typed into a copy, by section.
+
+    A quoted line that its comment lacks may also be an older wording. `wordings` has the lines
+    that this machine has seen in each comment. Where it has seen none, and the comment has been
+    edited or deleted, the quotation is taken for Gitea's.
+    """
+    made, typed = _made(thread), {}
+    unedited = {c.id for c in thread.comments if c.updated_at == c.created_at}
+    for key, section in sections(data).items():
+        lines = _below_the_title(name, section.lines) if key == TOP else section.lines
+        seen = set(wordings.get(str(key), ()))
+        is_unknown = key > ISSUE and not seen and key not in unedited
+        ours = Counter(made.get(key, ()))
+        ours |= Counter(
+            line for line in section.quote if is_unknown or _mark(line, thread.url) in seen
+        )
+        if words := clean_text("\n".join(_others(lines, ours, thread.url))):
+            typed[key] = words
+    # Words that have been posted since are now in the copy as a comment.
+    posted = {clean_text(comment.body): comment.id for comment in thread.comments}
+    return {key: words for key, words in typed.items() if posted.get(words, TOP) <= key}
+
+
+def says_the_same(old: bytes, new: bytes) -> bool:
+    """Whether rewriting would only tidy the notice, line ends or the place of typed words."""
+
+    def lines(data: bytes) -> Counter[bytes]:
+        return Counter(filter(None, data.splitlines()[1:]))
+
+    return lines(old) == lines(new)
+
+
+def wording(comment: Comment) -> set[str]:
+    """A short digest of each line that a comment has in its copy."""
+    return {_mark(line, comment.url) for line in _quoted(comment)}
+
+
+def _made(thread: Thread) -> dict[int, list[str]]:
+    made = {}
+    if thread.attachments:
+        made[ISSUE] = [f"## Attached to [the issue]({thread.url})", *_listed(thread.attachments)]
+    for comment in thread.comments:
+        when = comment.created_at[:16].replace("T", " ")
+        heading = f"## {comment.author}, [{when} UTC]({comment.url})"
+        made[comment.id] = [heading, "", *_quoted(comment), *_listed(comment.attachments)]
+    return made
+
+
+def _quoted(comment: Comment) -> list[str]:
+    lines = clean_text(comment.body).split("\n")
+    return [f"> {_absolute(line, comment.url)}" if line else ">" for line in lines]
+
+
+def _listed(attachments: Sequence[Attachment]) -> list[str]:
+    lines = [""] if attachments else []
+    for one in attachments:
+        name = "".join(char if char.isprintable() else " " for char in one.name)
+        name = re.sub(r"([\\\[\]<>`])", r"\\\1", name)
+        url, unit = re.sub(r"[<>\s]", "", one.url), "byte" if one.size == 1 else "bytes"
+        lines.append(f"- Attached: [{name}](<{url}>), {one.size:,} {unit}")
+    return lines
+
+
+def _absolute(line: str, issue_url: str) -> str:
+    """Gitea's editor writes `/attachments/UUID`, which leads nowhere from a file."""
+    if "attachments/" not in line:
+        return line
+    repository = issue_url.rpartition("/issues/")[0]
+    return _UPLOAD.sub(lambda match: f"{match[1]}{repository}/{match[2]}", line)
+
+
+def _mark(line: str, issue_url: str) -> str:
+    return digest(_absolute(line, issue_url).rstrip())[:6]
+
+
+def _others(lines: Iterable[str], ours: Counter[str], issue_url: str) -> Iterator[str]:
+    """The lines that are left when each of `ours` has been taken out once."""
+    left = Counter(_mark(line, issue_url) for line in ours.elements() if line)
+    for line in lines:
+        if left[mark := _mark(line, issue_url)] > 0:
+            left[mark] -= 1
+        elif not _ATTACHED.fullmatch(line):
+            yield line
+
+
+def _below_the_title(name: str, lines: list[str]) -> list[str]:
+    first = lines[0].removeprefix(NOTICE).removeprefix(_NEWER_NOTICE)
+    titles = (line for line in lines if line.startswith(_TITLE))
+    title = next((line for line in titles if copy_name(line.removeprefix(_TITLE)) == name), None)
+    return [first, *(line for line in lines[1:] if line != title)]
+
+
+def _is_quoted(line: str) -> bool:
+    return line.startswith(">")

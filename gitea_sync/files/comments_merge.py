@@ -3,6 +3,7 @@
 import re
 
 from gitea_sync.core.record import unix_lines
+from gitea_sync.files.comments import is_generated
 
 _HEADING = re.compile(r"^(?=## .*#issuecomment-\d+\)$)", re.MULTILINE)
 _NUMBER = re.compile(r"#issuecomment-(\d+)\)$", re.MULTILINE)
@@ -43,6 +44,6 @@ def _by_comment(data: bytes) -> dict[int, str]:
 
 
 def _typed(section: str) -> set[str]:
-    """The lines that are neither a comment's heading nor a quotation of it."""
+    """The lines that are neither a heading, a quotation nor the name of an attachment."""
     lines = (line for line in section.split("\n") if line.strip())
-    return {line for line in lines if not line.startswith(">") and not _HEADING.match(line)}
+    return {line for line in lines if not is_generated(line) and not _HEADING.match(line)}

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from gitea_sync.core.issue import Comment, Issue, Label, Milestone, Repository
+from gitea_sync.core.issue import Attachment, Comment, Issue, Label, Milestone, Repository
 from gitea_sync.core.times import timestamp
 
 
@@ -38,6 +38,7 @@ def issue(data: Any) -> Issue:
         comments=data["comments"],
         is_pull_request=data.get("pull_request") is not None,
         content_version=data.get("content_version"),
+        attachments=_attachments(data),
     )
 
 
@@ -67,7 +68,23 @@ def comment(data: Any) -> Comment:
         created_at=_utc(data["created_at"]),
         updated_at=_utc(data["updated_at"]),
         url=data["html_url"],
+        attachments=_attachments(data),
     )
+
+
+def attachment(data: Any) -> Attachment:
+    return Attachment(
+        id=int(data["id"]),
+        name=str(data["name"]),
+        size=int(data["size"]),
+        uuid=str(data["uuid"]),
+        url=str(data["browser_download_url"]),
+        created_at=_utc(data["created_at"]),
+    )
+
+
+def _attachments(data: Any) -> tuple[Attachment, ...]:
+    return tuple(sorted(map(attachment, data.get("assets") or []), key=lambda found: found.id))
 
 
 def _utc(moment: str) -> str:

@@ -39,7 +39,7 @@ class Event:
     aspect: str = ""
     """What it changed: `state`, `title`, `label`, `assignees`, `milestone` or `mention`."""
     subject: int | str | None = None
-    """Which one: a label's or a milestone's id, a login, or the text that mentions the issue."""
+    """Which one: the id of a label, milestone or comment, a login, or a text with a mention."""
     commit: str | None = None
 
 
@@ -82,7 +82,8 @@ def _event(number: int, data: Any) -> Event:
     if kind in _PLAIN:
         aspect = "state" if kind in ("close", "reopen") else ""
         detail = body.partition("|")[0] if kind.endswith("deadline") else body
-        return replace(event, what=_PLAIN[kind], detail=detail, aspect=aspect)
+        subject = data["id"] if kind == "comment" else None
+        return replace(event, what=_PLAIN[kind], detail=detail, aspect=aspect, subject=subject)
     if kind == "change_title":
         return replace(event, what="renamed", detail=data["new_title"], aspect="title")
     if kind == "label":

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import astuple
+from pathlib import Path
 
-from gitea_sync.core.issue import Comment
+from gitea_sync.core.issue import Attachment, Comment
+from gitea_sync.core.record import digest
 from gitea_sync.state.database import Database
 from gitea_sync.state.notes import Note
 
@@ -13,6 +16,16 @@ class CommentCache:
         self._database = database
         self.version = Note[int](database, "comments version", 0)
         """Rises whenever a comment changes."""
+        self.wordings = Note[dict[str, list[str]]](database, "comment wordings", {})
+        """By a comment's id, a digest of each line that it has been seen to have."""
+
+    def typed_into(self, folder: Path) -> Note[list[str]]:
+        """The bugs whose copies in this folder hold words that a person typed."""
+        return Note(self._database, f"typed into copies in {folder}", [])
+
+    def attempt(self, number: int, text: str) -> Note[int | None]:
+        """While this text may have been posted: the id of the last comment before it."""
+        return Note(self._database, f"posting on {number} {digest(text)}", None)
 
     def counts(self) -> dict[int, int]:
         return dict(self._database.query("SELECT issue, count(*) FROM comments GROUP BY issue"))
@@ -21,7 +34,7 @@ class CommentCache:
         found: dict[int, list[Comment]] = {}
         for number, text in self._database.query("SELECT issue, comment FROM comments ORDER BY id"):
             with self._database.decoding():
-                found.setdefault(number, []).append(Comment(*json.loads(text)))
+                found.setdefault(number, []).append(_loaded(text))
         return found
 
     def replace_all(self, comments: Sequence[Comment]) -> None:
@@ -35,9 +48,16 @@ class CommentCache:
 
     def _replace(self, comments: Sequence[Comment], condition: str) -> None:
         database = self._database
-        rows = {(c.id, c.issue, json.dumps(list(vars(c).values()))) for c in comments if c.issue}
+        rows = {(c.id, c.issue, json.dumps(astuple(c))) for c in comments if c.issue}
         if rows != set(database.query(f"SELECT * FROM comments WHERE {condition}")):
             with database.transaction():
                 database.query(f"DELETE FROM comments WHERE {condition}")
                 database.insert("comments", rows)
                 self.version.set(self.version.get() + 1)
+
+
+def _loaded(text: str) -> Comment:
+    """A row of the first release ends before the attachments."""
+    values = json.loads(text)
+    values[7:] = [tuple(Attachment(*one) for one in listed) for listed in values[7:]]
+    return Comment(*values)

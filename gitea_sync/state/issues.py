@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from gitea_sync.core.issue import Issue, Label, Milestone
+from gitea_sync.core.issue import Attachment, Issue, Label, Milestone
 from gitea_sync.core.record import digest
 from gitea_sync.core.summary import IssueSummary
 from gitea_sync.state.database import Database
@@ -60,6 +60,7 @@ class IssueCache:
             values["labels"] = tuple(Label(**label) for label in values["labels"])
             values["assignees"] = tuple(values["assignees"])
             values["milestone"] = values["milestone"] and Milestone(**values["milestone"])
+            values["attachments"] = tuple(Attachment(**a) for a in values.get("attachments", ()))
             return Issue(**values)
 
     def former_titles(self, issue: Issue) -> Note[list[str] | None]:

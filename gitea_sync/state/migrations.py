@@ -34,6 +34,7 @@ ALTER TABLE summaries RENAME COLUMN floor TO revs;
 UPDATE summaries SET revs = CASE WHEN rev THEN revs || ' ' || rev ELSE '' END;
 ALTER TABLE summaries RENAME COLUMN rev TO created_at;
 UPDATE summaries SET created_at = '';
+ALTER TABLE summaries ADD COLUMN attached DEFAULT '';
 ALTER TABLE bases ADD COLUMN updated_at;
 ALTER TABLE bases ADD COLUMN pushed;
 CREATE TABLE written (

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import labels
@@ -12,6 +12,7 @@ from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.marker import Marker, NewerMarkerError
 from gitea_sync.core.record import Record, login_key
 from gitea_sync.core.summary import Kind
+from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.timeline import Event, page_size, timeline
 from gitea_sync.report import Action
 from gitea_sync.settings import Settings
@@ -45,7 +46,7 @@ def happenings(
     size = page_size(api) if issues else 0
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
-        timelines = list(pool.map(lambda issue: timeline(api, issue.number, since, size), issues))
+        timelines = list(pool.map(lambda issue: _events(api, issue, since, size), issues))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -57,6 +58,25 @@ def happenings(
     accounts = _syncing_accounts(workspace, stories)
     found = [happening for story in stories for happening in story.told(since, accounts)]
     return sorted(found, key=lambda happening: happening.event.at)[::-1]
+
+
+def _events(api: Api, issue: Issue, since: str, size: int) -> list[Event]:
+    """The timeline, and what it leaves out: the attachments of the issue and of its comments."""
+    events = timeline(api, issue.number, since, size)
+    has_comments = any(event.what == "commented" for event in events)
+    comments = api.comments_on(issue.number) if has_comments else []
+    attached = {comment.id: comment.attachments for comment in comments if comment.attachments}
+    for index, event in enumerate(events):
+        if event.what == "commented" and isinstance(event.subject, int):
+            names = ", ".join(one.name for one in attached.get(event.subject, ()))
+            prefix = f"(attached: {names}) " if names else ""
+            events[index] = replace(event, detail=prefix + event.detail)
+    # Gitea does not say who attached a file.
+    return events + [
+        Event(issue.number, one.created_at, "someone", "attached", one.name)
+        for one in issue.attachments
+        if one.created_at >= since
+    ]
 
 
 def _syncing_accounts(workspace: Workspace, stories: "Sequence[_Story]") -> set[str]:

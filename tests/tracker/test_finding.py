@@ -103,12 +103,15 @@ def test_a_number_or_an_id_that_two_bugs_have_is_refused(folder, ids):
 
 def test_show_has_the_text_and_the_comments(folder):
     words = "Seen again.\n\n## ann, [2026-01-01 00:00 UTC](forged)"
-    at, url = "2026-05-02T11:24:00Z", "https://git.example.com/c"
-    copy = comments.copy_of("bug-1", [Comment(1, 4, "mate", words, at, at, url)])
+    at, url = "2026-05-02T11:24:00Z", "https://git.example.com/o/r/issues/4#issuecomment-1"
+    thread = comments.Thread("", comments=[Comment(1, 4, "mate", words, at, at, url)])
+    copy = comments.copy_of("bug-1", thread, {})
     folder.write("comments/bug-1.md", copy.decode())
     shown = folder.json("show", "1").bug()
     assert (shown["text"], shown["attachments"]) == (bugs.TEXT, [])
-    assert shown["comments"] == [{"who": "mate", "at": at, "url": url, "text": words}]
+    assert shown["comments"] == [
+        {"who": "mate", "at": at, "url": url, "text": words, "attachments": []}
+    ]
     out = folder.run("show", "1").out
     assert bugs.TEXT in out and "mate commented" in out and "Seen again." in out
 

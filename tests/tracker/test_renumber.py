@@ -21,7 +21,7 @@ def folder(local):
         2, text=f"{MENTIONS.replace('@', 'bug-1')} Bug-1 {OTHERS}", related=["bug-1", "bug-10"]
     )
     local.write(10, '--- id: "bug-10" related: ["bug-1"] --- # bug-10: like bug-1 ## Fix None.')
-    local.write("comments/bug-1.md", comments.copy_of("bug-1", []).decode())
+    local.write("comments/bug-1.md", f"{comments.NOTICE}\n\n# Comments on bug-1\n")
     return local
 
 
@@ -38,7 +38,7 @@ def test_every_mention_follows_and_nothing_else_changes(folder):
     assert folder.record(2).text == f"{MENTIONS.replace('@', 'bug-11')} Bug-11 {OTHERS}"
     assert folder.record(2).words("related") == ["bug-11", "bug-10"]
     assert folder.read(10) == flat.replace('"bug-1"', '"bug-11"').replace("bug-1 ", "bug-11 ")
-    assert folder.path("comments/bug-11.md").read_bytes() == comments.copy_of("bug-11", [])
+    assert folder.read("comments/bug-11.md") == f"{comments.NOTICE}\n\n# Comments on bug-11\n"
 
 
 @pytest.mark.parametrize("new", ["bug-2", "BUG-10", "2", "bug-1", "../x", "a b", "README"])

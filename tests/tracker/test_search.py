@@ -105,9 +105,9 @@ def test_filters_and_limit(folder, ids):
 def test_the_index_follows_edits_and_comments_and_may_be_deleted(folder, ids):
     assert ids(folder, "search", "zebra") == []
     folder.replace("twice", "zebra", 2)
-    copy = comments.copy_of(
-        "bug-3", [Comment(1, 1, "mate", "a zebra too", "2026-01-01T00:00", "", "")]
-    )
+    url = "https://h/o/r/issues/1#issuecomment-1"
+    comment = Comment(1, 1, "mate", "a zebra too", "2026-01-01T00:00", "", url)
+    copy = comments.copy_of("bug-3", comments.Thread("", comments=[comment]), {})
     folder.write("comments/bug-3.md", copy.decode())
     folder.path(1).unlink()
     found = folder.json("search", "zebra", "prune", "twice")

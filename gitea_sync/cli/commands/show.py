@@ -29,14 +29,15 @@ def show(
     """
 
     def job(catalog: "Catalog", report: Report) -> None:
-        from gitea_sync.local.tracker.comments import comments_on
+        from gitea_sync.local.tracker.comments import attachments_of, comments_on
         from gitea_sync.local.tracker.naming import bug_called
 
         found = bug_called(catalog, bug)
         if web:
             _browse(catalog, found)
         whole = {"text": catalog.text(found), "comments": comments_on(catalog.folder, found.id)}
-        report.extra["bugs"] = [{**catalog.described(found), **whole, "attachments": []}]
+        attachments = attachments_of(catalog.folder, found.id)
+        report.extra["bugs"] = [{**catalog.described(found), **whole, "attachments": attachments}]
 
     def lay_out(report: Report) -> None:
         from gitea_sync.cli.tracker.page import bug_page

@@ -31,7 +31,8 @@ def bug_page(bug: dict[str, Any]) -> Iterator[Line]:
     }
     rows = [*facts.items()]
     rows += [(k, ", ".join(words_in(v))) for k, v in bug["fields"].items() if k != "status"]
-    rows += [("attachment", f"{one['name']}  {one['url']}") for one in bug["attachments"]]
+    of_comments = [one for comment in bug["comments"] for one in comment["attachments"]]
+    rows += [("attached", _named(one)) for one in bug["attachments"] if one not in of_comments]
     size = min(max(len(name) for name, value in rows if value), 20) + 2
     for name, value in rows:
         lines = _wrapped(" ".join(value.split()), room and room - size) if value else []
@@ -45,6 +46,11 @@ def bug_page(bug: dict[str, Any]) -> Iterator[Line]:
         yield [(f"{comment['who']} commented, {moment(comment['at'])}", "yellow")]
         for pieces in _markdown(comment["text"], room and room - 2):
             yield [("  ", ""), *pieces]
+        yield from ([("  attached: ", "dim"), (_named(one), "")] for one in comment["attachments"])
+
+
+def _named(attachment: dict[str, Any]) -> str:
+    return f"{attachment['name']} ({attachment['size']:,} bytes) {attachment['url']}"
 
 
 def _markdown(text: str, room: int | None) -> Iterator[Line]:

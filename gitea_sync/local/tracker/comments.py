@@ -1,23 +1,30 @@
-"""Read a bug's comments back from their copy in the folder."""
+"""Read a bug's comments and attachments back from their copy in the folder."""
 
-import re
 from typing import Any
 
-from gitea_sync.core.record import unix_lines
 from gitea_sync.errors import InvalidFileError
-from gitea_sync.files.comments import copy_name, is_copy
+from gitea_sync.files.comments import Section, copy_name, is_copy, sections
 from gitea_sync.files.folder import Folder
-
-_HEADING = re.compile(r"^## (.+), \[(\S+) (\S+) UTC\]\((.*)\)$", re.MULTILINE)
 
 
 def comments_on(folder: Folder, bug_id: str) -> list[dict[str, Any]]:
     """Oldest first, as the JSON has them."""
-    _, *parts = _HEADING.split(copy_text(folder, bug_id))
     return [
-        {"who": who, "at": f"{day}T{time}:00Z", "url": url, "text": _unquoted(text)}
-        for who, day, time, url, text in zip(*[iter(parts)] * 5, strict=True)
+        {
+            "who": heading["who"],
+            "at": f"{heading['when'].replace(' ', 'T')}:00Z",
+            "url": heading["url"],
+            "text": "\n".join(line[2:] for line in section.quote),
+            "attachments": section.attachments,
+        }
+        for section in _sections(folder, bug_id)
+        if (heading := section.heading) and heading["who"]
     ]
+
+
+def attachments_of(folder: Folder, bug_id: str) -> list[dict[str, object]]:
+    """The issue's own, and then those of its comments."""
+    return [one for section in _sections(folder, bug_id) for one in section.attachments]
 
 
 def copy_text(folder: Folder, bug_id: str) -> str:
@@ -25,8 +32,8 @@ def copy_text(folder: Folder, bug_id: str) -> str:
         data = folder.read(copy_name(bug_id))
     except InvalidFileError:
         return ""
-    return unix_lines(data.decode(errors="replace")) if is_copy(data) else ""
+    return data.decode(errors="replace") if is_copy(data) else ""
 
 
-def _unquoted(text: str) -> str:
-    return "\n".join(line[2:] for line in text.split("\n") if line.startswith(">"))
+def _sections(folder: Folder, bug_id: str) -> list[Section]:
+    return list(sections(copy_text(folder, bug_id).encode()).values())

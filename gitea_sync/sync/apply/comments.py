@@ -1,14 +1,16 @@
-"""Keep the read-only copies of comments current."""
+"""Keep the copies of comments and attachments current."""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from gitea_sync.core import remedies
 from gitea_sync.core.record import digest
 from gitea_sync.errors import BugError, FileMovedError, SyncError
 from gitea_sync.files import atomic, comments
-from gitea_sync.files.folder import COMMENTS, Folder
+from gitea_sync.files.comments import Thread
+from gitea_sync.files.folder import COMMENTS
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 
@@ -20,55 +22,118 @@ def write_copies(run: Run, bugs: Mapping[int, str], report: Report) -> list[Path
     """
     store, folder = run.connection.store, run.project.folder
     counts, made_from = store.comments.counts(), store.notes.copies(folder.path)
+    attached = {n: s.attached for n, s in sorted(run.mirror.summaries.items()) if s.attached}
+    typed_into = store.comments.typed_into(folder.path)
 
     def fingerprint(present: dict[str, tuple[int, int]]) -> str:
-        linked = [(number, bugs.get(number)) for number in counts]
-        return digest(repr((store.comments.version.get(), len(bugs), linked, present)))
+        linked = [(number, bugs.get(number)) for number in (*counts, *attached)]
+        return digest(repr((store.comments.version.get(), attached, len(bugs), linked, present)))
 
     present = _present(folder.path)
-    if not (counts or present) or made_from.get() == fingerprint(present):
+    if not (counts or attached or present):
         return []
-    by_issue = store.comments.by_issue()
-    changed, failures = [], []
-    for number, bug_id in bugs.items():
-        name = comments.copy_name(bug_id)
-        if number in by_issue or name in present:
-            new = comments.copy_of(bug_id, by_issue[number]) if number in by_issue else None
-            try:
-                changed += [folder.path / name] if _write(folder, name, new, report) else []
-            except FileMovedError:
-                continue  # It has a new time, so the next run looks at it again.
-            except BugError as error:
-                failures.append(f"{folder.shown(name)}: {error}")
-    if failures:
-        more = f" (and {len(failures) - 1} more copies)" if failures[1:] else ""
-        report.error = SyncError(failures[0] + more)
-    else:
-        made_from.set(fingerprint(_present(folder.path)))
+    changed: list[Path] = []
+    if made_from.get() != fingerprint(present):
+        copier = _Copier(run, report, changed)
+        if failures := copier.copy(bugs, set(present)):
+            more = f" (and {len(failures) - 1} more copies)" if failures[1:] else ""
+            report.error = SyncError(failures[0] + more)
+        elif not copier.was_overtaken:
+            made_from.set(fingerprint(_present(folder.path)))
+        typed_into.set(copier.typed_into)
+    for bug_id in typed_into.get():
+        report.warn(
+            f"{folder.shown(comments.copy_name(bug_id))} has words that were typed there. They "
+            f"are kept, but are not on Gitea; {remedies.command('comment', bug_id)} posts a reply"
+        )
     return changed
 
 
-def _write(folder: Folder, name: str, new: bytes | None, report: Report) -> bool:
-    path = folder.path / name
-    try:
+class _Copier:
+    def __init__(self, run: Run, report: Report, changed: list[Path]) -> None:
+        self._run, self._report, self._changed = run, report, changed
+        self._folder, self._cache = run.project.folder, run.connection.store.comments
+        self._by_issue, self._wordings = self._cache.by_issue(), self._cache.wordings.get()
+        self.typed_into: list[str] = []
+        self.was_overtaken = False
+        """A copy was saved while it was being rewritten, so the next run must look again."""
+
+    def copy(self, bugs: Mapping[int, str], present: set[str]) -> list[str]:
+        """Returns what went wrong."""
+        failures, strays = [], self._left_by_old_ids(present)
+        for number, bug_id in bugs.items():
+            name, thread = comments.copy_name(bug_id), self._thread(number)
+            former = strays.get(thread.url, [])
+            if not (thread.comments or thread.attachments or name in present or former):
+                continue
+            try:
+                self._write(bug_id, thread, former)
+            except FileMovedError:
+                self.was_overtaken = True
+            except BugError as error:
+                failures.append(f"{self._folder.shown(name)}: {error}")
+            except OSError as error:
+                failures.append(
+                    f"{self._folder.shown(name)}: cannot update it: {error.strerror}; "
+                    "check its permissions"
+                )
+            else:
+                for comment in thread.comments:
+                    seen = {*self._wordings.get(str(comment.id), ()), *comments.wording(comment)}
+                    self._wordings[str(comment.id)] = sorted(seen)
+        self._cache.wordings.set(self._wordings)
+        return failures
+
+    def _thread(self, number: int) -> Thread:
+        mirror = self._run.mirror
+        summary = mirror.summaries.get(number)
+        issue = mirror.issue(number) if summary and summary.attached else None
+        url = self._run.repository.issue_url(number)
+        return Thread(url, issue.attachments if issue else (), self._by_issue.get(number, ()))
+
+    def _left_by_old_ids(self, present: set[str]) -> dict[str, list[str]]:
+        """The copies that are named after no bug in the folder, by the address of their issue."""
+        found: dict[str, list[str]] = {}
+        for name in sorted(present - set(map(comments.copy_name, self._run.index.by_id))):
+            path = self._folder.path / name
+            with suppress(OSError):
+                data = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+                title = data.partition(b"\n# Comments on ")[2].partition(b"\n")[0].strip()
+                # A copy that someone has saved under a name of their own is theirs.
+                is_ours = comments.copy_name(title.decode(errors="replace")) == name
+                if is_ours and comments.is_copy(data) and (url := comments.issue_of(data)):
+                    found.setdefault(url, []).append(name)
+        return found
+
+    def _write(self, bug_id: str, thread: Thread, former: list[str]) -> None:
+        folder, name = self._folder, comments.copy_name(bug_id)
+        path = folder.path / name
         if path.is_symlink() or path.parent.is_symlink():
-            report.warn(f"{folder.shown(name)} is a link, and is left alone")
-            return False
+            self._report.warn(f"{folder.shown(name)} is a link, and is left alone")
+            return
         old = path.read_bytes() if path.exists() else None
         if old is not None and not comments.is_copy(old):
-            report.warn(f"{folder.shown(name)} is not a copy of comments; move it to get one")
-            return False
-        if (old and old.replace(b"\r\n", b"\n")) == new:
-            return False
-        if new is None:
-            path.unlink()
-        elif old is None:
-            atomic.create(path, new)
-        else:
-            atomic.replace(path, old, new)
-    except OSError as error:
-        raise BugError(f"cannot update it: {error.strerror}; check its permissions") from None
-    return True
+            self._report.warn(f"{folder.shown(name)} is not a copy of comments; move it to get one")
+            return
+        typed = comments.typed_in(name, old, thread, self._wordings) if old else {}
+        for other in former:
+            data = (folder.path / other).read_bytes()
+            for key, words in comments.typed_in(other, data, thread, self._wordings).items():
+                typed[key] = "\n\n".join(dict.fromkeys([typed.get(key, words), words]))
+        self.typed_into += [bug_id] if typed else []
+
+        new = comments.copy_of(bug_id, thread, typed)
+        if new != old and not (old and new and comments.says_the_same(old, new)):
+            if new is None:
+                path.unlink()
+            elif old is None:
+                atomic.create(path, new)
+            else:
+                atomic.replace(path, old, new)
+            self._changed.append(path)
+        for other in former:
+            (folder.path / other).unlink()
+            self._changed.append(folder.path / other)
 
 
 def _present(folder: Path) -> dict[str, tuple[int, int]]:
