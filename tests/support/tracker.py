@@ -67,3 +67,17 @@ class Tracker:
 
     def comment(self, number, words):
         return self.call("POST", f"/issues/{number}/comments", {"body": words})["id"]
+
+    def attach(self, number, name, data, comment=None):
+        """On the real Gitea only."""
+        owner = f"comments/{comment}" if comment else number
+        response = self.gitea.admin.post(
+            f"/repos/{self.repo}/issues/{owner}/assets",
+            params={"name": name},
+            files={"attachment": ("upload.log", data)},
+            headers={"Sudo": "mate"},
+        )
+        return response.raise_for_status().json()
+
+    def comments(self, number):
+        return self.call("GET", f"/issues/{number}/comments")

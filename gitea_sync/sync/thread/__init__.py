@@ -1,0 +1,1 @@
+"""What a person does on one issue right now: reply, attach files and download them."""
