@@ -6,7 +6,8 @@ import os
 import re
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -147,6 +148,18 @@ class Client:
             return self._attempt(request, repeatable)
         except _TransientError as first:
             return self._retry(request, repeatable, first)
+
+    @contextmanager
+    def stream(
+        self, method: str, url: str, *, anonymous: bool = False, **parts: Any
+    ) -> Iterator[httpx.Response]:
+        """One exchange of any size and duration. It is not retried, and no redirect is followed."""
+        headers = {} if anonymous else {"Authorization": self._authorization}
+        with self._http.stream(method, url, headers=headers, **parts) as response:
+            log.debug(
+                "%s %s -> %s", method, response.url.copy_with(query=None), response.status_code
+            )
+            yield response
 
     def pause(self, attempt: int) -> None:
         """Wait before looking at what became of an uncertain write."""
