@@ -3,16 +3,16 @@
 import html
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
-from itertools import count
+from datetime import datetime, timedelta
 from typing import Any
 
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.failures import not_the_api
-from gitea_sync.gitea.paging import PAGE_SIZE
+from gitea_sync.gitea.paging import pages
 
 _CLOSING_SECONDS = 5
 _PLAIN = {
@@ -43,26 +43,12 @@ class Event:
     commit: str | None = None
 
 
-def page_size(api: Api) -> int:
-    """A server may cap pages below what is asked, and then a short page would not be the last."""
-    response = api.client.send("GET", "/settings/api")
-    try:
-        return max(1, min(PAGE_SIZE, int(response.json()["max_response_items"])))
-    except (ValueError, LookupError, TypeError):
-        return PAGE_SIZE
-
-
-def timeline(api: Api, number: int, since: str, size: int = PAGE_SIZE) -> list[Event]:
+def timeline(api: Api, number: int, since: str) -> list[Event]:
     """Oldest first. This route's total counts only its own page, so it cannot tell the end."""
-    found: dict[int, Any] = {}
     path = f"/repos/{api.repo}/issues/{number}/timeline"
     try:
-        for page in count(1):
-            items = api.client.get(path, {"since": since, "page": page, "limit": size}).data or []
-            before = len(found)
-            found |= {item["id"]: item for item in items if item}
-            if len(items) < size or len(found) == before:
-                break
+        walk = pages(api.client, path, {"since": since}, counted=False)
+        found = {item["id"]: item for page in walk for item in page}
         events = [_event(number, found[key]) for key in sorted(found)]
     except RequestError:
         # For an issue that was deleted a moment ago, some versions answer 500.
@@ -73,6 +59,12 @@ def timeline(api: Api, number: int, since: str, size: int = PAGE_SIZE) -> list[E
         raise not_the_api(api.client.url) from None
     # `since` also finds an old comment that was edited.
     return [event for event in _with_closing_commits(events) if event.at >= since]
+
+
+def last_close(api: Api, issue: Issue) -> Event | None:
+    since = datetime.fromisoformat(issue.closed_at) - timedelta(seconds=2 * _CLOSING_SECONDS)
+    events = timeline(api, issue.number, timestamp(since))
+    return next((event for event in reversed(events) if event.what == "closed"), None)
 
 
 def _event(number: int, data: Any) -> Event:

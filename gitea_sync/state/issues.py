@@ -66,6 +66,10 @@ class IssueCache:
     def former_titles(self, issue: Issue) -> Note[list[str] | None]:
         return Note(self._database, f"answer titles {issue.number} {digest(issue.title)}", None)
 
+    def closing_commit(self, issue: Issue) -> Note[str | None]:
+        """Its id and subject, if a run here has pulled a close that a commit caused."""
+        return Note(self._database, f"closing commit {issue.number} {issue.closed_at}", None)
+
     def put(self, issues: Iterable[Issue], summaries: Iterable[IssueSummary]) -> None:
         self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])
         self._database.insert("summaries", summaries)

@@ -13,7 +13,7 @@ from gitea_sync.core.marker import Marker, NewerMarkerError
 from gitea_sync.core.record import Record, login_key
 from gitea_sync.core.summary import Kind
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.timeline import Event, page_size, timeline
+from gitea_sync.gitea.timeline import Event, timeline
 from gitea_sync.report import Action
 from gitea_sync.settings import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun
@@ -43,10 +43,9 @@ def happenings(
         issues = list({i.number: i for page in api.issues(since) for i in page}.values())
     else:
         issues = [issue for issue in map(api.issue, numbers) if issue]
-    size = page_size(api) if issues else 0
     pool = ThreadPoolExecutor(_AT_ONCE)
     try:
-        timelines = list(pool.map(lambda issue: _events(api, issue, since, size), issues))
+        timelines = list(pool.map(lambda issue: _events(api, issue, since), issues))
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -60,9 +59,9 @@ def happenings(
     return sorted(found, key=lambda happening: happening.event.at)[::-1]
 
 
-def _events(api: Api, issue: Issue, since: str, size: int) -> list[Event]:
+def _events(api: Api, issue: Issue, since: str) -> list[Event]:
     """The timeline, and what it leaves out: the attachments of the issue and of its comments."""
-    events = timeline(api, issue.number, since, size)
+    events = timeline(api, issue.number, since)
     has_comments = any(event.what == "commented" for event in events)
     comments = api.comments_on(issue.number) if has_comments else []
     attached = {comment.id: comment.attachments for comment in comments if comment.attachments}

@@ -38,6 +38,7 @@ def show(
         whole = {"text": catalog.text(found), "comments": comments_on(catalog.folder, found.id)}
         attachments = attachments_of(catalog.folder, found.id)
         report.extra["bugs"] = [{**catalog.described(found), **whole, "attachments": attachments}]
+        report.extra["bugs"][0]["closing_commit"] = _closing_commit(catalog, found)
 
     def lay_out(report: Report) -> None:
         from gitea_sync.cli.tracker.page import bug_page
@@ -46,6 +47,20 @@ def show(
         terminal.page([[(found["url"], "")]] if web else bug_page(found))
 
     on_the_files("show", common, job, lay_out)
+
+
+def _closing_commit(catalog: "Catalog", bug: "Bug") -> str | None:
+    from contextlib import closing, suppress
+
+    from gitea_sync.state.paths import state_path
+    from gitea_sync.state.store import Store
+
+    path = state_path(catalog.project.settings.url, catalog.project.settings.repo)
+    if bug.issue and catalog.is_closed(bug) and path.exists():
+        with suppress(SyncError, OSError), closing(Store(path)) as store:
+            issue = store.issues.issue(bug.issue)
+            return store.issues.closing_commit(issue).get() if issue else None
+    return None
 
 
 def _browse(catalog: "Catalog", bug: "Bug") -> None:

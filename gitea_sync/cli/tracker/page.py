@@ -28,6 +28,7 @@ def bug_page(bug: dict[str, Any]) -> Iterator[Line]:
         "status": f"{status} ({state})" if status else state,
         "file": bug["path"],
         "issue": link,
+        "closed by": f"commit {bug['closing_commit']}" if bug["closing_commit"] else "",
     }
     rows = [*facts.items()]
     rows += [(k, ", ".join(words_in(v))) for k, v in bug["fields"].items() if k != "status"]

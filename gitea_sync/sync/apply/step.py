@@ -1,6 +1,7 @@
 """Apply one step: plan it again from fresh reads, then write its log entry, issue and file."""
 
 from gitea_sync.core import writes
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.prose import prose_blocks
 from gitea_sync.core.reading import as_it_stands
@@ -17,6 +18,7 @@ from gitea_sync.errors import (
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced, with_private
+from gitea_sync.gitea.timeline import last_close
 from gitea_sync.report import Action, Entry
 from gitea_sync.state.runlog import LoggedChange
 from gitea_sync.sync.apply.file import FileWriter
@@ -171,7 +173,7 @@ class _Job:
         if landed.refusal:
             raise BugError(landed.refusal)
         if step.changes_file and landed.issue.closed:
-            self._name_closer(step)
+            self._name_closer(step, landed.issue)
         return step.action is not Action.PUSHED or landed.issue != step.pairing.issue
 
     def _log_overwritten(self, step: Update) -> None:
@@ -235,13 +237,17 @@ class _Job:
         self.entry.issue = landed.issue.number
         self.entry.url = self._run.repository.issue_url(landed.issue.number)
 
-    def _name_closer(self, step: Update) -> None:
+    def _name_closer(self, step: Update, issue: Issue) -> None:
         if not self._run.rules.vocabulary.is_closed(step.verdict.local.status):
             try:
-                closer = self._api.closer(step.number)
+                close = last_close(self._api, issue)
             except BugError:
                 return  # The close is pulled; only its author stays unnamed.
-            self.entry.message = f"closed by {closer}" if closer else ""
+            if close:
+                commit = f" with commit {close.detail}" if close.commit else ""
+                self.entry.message = f"closed by {close.who}{commit}"
+                if close.commit:
+                    self._store.issues.closing_commit(issue).set(close.detail)
 
 
 def _issues_written(step: Create | Update) -> set[int]:
