@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from dev.demo import SEEDS
-from gitea_sync.core import body, differences, layout, prose, screen, spellings, textmerge
+from gitea_sync.core import body, differences, layout, prose, relink, screen, spellings, textmerge
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import NewerMarkerError
 from gitea_sync.core.record import Record, clean_text, digest
 from gitea_sync.core.status import Vocabulary
+from gitea_sync.core.targets import Targets
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
 from gitea_sync.files.repair import repaired
@@ -47,7 +49,8 @@ _MARKUP = [
     b"\n", b"\n\n", b" ", b"    ", b"\t", b"> ", b">", b"- ", b"1. ", b"# ", b"===", b"---", b"```",
     b"~~~", b"`", b"|", b"|-", b"<", b"<a>", b"</a>", b"<b>", b"<x ", b"<!--", b"-->", b"<?", b"[",
     b"]", b"(", b")", b"[a]: ", b'"', b"\\", b"#1 0x5", b"#", b"1", b"[x] ", b"bug-7", b"/", b".",
-    b"a", b"@", b"http://", b"&#060;", b"](<", b"\0", b"\xe2\x80\xa8",
+    b"a", b"@", b"http://", b"&#060;", b"](<", b"\0", b"\xe2\x80\xa8", b"[[", b"]]", b"](a",
+    b"![", b"<img src=", b"<code", b"?gs=9-0a1bw-",
 ]  # fmt: skip
 _MARKER = (
     b'{"id":"bug-1","path":"bug-1.md","rev":3,"title":"t","fields":{"status":"partial","tags":["a"]'
@@ -102,9 +105,23 @@ def try_screen(data: bytes) -> str:
     return "held" if screen.conflict_marker(record.text) or found else "passed"
 
 
+class _EveryFile:
+    def issue_at(self, path: str) -> None:
+        return None
+
+    def address(self, path: str, *, embedded: bool) -> str:
+        return f"http://h/o/r/src/branch/main/{quote(path, errors='replace')}"
+
+    def called(self, name: str) -> None:
+        return None
+
+
 def try_prose(data: bytes) -> str:
     text = _text(data)
     prose.people_mentioned(text)
+    sent, made = relink.relinked(text, Targets("bugs/a.md", _LINKS, _EveryFile()))
+    assert relink.unlinked(sent, made) == text
+    relink.unlinked(text, None)
     shown = prose.decorate(text, _LINKS)
     # Only a text that has our own spellings already may have to be sent as it is.
     assert shown is not None or any(sign in text for sign in ("&#060;", "<span>#", "](<"))

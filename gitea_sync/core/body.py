@@ -12,6 +12,7 @@ from gitea_sync.core import marker as markers
 from gitea_sync.core import markerline
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.record import clean_text, digest, unix_lines
+from gitea_sync.core.relink import unlinked
 
 _SEAL = re.compile(r"<!--gs:([0-9a-f]{4})-->")
 _TWIN = re.compile(r"\A<!-- gitea-sync twin of (\d{1,15}) -->")
@@ -21,11 +22,13 @@ _TWIN = re.compile(r"\A<!-- gitea-sync twin of (\d{1,15}) -->")
 class Body:
     marker: Marker | None
     text: str
+    """Its relative links are spelled as in the file again."""
     generated: tuple[str, ...]
 
 
 def assemble(marker: Marker, header: Sequence[str], text: str, footer: Sequence[str]) -> str:
     """`header` and `footer` are paragraphs, of one line or several."""
+    header = [markerline.GUARD, *header] if marker.version > 1 else header
     # A seal quoted in the text gains a colon, so that it is not taken for one of ours.
     parts = [*map(_sealed, header), text.replace("<!--gs:", "<!--gs::"), *map(_sealed, footer)]
     return "\n\n".join(filter(None, [markers.encode(marker), *parts]))
@@ -52,7 +55,10 @@ def split(body: str) -> Body:
         if line or not (dropped and kept and not kept[-1]):
             kept.append(line)
             dropped = False
-    return Body(marker, clean_text("\n".join(kept)), tuple(generated))
+    text = clean_text("\n".join(kept))
+    if marker or generated:
+        text = unlinked(text, marker.addresses if marker else None)
+    return Body(marker, text, tuple(generated))
 
 
 def twin_notice(winner: int) -> str:

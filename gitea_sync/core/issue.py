@@ -17,6 +17,8 @@ class Repository:
     writable: bool
     empty: bool
     default_branch: str
+    pushed: str = ""
+    """It changes whenever commits are pushed, to any branch."""
 
     def issue_url(self, number: int) -> str:
         return f"{self.url}/issues/{number}"

@@ -9,25 +9,32 @@ from gitea_sync.core import sidebar
 from gitea_sync.core.record import Record, Value
 from gitea_sync.core.spellings import link
 from gitea_sync.core.status import Vocabulary
+from gitea_sync.core.targets import Targets
 
 _NOTE_LENGTH = 300
 _RELATED_SHOWN = 12
 _FOOTER_LENGTH = 100_000
+_LINKED_ITEMS = 200
+_NOWHERE = Targets()
+_LINK = re.compile(r"!?\[\[([^\[\]]+)\]\]|!?\[([^\[\]]+)\]\([^()]+\)")
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]++`(?!`))")
 _ESCAPES = {ord(char): f"&#{ord(char)};" for char in "\\`[]<&$"}
 _SOURCE = re.compile(r"<sub>Synced from (?:<a [^>]*>)?([^<]+)")
 
 
-def header(record: Record, vocabulary: Vocabulary, links: Mapping[str, str]) -> list[str]:
-    lines = [_status_line(record, vocabulary), _facts_line(record, links)]
+def header(
+    record: Record, vocabulary: Vocabulary, links: Mapping[str, str], targets: Targets | None = None
+) -> list[str]:
+    targets = targets or Targets(links=links)
+    lines = [_status_line(record, vocabulary, targets), _facts_line(record, targets)]
     return [line for line in lines if line]
 
 
-def footer(record: Record, path: str, url: str | None) -> list[str]:
+def footer(record: Record, path: str, url: str | None, targets: Targets = _NOWHERE) -> list[str]:
     rows, room = [], _FOOTER_LENGTH
     for name, value in record.fields.items():
         if value and name not in sidebar.NAMES:
-            row = f"<li><b>{_html(name)}</b>: {_cell(value)}</li>"
+            row = f"<li><b>{_html(name)}</b>: {_cell(name, value, targets)}</li>"
             if (room := room - len(row)) < 0:
                 rows.append("<li>The other fields are too long to show. They are in the file.</li>")
                 break
@@ -44,7 +51,7 @@ def source_path(generated: Sequence[str]) -> str | None:
     return next(paths, None)
 
 
-def _status_line(record: Record, vocabulary: Vocabulary) -> str:
+def _status_line(record: Record, vocabulary: Vocabulary, targets: Targets) -> str:
     status, note = _one_line(record.status), _one_line(record.word("status_note"))
     if not note and vocabulary.is_default(status):
         return ""
@@ -54,11 +61,14 @@ def _status_line(record: Record, vocabulary: Vocabulary) -> str:
         line += f" ({_day(updated)})"
     if len(note) > _NOTE_LENGTH:
         note = note[:_NOTE_LENGTH] + "\u2026"
-    return f"{line}: {_markdown(note)}" if note else line
+    return f"{line}: {_with_links(note, targets)}" if note else line
 
 
-def _facts_line(record: Record, links: Mapping[str, str]) -> str:
+def _facts_line(record: Record, targets: Targets) -> str:
     facts = []
+    if originals := record.words("duplicate_of")[:_RELATED_SHOWN]:
+        names = [_linked("duplicate_of", name, targets) for name in originals]
+        facts.append(f"Duplicate of {', '.join(names)}")
     first, last = _day(record.word("timestamp")), _day(record.word("last_seen"))
     if first:
         facts.append(f"First seen {first}")
@@ -67,14 +77,31 @@ def _facts_line(record: Record, links: Mapping[str, str]) -> str:
     if (times := record.word("occurrences")) not in ("", "0", "1"):
         facts.append(f"seen {_markdown(times)} times")
     if related := record.words("related"):
-        names = [
-            link(_markdown(name), links[name]) if name in links else _markdown(name)
-            for name in related[:_RELATED_SHOWN]
-        ]
+        names = [_linked("related", name, targets) for name in related[:_RELATED_SHOWN]]
         more = len(related) - len(names)
         facts.append(f"Related: {', '.join(names)}" + (f" and {more} more" if more else ""))
     line = " \u00b7 ".join(facts)
     return line[:1].upper() + line[1:]
+
+
+def _linked(name: str, word: str, targets: Targets) -> str:
+    if not (url := targets.of_value(name, word)):
+        return _markdown(word)
+    whole = _LINK.fullmatch(word)
+    return link(_markdown(whole[2] or whole[1].rpartition("|")[2] if whole else word), url)
+
+
+def _with_links(note: str, targets: Targets) -> str:
+    """Of all that a note could mark up, only code spans and links into the repository work."""
+    pieces, done = [], 0
+    for match in _LINK.finditer(note):
+        if note.count("`", 0, match.start()) % 2 == 0:
+            before = note[done : match.start()]
+            # An exclamation mark before the link would make it an image.
+            shown = _markdown(f"x{before}x")[1:-1].replace("!", "&#33;")
+            pieces += [shown, _linked("status_note", match[0], targets)]
+            done = match.end()
+    return "".join([*pieces, _markdown(f"x{note[done:]}")[1:]])
 
 
 def _day(moment: str) -> str:
@@ -98,7 +125,12 @@ def _html(words: str) -> str:
     return html.escape(_one_line(words), quote=False)
 
 
-def _cell(value: Value) -> str:
+def _cell(name: str, value: Value, targets: Targets) -> str:
     items = value if isinstance(value, list) else [value]
     texts = (i if isinstance(i, str) else json.dumps(i, ensure_ascii=False) for i in items)
-    return ", ".join(f"<code>{_html(text)}</code>" for text in texts)
+    cells = []
+    for index, text in enumerate(texts):
+        url = targets.of_value(name, text) if index < _LINKED_ITEMS else None
+        cell = f"<code>{_html(text)}</code>"
+        cells.append(f'<a href="{html.escape(url)}">{cell}</a>' if url else cell)
+    return ", ".join(cells)

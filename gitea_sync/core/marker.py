@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,7 +20,8 @@ from gitea_sync.core.record import (
 )
 from gitea_sync.core.snapshot import Snapshot
 
-VERSION = 1
+VERSION = 2
+"""The newest that can be read. A marker is written in the oldest that is right for it."""
 MAX_DEPTH = untrusted.MAX_DEPTH
 MAX_ACCEPTED = 16
 MAX_REVS = 32
@@ -107,6 +108,15 @@ class Marker:
     """The text was sent without links or escapes."""
     spelled: Mapping[str, int] | None = None
     """The tally of the links and escapes that were sent. The first release kept none."""
+    addresses: Mapping[str, int] = field(default_factory=dict)
+    """The tally of the addresses that were sent in place of relative links."""
+    old_note: bool = False
+    """The note was written for a status that people have since changed on Gitea."""
+
+    @property
+    def version(self) -> int:
+        """The first release refuses version 2, and would pull its addresses into the file."""
+        return 2 if self.addresses else 1
 
     @cached_property
     def hashes(self) -> frozenset[str]:
@@ -151,11 +161,13 @@ def encode(marker: Marker) -> str:
         "apart": lineage.unrelated,
         "revs": lineage.revs,
         "spelled": marker.spelled,
+        "addresses": marker.addresses,
+        "old_note": marker.old_note,
     }
     data |= {name: value for name, value in optional.items() if value}
     payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     payload = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", payload)[:-1]
-    return f'<!-- gitea-sync v{VERSION} {payload},"sum":"{digest(payload)}"}} -->'
+    return f'<!-- gitea-sync v{marker.version} {payload},"sum":"{digest(payload)}"}} -->'
 
 
 def decode(payload: str) -> Marker | None:
@@ -194,7 +206,10 @@ def _validated(data: Any) -> Marker:
         unrelated=tuple(map(untrusted.number, data.get("apart", []))),
         revs=tuple(map(untrusted.number, data.get("revs", [])[-MAX_REVS:])),
     )
-    spelled = {key: untrusted.number(count) for key, count in data.get("spelled", {}).items()}
+    spelled, addresses = (
+        {untrusted.text(key): untrusted.number(count) for key, count in data.get(name, {}).items()}
+        for name in ("spelled", "addresses")
+    )
     scoped = untrusted.texts(data["scoped"])
     if not (title and lineage.id and all(map(is_field, scoped))):
         raise ValueError("a marker needs a title and an id, and scopes that are fields")
@@ -213,4 +228,6 @@ def _validated(data: Any) -> Marker:
         bare=data.get("bare") is True,
         verbatim=data.get("verbatim") is True,
         spelled=spelled if lineage.revs else None,
+        addresses=addresses,
+        old_note=data.get("old_note") is True,
     )

@@ -7,12 +7,14 @@ from gitea_sync.core.marker import VERSION, Marker, NewerMarkerError, decode
 _START = re.compile(r"<!--\s*gitea-sync v(\d{1,4})\b")
 _REMAINS = re.compile(r'"sum":"[0-9a-f]{12}"\} ?-->')
 _FENCE = re.compile(r" {0,3}(```|~~~)")
+GUARD = "<!-- gitea-sync v2 -->"
+"""A second line that makes the first release refuse an issue, should its marker be deleted."""
 
 
 def extract(lines: list[str]) -> tuple[Marker | None, list[str]]:
     """Take the marker out of a body's lines. A damaged one is removed and reads as none."""
     for index, line in enumerate(lines):
-        if "-->" in line or "gitea-sync" in line:
+        if ("-->" in line or "gitea-sync" in line) and not line.startswith(f"{GUARD}<!--gs:"):
             start, remains = _START.search(line), _REMAINS.search(line)
             if start and (remains or start.start() == 0):
                 return _cut(lines, index, start)

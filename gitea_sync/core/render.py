@@ -7,7 +7,9 @@ from gitea_sync.core import body, layout, prose
 from gitea_sync.core.marker import MAX_ACCEPTED, MAX_REVS, REV_STEP, Accepted, Lineage, Marker
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, digest, field_names
+from gitea_sync.core.relink import relinked
 from gitea_sync.core.snapshot import Snapshot
+from gitea_sync.core.targets import Site, Targets
 from gitea_sync.core.undecorate import tally
 
 _REBUILD_STEP = 1000 * REV_STEP
@@ -21,6 +23,7 @@ class Draft:
     lineage: Lineage
     withheld: tuple[str, ...] = ()
     bare: bool = False
+    old_note: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,17 @@ class Display:
     source: str
     source_url: str | None = None
     links: Mapping[str, str] = field(default_factory=dict)
+    site: Site | None = None
+
+    @property
+    def targets(self) -> Targets:
+        return Targets(self.source, self.links, self.site)
 
 
 def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> str:
     record = draft.record
     shown = prose.decorate(record.text, display.links)
+    text, addresses = relinked(record.text if shown is None else shown, display.targets)
     # The names of sync keys and private keys are no part of a rebuilt file.
     keys = tuple(
         key
@@ -52,12 +61,20 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
         bare=draft.bare,
         verbatim=shown is None,
         spelled=tally(shown or ""),
+        addresses=addresses,
+        old_note=draft.old_note,
     )
-    return body.assemble(
-        marker,
-        layout.header(record, rules.vocabulary, display.links),
-        record.text if shown is None else shown,
-        layout.footer(record, display.source, display.source_url),
+    header, footer = frame(draft, display, rules)
+    return body.assemble(marker, header, text, footer)
+
+
+def frame(draft: Draft, display: Display, rules: Rules) -> tuple[list[str], list[str]]:
+    """The header and the footer."""
+    record, targets = draft.record, display.targets
+    headed = record.with_fields({"status_note": ""}) if draft.old_note else record
+    return (
+        layout.header(headed, rules.vocabulary, display.links, targets),
+        layout.footer(record, display.source, display.source_url, targets),
     )
 
 

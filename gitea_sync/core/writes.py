@@ -154,7 +154,15 @@ def _draft(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) ->
         ),
         withheld=tuple(sorted(withheld)),
         bare=remote.bare and kept_status,
+        old_note=kept_status and marker is not None and _is_note_outdated(marker, verdict),
     )
+
+
+def _is_note_outdated(marker: Marker, verdict: Verdict) -> bool:
+    """A commit that closes a `partial` bug must not leave "Fixed: part 2 still to do"."""
+    note, pushed = verdict.target.word("status_note"), marker.outline
+    is_overtaken = marker.old_note or word_key(pushed.status) != word_key(verdict.target.status)
+    return bool(note) and note == pushed.word("status_note") and is_overtaken
 
 
 def _lineage(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) -> Lineage:

@@ -17,6 +17,8 @@ def repository(data: Any) -> Repository:
         writable=bool((data.get("permissions") or {}).get("push")),
         empty=data["empty"],
         default_branch=data["default_branch"],
+        # The time is in whole seconds, and the size tells most pushes within one second apart.
+        pushed=f"{data.get('updated_at')} {data.get('size')}",
     )
 
 

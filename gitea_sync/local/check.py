@@ -12,6 +12,7 @@ from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import line_number
 from gitea_sync.files.folder import COMMENTS, Folder
 from gitea_sync.files.repair import SETTLED_KEYS, repaired, without_key_conflict
+from gitea_sync.local.dead_links import CheckedOut, dead_links
 from gitea_sync.local.index import FileIndex
 from gitea_sync.local.merging.unmerged import Unmerged, unmerged_files
 from gitea_sync.local.project import Project
@@ -26,7 +27,10 @@ _NAMED = 5
 _OWN_ID = "give each file its own"
 
 
-def check(settings: Settings, paths: Sequence[Path], report: Report, *, fix: bool) -> None:
+def check(
+    settings: Settings, paths: Sequence[Path], report: Report, *, fix: bool, links: bool = False
+) -> None:
+    """With `links`, those that lead nowhere are noted. They are no problem for syncing."""
     lines: dict[FileSummary, tuple[int, int]] = {}
     project, files = Project.of(settings), dict.fromkeys(_files(settings, paths))
     checkout = project.checkout if fix else None
@@ -34,6 +38,7 @@ def check(settings: Settings, paths: Sequence[Path], report: Report, *, fix: boo
     # Any other repair would slip into the commit that git is making.
     in_merge = bool(unmerged or (checkout and checkout.operation()))
     _merge_copies(settings, paths, unmerged, report)
+    site = CheckedOut(project)
     for folder, name in files:
         path, conflicted = folder.shown(name), unmerged.get(folder.path / name)
         try:
@@ -43,6 +48,8 @@ def check(settings: Settings, paths: Sequence[Path], report: Report, *, fix: boo
             if file:
                 summary = summary_of(file, settings.private)._replace(name=path)
                 lines[summary] = _line_of(file, "id"), _line_of(file, "gitea_issue")
+                for line, target in dead_links(site, folder.path / name, file) if links else ():
+                    report.notes.append(f"{path}:{line}: {target} is not in the repository")
                 refuse_unsendable(file, file.record.without(settings.private), None)
         except InvalidFileError as error:
             message = f"{path}:{error.line}: {error}"

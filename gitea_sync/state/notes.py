@@ -41,8 +41,12 @@ class Notes:
         self.listed_in_full = Note[str | None](database, "listed_in_full", None)
         self.comments_cursor = Note[tuple[str | None, int]](database, "comments", (None, 0))
         """The `since` of the next listing of comments, and how many the last whole one had."""
-        self.tree = Note[tuple[str | None, list[str]]](database, "tree", (None, []))
-        """The bug folder's git tree on the server's default branch, and the names in it."""
+        self.trees = Note[dict[str, dict[str, str]]](database, "trees", {})
+        """Listings of folders on the branch that Gitea shows, by their object id."""
+        self.names_on_branch = Note[dict[str, list[str]] | None](database, "names on branch", None)
+        """What was in those folders when the links of all issues were last right."""
+        self.links_follow = Note[str | None](database, "links follow", None)
+        """The repository's `pushed` at that time."""
 
     def repository(self) -> Repository | None:
         values = self._repository.get()

@@ -44,6 +44,16 @@ class Run:
         checkout = self.project.checkout
         return checkout.ask("symbolic-ref", "--quiet", "HEAD").strip() if checkout else ""
 
+    @cached_property
+    def branch_has_moved(self) -> bool:
+        """Whether files may have come or gone since the issues' links were last looked at.
+
+        It costs no request. A run that is about some bugs only leaves the others' links alone.
+        """
+        followed = self.connection.store.notes.links_follow.get()
+        has_moved = followed != self.repository.pushed or self.mirror.listed_in_full
+        return has_moved and not (self.repository.empty or self.options.bugs)
+
     def nonce(self) -> int:
         return int.from_bytes(os.urandom(6))
 

@@ -125,7 +125,7 @@ def _write(
     links_mentions &= not is_on_another_branch(project, options)
     written: list[Path] = []
     try:
-        if items or (links_mentions and run.mirror.newly_named()):
+        if items or (links_mentions and (run.mirror.newly_named() or run.branch_has_moved)):
             from gitea_sync.sync.apply.work import Work  # An idle run is spared its imports.
 
             work = Work(plan, items, barred, log, watcher)

@@ -103,7 +103,7 @@ def test_a_forged_marker_is_refused(old, new):
 
 def test_a_newer_marker_is_not_guessed_at():
     with pytest.raises(NewerMarkerError):
-        body.split("<!-- gitea-sync v2 {} -->")
+        body.split("<!-- gitea-sync v3 {} -->")
 
 
 def test_the_first_version_taken_in_is_never_forgotten():

@@ -34,7 +34,8 @@ def check(
     from gitea_sync.local import check as checking
 
     def job(_: "Watcher") -> Report:
-        checking.check(common.settings(), paths or [], report := Report("check"), fix=fix)
+        report = Report("check")
+        checking.check(common.settings(), paths or [], report, fix=fix, links=common.verbose)
         return report
 
     def show(report: Report) -> None:

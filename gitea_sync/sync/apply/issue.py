@@ -116,16 +116,16 @@ class IssueWriter:
         landed = self._set_body(current, sent.title, new_body, draft)
         return replace(landed, refusal=refusal or landed.refusal)
 
-    def redraw(self, number: int) -> None:
-        """Write an issue again with the same record, if it mentions an id that it does not link."""
-        issue = self._mirror.reread(self._api, number)
-        if issue and self._links.lacks_a_link(issue, self._links):
-            body = bodies.split(issue.body)
-            assert body.marker is not None
-            remote = read(issue, body, body.marker, self._rules)
-            lineage = advanced(body.marker.lineage, nonce=self._run.nonce())
-            draft = Draft(remote.record, lineage, body.marker.withheld, remote.bare)
-            self.update(issue, body, remote, draft)
+    def redraw(self, issue: Issue, draft: Draft) -> None:
+        """Write an issue again with the record that it has."""
+        body = bodies.split(issue.body)
+        assert body.marker is not None
+        self.update(issue, body, read(issue, body, body.marker, self._rules), draft)
+
+    def display(self, draft: Draft) -> Display:
+        source = self._run.project.folder.public(draft.lineage.path)
+        url = self._sources.address(source, embedded=False)
+        return Display(source, url, self._links, self._sources)
 
     def close_twin(self, bug_id: str, number: int, winner: int) -> None:
         values = {"body": bodies.twin_notice(winner), "state": "closed"}
@@ -242,10 +242,7 @@ class IssueWriter:
         return landed
 
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
-        name = draft.lineage.path
-        source = self._run.project.folder.public(name)
-        display = Display(source, self._sources.url(name), self._links)
-        return render(draft, snapshot, display, self._rules)
+        return render(draft, snapshot, self.display(draft), self._rules)
 
     def _edit(self, issue: Issue, values: Mapping[str, object]) -> Issue:
         with self._touching():

@@ -1,17 +1,10 @@
 """Links from ids to issues. They come from Gitea's side, so every clone renders the same."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from gitea_sync.core import body as bodies
-from gitea_sync.core import layout, prose, spellings
-from gitea_sync.core.issue import Issue
-from gitea_sync.core.reading import read
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.lookup import Lookup
-
-_FEW_IDS = 20
 
 
 class Links(Mapping[str, str]):
@@ -30,39 +23,13 @@ class Links(Mapping[str, str]):
 
     def __iter__(self) -> Iterator[str]:
         summaries = list(self._mirror.summaries.values())
-        return iter({bug_id for summary in summaries for bug_id in self._ids(summary)})
+        return iter({bug_id for summary in summaries for bug_id in self.ids(summary)})
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __bool__(self) -> bool:
         return bool(self._mirror.summaries)
-
-    def lacking(self, news: list[IssueSummary]) -> Iterator[int]:
-        """The issues that mention one of `news`, and do not link to it yet."""
-        ids = {bug_id: "" for summary in news for bug_id in self._ids(summary)}
-        for issue in self._mirror.issues():
-            if len(ids) <= _FEW_IDS and not any(bug_id in issue.body for bug_id in ids):
-                continue
-            if self.lacks_a_link(issue, ids):
-                yield issue.number
-
-    def lacks_a_link(self, issue: Issue, ids: Mapping[str, str]) -> bool:
-        summary = self._mirror.summaries[issue.number]
-        if summary.kind != Kind.MARKED or summary.hash is None:
-            return False  # Whatever renews it will link it.
-        body = bodies.split(issue.body)
-        assert body.marker is not None
-        own = body.marker.lineage.id
-        named = {*prose.mentions(body.text, ids), *body.marker.outline.words("related")} - {own}
-        if not (wanted := {name: self[name] for name in named if name in ids and name in self}):
-            return False
-        record = read(issue, body, body.marker, self._run.rules).record
-        header = layout.header(record, self._run.rules.vocabulary, wanted)
-        shown = [*header, prose.decorate(record.text, wanted) or ""]
-        lacking = _linked("\n".join(shown)) - _linked(issue.body)
-        # An outsider's marker is not believed, so only a file can say what that issue holds.
-        return bool(lacking) and self._lookup.is_member(issue.author)
 
     def _issue_of(self, bug_id: str) -> IssueSummary | None:
         """Of several with one id, a marker wins, then an own id over an alias, then the oldest."""
@@ -71,19 +38,15 @@ class Links(Mapping[str, str]):
             found += filter(None, [self._mirror.summaries.get(number)])
         if not found:
             return None  # Every word of a text is asked about, and this is the usual answer.
-        named = (summary for summary in found if bug_id in self._ids(summary))
+        named = (summary for summary in found if bug_id in self.ids(summary))
         return min(
             named, key=lambda s: (s.kind != Kind.MARKED, s.claim != bug_id, s.number), default=None
         )
 
-    def _ids(self, summary: IssueSummary) -> list[str]:
+    def ids(self, summary: IssueSummary) -> list[str]:
         if summary.kind == Kind.MARKED:
             return summary.ids
         if summary.kind == Kind.TWIN:
             return []
         claimed = [summary.claim] if self._run.index.looks_like_an_id(summary.claim) else []
         return [*claimed, self._lookup.import_id(summary.number)]
-
-
-def _linked(text: str) -> Counter[str]:
-    return Counter(match["name"] for match in spellings.ANY.finditer(text) if match["name"])

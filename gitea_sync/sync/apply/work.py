@@ -8,10 +8,10 @@ from pathlib import Path
 from gitea_sync.errors import BugError
 from gitea_sync.report import Action, Entry
 from gitea_sync.state.runlog import RunLog
-from gitea_sync.sync.apply.issue import IssueWriter
 from gitea_sync.sync.apply.links import Links
 from gitea_sync.sync.apply.order import CreateOrder
 from gitea_sync.sync.apply.outcome import Outcome
+from gitea_sync.sync.apply.redraw import redraw_links
 from gitea_sync.sync.apply.setbacks import Setbacks
 from gitea_sync.sync.apply.shared import Shared
 from gitea_sync.sync.apply.source_links import SourceLinks
@@ -41,7 +41,8 @@ class Work:
         self._setbacks = Setbacks(plan.run)
         self._items = [item for item in items if not self._is_put_off(*item)]
         order = CreateOrder(step.id for step, _ in self._items if isinstance(step, Create))
-        links, sources = Links(plan.run, plan.planner.lookup), SourceLinks(plan.run)
+        links = Links(plan.run, plan.planner.lookup)
+        sources = SourceLinks(plan.run, links)
         self._shared = Shared(plan.planner, log, barred, order, links, sources, watcher.stop)
 
     def apply(self, written: list[Path]) -> None:
@@ -64,26 +65,8 @@ class Work:
             raise error
 
     def link_mentions(self) -> None:
-        """Give links to the issues that mentioned a bug before it had an issue."""
-        mirror, shared = self._run.mirror, self._shared
-        news = mirror.newly_named()
-        numbers = list(shared.links.lacking(news)) if news else []
-        if numbers:
-            self._require_rights()
-        for done, number in enumerate(numbers, 1):
-            if shared.must_stop():
-                return
-            writer = IssueWriter(self._run, shared.links, shared.sources)
-            try:
-                writer.redraw(number)
-            except BugError as error:
-                writer.warnings.append(f"#{number} did not get its links: {error}")
-                news = []  # They stay news, so that the next run tries again.
-            for warning in writer.warnings:
-                self._report.warn(warning)
-            self._progress("Linking", done, len(numbers))
-        current = filter(None, (mirror.summaries.get(summary.number) for summary in news))
-        mirror.update([summary._replace(mentions_linked=True) for summary in current])
+        """Mend the links to bugs that have just got an issue, and to files that came or went."""
+        redraw_links(self._shared, self._report, self._progress)
 
     def _is_put_off(self, step: Writing, entry: Entry) -> bool:
         if reason := _sends(step) and self._setbacks.reason_to_wait(step):

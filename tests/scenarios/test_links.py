@@ -1,0 +1,159 @@
+"""Links on the issue lead somewhere, follow the branch, and never reach a file."""
+
+import html
+import re
+import time
+
+import httpx
+import pytest
+
+from tests.support import bugs, hosting
+
+TEXT = "![](img/shot.png) is from [the queue](../src/queue.c#L1), as in [[bug-2]]. [No](absent.c)."
+
+
+@pytest.fixture
+def publish(clone, gitea, tracker):
+    """Commits and pushes, and returns once Gitea has digested the push."""
+    (clone.root / "src").mkdir()
+    (clone.root / "src" / "queue.c").write_text("int queue;\n")
+    address = hosting.on_gitea(clone, gitea, tracker)
+    while tracker.call("GET", "")["empty"]:
+        time.sleep(0.05)
+
+    def push(branch="main"):
+        before = tracker.call("GET", "")
+        clone.commit()
+        clone.git("push", "--quiet", address, branch)
+        for _ in range(100):
+            now = tracker.call("GET", "")
+            if (now["updated_at"], now["size"]) != (before["updated_at"], before["size"]):
+                break
+            time.sleep(0.05)
+
+    return push
+
+
+def addresses(tracker, number):
+    """Where the rendered issue leads, below the repository, with each one's status."""
+    request = {"Mode": "comment", "Context": f"/{tracker.repo}", "Text": tracker.body(number)}
+    page = tracker.gitea.admin.post("/markup", json=request).text
+    urls = {
+        httpx.URL(tracker.gitea.url).join(html.unescape(url))
+        for url in re.findall(r'(?:href|src)="([^"]+)"', page)
+    }
+    return {url.path.partition(f"{tracker.repo}/")[2]: httpx.get(url).status_code for url in urls}
+
+
+def test_links_work_follow_the_branch_and_never_reach_the_file(clone, tracker, publish, wire):
+    clone.add(1, text=TEXT, files=["src/queue.c"], duplicate_of="bug-2")
+    clone.add(2)
+    clone.write("img/shot.png", "png")
+    clone.run("sync")
+    before = clone.read()
+    assert addresses(tracker, 1) == {
+        "src/branch/main/src/queue.c": 200,
+        "issues/2": 200,
+        "img/shot.png": 404,
+        "absent.c": 404,
+    }
+    assert "Duplicate of [bug-2]" in tracker.body(1)
+    assert re.findall(r"bug-1.md:\d+: (\S+)", clone.run("check", "-v").out) == [
+        "img/shot.png",
+        "absent.c",
+    ]
+    assert "absent.c" not in clone.run("check").out
+
+    (clone.bugs / "archive").mkdir()
+    publish()
+    clone.run("sync")
+    found = addresses(tracker, 1)
+    assert found["media/branch/main/bugs/img/shot.png"] == 200
+    assert found["src/branch/main/bugs/bug-1.md"] == 200
+
+    clone.git("mv", "bugs/bug-2.md", "bugs/archive")
+    publish()
+    clone.run("sync")
+    assert addresses(tracker, 2) == {"src/branch/main/bugs/archive/bug-2.md": 200}
+    assert addresses(tracker, 1) == found
+    clone.forget()
+    clone.assert_idle()
+    clone.assert_idle()
+    assert len(wire.requests) == 4
+    assert clone.read() == before
+
+    tracker.replace(1, "[the queue]", "[this queue]")
+    tracker.replace(1, "#L1", "#L2")
+    tracker.delete_marker(1)
+    clone.run("sync")
+    assert bugs.changed_lines(before, clone.read()) == [
+        TEXT.replace("the queue", "this queue").replace("#L1", "#L2")
+    ]
+    assert not any("/assets" in request.path for request in wire.requests)
+
+
+def test_links_lead_to_the_branch_that_gitea_shows(clone, tracker, publish):
+    clone.git("checkout", "--quiet", "-b", "release/2")
+    clone.configure('branch = "release/2"\n')
+    clone.add(1, text="![](../shot.png)")
+    (clone.root / "shot.png").write_text("png")
+    publish("release/2")
+    clone.run("push")
+    assert addresses(tracker, 1) == {
+        "media/branch/release/2/shot.png": 200,
+        "src/branch/release/2/bugs/bug-1.md": 200,
+    }
+
+
+def test_an_upgrade_redraws_nothing_and_the_release_refuses_what_it_would_misread(
+    clone, tracker, publish, released
+):
+    old = released(clone.another())
+    old.configure("")
+    old.add(1, text=TEXT)
+    old.add(2, files=["src/queue.c"])
+    old.run("push")
+    for number in (1, 2):
+        clone.write(number, old.read(number))
+    publish()
+    clone.assert_idle()
+
+    clone.run("push", "--refresh")
+    assert [tracker.body(number)[:18] for number in (1, 2)] == [
+        "<!-- gitea-sync v2",
+        "<!-- gitea-sync v1",
+    ]
+    assert addresses(tracker, 2)["src/branch/main/bugs/bug-2.md"] == 200
+    assert [clone.read(number) for number in (1, 2)] == [old.read(number) for number in (1, 2)]
+    old.assert_idle(code=3)
+    tracker.delete_marker(1)
+    old.assert_idle(code=3)
+
+
+def test_a_link_follows_an_id_to_another_bug(linked, tracker):
+    linked.write(5, linked.read().replace("bug-1", "bug-5"))
+    linked.add(1, title="Another", text="New.")
+    linked.add(2, text="See bug-1.")
+    linked.run("sync")
+    assert linked.file(1).keys.issue == 2
+    assert set(addresses(tracker, 3)) == {"issues/2"}
+
+
+def test_a_commit_that_closes_leaves_no_stale_note(clone, tracker):
+    clone.add(1, status="partial", status_note="part 2 still to do")
+    clone.run("push")
+    for path, message in (("a", "Start"), ("b", "Do the rest, fixes #1")):
+        commit = tracker.admin("POST", f"/contents/{path}", {"content": "", "message": message})
+    for _ in range(200):
+        if tracker.state(1) == "closed":
+            break
+        time.sleep(0.05)
+    sha = commit["commit"]["sha"][:10]
+    assert sha in clone.json("sync").bug()["message"]
+    assert sha in clone.run("show", "bug-1").out and sha in clone.run("activity").out
+    clone.replace("None yet.", "Done.")
+    clone.run("sync")
+    assert "> **Fixed**" not in tracker.body(1)
+    clone.replace("part 2 still to do", "all done")
+    clone.run("sync")
+    assert "> **Fixed**: all done" in tracker.body(1)
