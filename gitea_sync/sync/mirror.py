@@ -99,9 +99,9 @@ class Mirror:
             return [self.summaries[number] for number in sorted(self._naming.get(bug_id, ()))]
 
     def namesakes(self) -> Iterator[list[Issue]]:
-        """Each group of issues whose markers have the same id."""
+        """Each group of issues whose markers name the same id, if only as an earlier one."""
         for bug_id in [bug_id for bug_id, numbers in self._naming.items() if len(numbers) > 1]:
-            marked = [s for s in self.naming(bug_id) if (s.kind, s.claim) == (Kind.MARKED, bug_id)]
+            marked = [s for s in self.naming(bug_id) if s.kind == Kind.MARKED]
             if len(marked) > 1:
                 yield [issue for s in marked if (issue := self.issue(s.number))]
 

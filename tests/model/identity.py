@@ -82,12 +82,13 @@ class Shifting(Machine):
         if number not in self.issue_of or number in self.unmarked:
             return
         original = self.issue_of[number]
+        held = self._run(index, Mode.SYNC, dry_run=True).counts.get("duplicate")
         target = min(self.bystanders) if older else self.team.open("A newer issue", closed=True)
         self.bystanders.add(target)
         self.team.edit(target, body=self.team.body(original))
         report = self._run(index, Mode.SYNC)
         assert self.issue_of[number] == original, "the copy took the original's place"
-        assert "duplicate" not in report.counts, "the copy held the original up"
+        assert report.counts.get("duplicate") == held, "the copy held the original up"
 
     @rule(index=clones, committed=st.booleans(), forget=st.booleans())
     def drop_the_keys_and_undo_a_teammate(self, index, committed, forget):

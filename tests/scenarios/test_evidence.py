@@ -140,6 +140,14 @@ def test_a_members_issue_that_quotes_a_body_is_imported(writer, clone, tracker, 
     assert "No: it differs." in tracker.body(2) and "Local." in tracker.body(1)
 
 
+def test_a_quotation_stays_one_after_the_original_is_renumbered(linked, tracker):
+    old_branch = linked.another()
+    tracker.open("The same again?", tracker.body(1), closed=True)
+    linked.write(1, linked.read().replace("bug-1", "bug-5"))
+    linked.run("sync")
+    assert old_branch.json("sync").json["counts"] == {"remote_changed": 1}
+
+
 @pytest.mark.parametrize("committed", [True, False])
 def test_an_editor_that_drops_the_keys_has_made_an_edit(writer, clone, tracker, committed):
     clone.add(1)

@@ -25,10 +25,10 @@ class Lookup:
         """Note in the mirror which issues hold a marker that was pasted from another."""
         run = self._run
         for issues in self._mirror.namesakes():
-            bug_id = self._mirror.summaries[issues[0].number].claim
+            ids = {i for issue in issues for i in self._mirror.summaries[issue.number].ids}
             numbers = copies(
                 issues,
-                linked={n for file in run.index.by_id.get(bug_id, ()) if (n := file.issue)},
+                linked={n for i in ids for file in run.index.by_id.get(i, ()) if (n := file.issue)},
                 titles=lambda issue: [*former_titles(run, issue), issue.title],
             )
             summaries = self._mirror.summaries
