@@ -20,7 +20,7 @@ from gitea_sync.core.record import (
 )
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
-from gitea_sync.core.undecorate import undecorated
+from gitea_sync.core.undecorate import homes, undecorated
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,9 @@ def read(
 
     text = body.text
     if not marker.verbatim:
-        text = clean_text(undecorated(text, marker.spelled, marker.text_hash, rules.home))
+        text = clean_text(
+            undecorated(text, marker.spelled, marker.text_hash, homes(rules.home, body.generated))
+        )
     # The first release would undo a spelling that a person typed, unless the marker forbids it.
     is_misleading = not marker.verbatim and spellings.restore(text) != text
     record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)

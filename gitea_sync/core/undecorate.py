@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from gitea_sync.core import prose, spellings
 from gitea_sync.core.record import digest
+
+_REPOSITORY = re.compile(r'(?:href="|\]\(<)(https?://[^<>"\s]{1,500}?)/(?:src/branch|issues)/')
 
 
 def tally(shown: str) -> dict[str, int]:
@@ -13,7 +15,9 @@ def tally(shown: str) -> dict[str, int]:
     return dict(Counter(_key(match) for match in spellings.ANY.finditer(shown)))
 
 
-def undecorated(shown: str, made: Mapping[str, int] | None, text_hash: str, home: str) -> str:
+def undecorated(
+    shown: str, made: Mapping[str, int] | None, text_hash: str, home: str | tuple[str, ...]
+) -> str:
     """`made` is the tally of what was sent. Without one, `home` tells which links can be ours."""
     found = list(spellings.ANY.finditer(shown))
     if made is None:
@@ -31,6 +35,11 @@ def undecorated(shown: str, made: Mapping[str, int] | None, text_hash: str, home
         places = _places_decorated(shown, ours)
         ours = [m for at, m in _placed(ours) if m[0] not in in_doubt or at in places]
     return _restored(shown, ours)
+
+
+def homes(home: str, generated: Sequence[str]) -> tuple[str, ...]:
+    """Where our links may lead. The header and footer show the address from before a move."""
+    return home, *(f"{url}/issues/" for line in generated for url in _REPOSITORY.findall(line))
 
 
 def _places_decorated(shown: str, ours: list[re.Match[str]]) -> set[int]:

@@ -5,7 +5,7 @@ from hypothesis import assume, given
 
 from gitea_sync.core import prose
 from gitea_sync.core.record import digest
-from gitea_sync.core.undecorate import tally, undecorated
+from gitea_sync.core.undecorate import homes, tally, undecorated
 from tests.support import strategies
 from tests.support.issues import LINKS
 
@@ -41,3 +41,9 @@ def test_typed_words_stay_before_and_after_ours(made, typed):
 def test_ours_are_undone_where_a_person_has_moved_them():
     moved = f"```\n{SHOWN}\n```"
     assert undecorated(moved, tally(SHOWN), digest(TEXT), HOME) == f"```\n{TEXT}\n```"
+
+
+def test_links_from_before_the_repository_moved_are_known_by_the_footer():
+    footer = '<sub>Synced from <a href="http://h/o/r/src/branch/main/bug-1.md">bug-1.md</a></sub>'
+    known = homes("https://new/o/r/issues/", [footer])
+    assert undecorated(f"{SHOWN} More.", None, digest(TEXT), known) == f"{TEXT} More."
