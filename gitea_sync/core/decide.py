@@ -107,6 +107,8 @@ def decide(
         base = _effective_base(file, marker, guesses, past, private)
         if changed_fields(base or local, remote.record) and not trusted():
             remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
+            # Renewing it from this file would drop the fields that another clone has pushed.
+            remote = replace(remote, stale=remote.closed != issue.closed)
         elif base and keys.rev == marker.lineage.rev:
             remote = align(remote, marker, base, rules)
     else:
@@ -181,7 +183,8 @@ def _effective_base(
     for accepted in reversed(marker.lineage.accepted):
         if accepted.pair != pair:
             continue
-        versions = (v.record for v in chain([file], past.committed()) if v.keys.pair == pair)
+        with_pair = (version for version in past.committed() if version.keys.pair == pair)
+        versions = (version.record for version in chain([file], with_pair, _without_keys(past)))
         if record := _having(accepted.hash, versions, private):
             return record
         # It was never committed, and an editor's stale buffer has since dropped the new keys.
@@ -191,6 +194,16 @@ def _effective_base(
         if record and _includes(file.record, record, stored()):
             return record
     return stored()
+
+
+def _without_keys(past: Past) -> Iterator[Version]:
+    """The commits since the last one with sync keys, in which an editor has dropped them."""
+    latest: list[Version] = []
+    for version in past.committed():
+        if version.keys.issue:
+            yield from latest
+            return
+        latest.append(version)
 
 
 def _includes(later: Record, earlier: Record, base: Record | None) -> bool:

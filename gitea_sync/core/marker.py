@@ -64,6 +64,11 @@ class Lineage:
             return True
         if self.revs and rev > self.revs[0]:
             return False
+        # The first release adds 1, so a revision far from ours with our count is another write's.
+        ours = (self.rev, *self.revs[:1], *(version.pair[1] or 0 for version in self.accepted))
+        rivals = (r for r in ours if r // REV_STEP == rev // REV_STEP and is_unique(r))
+        if not self.gap and any(abs(r - rev) > 1000 for r in rivals) and rev not in ours:
+            return False
         return rev <= self.rev and not (self.gap and self.gap[0] < rev < self.gap[1])
 
     def gave(self, rev: int | None) -> bool:

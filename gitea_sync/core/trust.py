@@ -5,6 +5,7 @@ not its labels or its sidebar. Nothing tells who edited a body last, so none of 
 a marker is believed: they come from the file, and from what really stands on the issue.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from gitea_sync.core import labels, sidebar
@@ -37,6 +38,12 @@ def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
         scoped=own.scoped,
         bare=own.bare,
     )
+
+
+def withheld(marker: Marker, rules: Rules, trusted: Callable[[], bool]) -> set[str]:
+    """The private fields that a marker names. An outsider's cannot hide labels or the sidebar."""
+    shown = {*rules.labels.scoped, *sidebar.NAMES, "tags"} & {*marker.withheld}
+    return {*marker.withheld} - (shown if shown and not trusted() else set())
 
 
 def vetted_alone(marker: Marker, issue: Issue, rules: Rules) -> Marker:

@@ -146,7 +146,7 @@ def _draft(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) ->
     )
     withheld = file.record.named(verdict.private) | verdict.exposed
     if marker and not intent.refresh:
-        withheld |= set(marker.withheld)
+        withheld |= set(marker.withheld) & verdict.private
     return Draft(
         record=replace(verdict.target, keys=(*file.record.keys, *verdict.target.keys)),
         lineage=render.advanced(

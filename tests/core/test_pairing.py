@@ -81,7 +81,9 @@ def test_a_file_with_no_keys_is_new_or_known_or_a_clash_of_ids():
 
 
 def test_keys_that_an_edit_dropped_come_from_history():
-    assert paired(version(OTHER), ISSUE, commits=[FILE, version(RECORD)]).keys == FILE.keys
+    edited = version(replace(RECORD, text="Other words."))
+    assert paired(edited, ISSUE, commits=[FILE, version(RECORD)]).keys == FILE.keys
+    assert paired(version(OTHER), ISSUE, commits=[FILE]).keys == SyncKeys()
 
 
 def test_a_new_id_with_no_keys_is_linked_only_where_the_old_file_has_gone():

@@ -149,7 +149,9 @@ def test_a_quotation_stays_one_after_the_original_is_renumbered(linked, tracker)
 
 
 @pytest.mark.parametrize("committed", [True, False])
-def test_an_editor_that_drops_the_keys_has_made_an_edit(writer, clone, tracker, committed):
+def test_an_editor_that_drops_the_keys_and_reopens_is_not_reverted(
+    writer, clone, tracker, committed
+):
     clone.add(1)
     clone.commit()
     writer(clone).run("push")
@@ -161,10 +163,8 @@ def test_an_editor_that_drops_the_keys_has_made_an_edit(writer, clone, tracker, 
     if committed:
         clone.commit()
         clone.forget()
-        clone.run("sync")
-    else:
-        assert "lost its gitea_* keys" in clone.json("sync", code=3).bug()["message"]
-        clone.run("resolve", "bug-1", "--local")
+    assert "lost its gitea_* keys" in clone.json("sync", code=3).bug()["message"]
+    clone.run("resolve", "bug-1", "--local")
     assert (clone.record().status, tracker.state(1)) == ("open", "open")
     clone.assert_idle()
 

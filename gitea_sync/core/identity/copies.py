@@ -21,9 +21,10 @@ class _Holder:
         return self.marker.snapshot.title in self.titles
 
     @property
-    def rank(self) -> tuple[bool, bool, int]:
+    def rank(self) -> tuple[bool, bool, bool, int]:
         is_quoted = not self.issue.body.lstrip().startswith("<!--")
-        return not self.was_pushed_to, is_quoted, self.issue.number
+        began_otherwise = self.titles[0] != self.marker.snapshot.title
+        return not self.was_pushed_to, is_quoted, began_otherwise, self.issue.number
 
     def is_copy_of(self, original: "_Holder") -> bool:
         ours, theirs = self.marker.lineage, original.marker.lineage
@@ -32,6 +33,14 @@ class _Holder:
         # Two machines that create one bug at once give it the same first version too.
         is_related = ours.accepted[:1] == theirs.accepted[:1]
         return is_related and self.rank[:2] > original.rank[:2]
+
+
+def is_pasted(issue: Issue, titles: Callable[[Issue], Sequence[str]]) -> bool:
+    """Whether an issue's marker was never pushed to it. This needs no original to compare with."""
+    marker = bodies.split(issue.body).marker
+    if marker is None or issue.title == marker.snapshot.title:
+        return False
+    return not _Holder(issue, marker, titles(issue)).was_pushed_to
 
 
 def copies(

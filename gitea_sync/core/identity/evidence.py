@@ -7,17 +7,29 @@ markers of the first release may have neither, and are judged by their titles, t
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from enum import Enum, auto
-from itertools import chain
+from itertools import chain, dropwhile
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import sidebar, spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import CREATION_FIELDS, Past, Version
 from gitea_sync.core.identity import claimed_ids
-from gitea_sync.core.issue import Issue, shown_title
+from gitea_sync.core.identity.resemblance import (
+    MOSTLY,
+    NEARLY_ALL,
+    bare_title,
+    created_apart,
+    has_any_change,
+    is_titled,
+    long_lines,
+    same_moment,
+    shared_words,
+)
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import MAX_ACCEPTED, Marker, is_unique
-from gitea_sync.core.record import Record, changed_fields, clean_title, digest
+from gitea_sync.core.record import Record, changed_fields, clean_title, digest, word_key
 
 _TELLING_LINES = 3
 _TICK = re.compile(r"\[[xX]\]")
@@ -52,18 +64,18 @@ def of_namesake(file: Version, issue: Issue, body: Body, past: Past) -> Likeness
     titles = {clean_title(issue.title), *([marker.outline.title] if marker else [])} - {file.id}
     for version in _versions(file, past):
         record = version.record
-        if _titled(record.title, titles) or (marker and _is_kin(version, marker)):
+        if is_titled(record.title, titles) or (marker and _is_kin(version, marker)):
             return Likeness.SAME
         untitled = record.title == file.id and record.text
         if marker and untitled and digest(record.text) == marker.text_hash:
             return Likeness.SAME
-    is_same_moment = marker and _same_moment(file.record, marker.outline)
+    is_same_moment = marker and same_moment(file.record, marker.outline)
     return Likeness.DOUBTFUL if is_same_moment else Likeness.OTHER
 
 
 def fingerprints(bug_id: str, name: str, record: Record) -> set[str]:
     """What a bug would keep if it lost its keys and its id. One that is shared is worth a look."""
-    marks = {f"name {name}", f"hash {record.hash}", f"title {_bare(record.title, bug_id)}"}
+    marks = {f"name {name}", f"hash {record.hash}", f"title {bare_title(record.title, bug_id)}"}
     return marks | {f"text {digest(record.text)}"} if record.text else marks
 
 
@@ -73,7 +85,7 @@ def issue_fingerprints(issue: Issue) -> set[str]:
     if (marker := body.marker) is None:
         return set()
     bug_id, now = marker.lineage.id, Record(clean_title(issue.title), spellings.restore(body.text))
-    pushed = {f"title {_bare(marker.outline.title, bug_id)}", f"text {marker.text_hash}"}
+    pushed = {f"title {bare_title(marker.outline.title, bug_id)}", f"text {marker.text_hash}"}
     hashes = {f"hash {record_hash}" for record_hash in marker.hashes}
     return fingerprints(bug_id, marker.lineage.path, now) | pushed | hashes
 
@@ -81,14 +93,20 @@ def issue_fingerprints(issue: Issue) -> set[str]:
 def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: Past) -> Likeness:
     """Whether an issue that no file claims is the bug of a file with no keys and an unknown id."""
     old_id, record, text = marker.lineage.id, file.record, spellings.restore(body.text)
-    titles = {_bare(title, old_id) for title in (marker.outline.title, clean_title(issue.title))}
-    same_title = _bare(record.title, file.id) in titles
+    titles = {
+        bare_title(title, old_id) for title in (marker.outline.title, clean_title(issue.title))
+    }
+    same_title = bare_title(record.title, file.id) in titles
     same_text = digest(record.text) in (marker.text_hash, digest(text))
     was_linked = past.committed_keys(file.name) is not None
     was_here = was_linked or past.had_file(marker.lineage.path)
+    # A task that recurs has the words of the last one, which is closed by then.
+    recurs = issue.closed and word_key(record.status) != word_key(marker.outline.status)
+    if not was_linked and (recurs or created_apart(record, marker.outline)):
+        return Likeness.OTHER
     if record.hash in marker.hashes or (same_title and same_text):
-        return Likeness.SAME if was_here else Likeness.DOUBTFUL
-    is_telling = same_text and len(_long_lines(text)) >= _TELLING_LINES
+        return Likeness.SAME if was_linked or (was_here and record.text) else Likeness.DOUBTFUL
+    is_telling = same_text and len(long_lines(text)) >= _TELLING_LINES
     is_alike = same_title or is_telling or was_linked or file.name == marker.lineage.path
     return Likeness.DOUBTFUL if is_alike and was_here else Likeness.OTHER
 
@@ -111,13 +129,55 @@ def has_lost_a_write(file: Version, issue: Issue, body: Body, past: Past) -> boo
 
     # The marker has never heard of the file's base. That is usual where the base was pulled from
     # an edit on the web, so it takes a sign that it was pushed.
-    lineage = marker.lineage
+    lineage, rev = marker.lineage, file.keys.rev
+    known = [v for v in past.committed() if v.keys.hash in marker.hashes and v.keys.rev]
+    if len(lineage.accepted) < 2 or any(version.keys.rev == rev for version in known):
+        return False
     is_complete = len(lineage.accepted) < MAX_ACCEPTED and not lineage.gap
     if is_complete and (past.was_pushed(synced) or _was_typed_here(synced, past)):
         return True
-    bases = chain([file.record, past.stored(synced)], (v.record for v in past.committed()))
-    base = next((record for record in bases if record and record.hash == synced), None)
-    return bool(base and file.keys.rev == lineage.rev and _is_no_web_edit(base, marker, body))
+    if (base := _record_with(synced, file, past)) is None:
+        return False
+    if rev == lineage.rev and _is_no_web_edit(base, marker, body):
+        return True
+    fork = _record_with(known[0].keys.hash, file, past) if known else None
+    return fork is not None and _have_parted(fork, base, marker, body)
+
+
+def is_later_version(file: Version, earlier: Version) -> bool:
+    """Whether a file with no keys is the bug that a commit has under its name, and no new one."""
+    ours, theirs = file.record, earlier.record
+    same_title = bare_title(ours.title, file.id) == bare_title(theirs.title, earlier.id)
+    is_alike = same_title or shared_words(ours.text, theirs.text) >= NEARLY_ALL
+    return is_alike and not created_apart(ours, theirs)
+
+
+def may_be_an_old_copy(file: Version, linked: Version, body: Body, past: Past) -> bool:
+    """Whether a file with no keys lacks all that its last commit with keys had gained.
+
+    Someone may have taken that back. But an old buffer or a `git revert` looks just the same.
+    """
+    first = body.marker.lineage.accepted[:1] if body.marker else ()
+    if any(version.hash == file.record.hash != linked.record.hash for version in first):
+        return True
+    older = [*dropwhile(lambda version: version.source != linked.source, past.committed())][1:]
+    before = next((v for v in older if not v.keys.issue), older[-1] if older else linked).record
+    has_gained = before.hash != linked.record.hash
+    return has_gained and not has_any_change(file.record, before, linked.record)
+
+
+def _record_with(record_hash: str | None, file: Version, past: Past) -> Record | None:
+    stored = past.stored(record_hash) if record_hash else None
+    records = chain([file.record, stored], (version.record for version in past.committed()))
+    return next((record for record in records if record and record.hash == record_hash), None)
+
+
+def _have_parted(fork: Record, base: Record, marker: Marker, body: Body) -> bool:
+    """Whether the file and the issue have each moved on from `fork`, with nothing in common."""
+    pushed = replace(marker.outline, text=spellings.restore(body.text))
+    is_untouched = digest(pushed.text) == marker.text_hash
+    shares = has_any_change(base, fork, pushed) or has_any_change(pushed, fork, base)
+    return is_untouched and pushed.hash != fork.hash and not shares
 
 
 def _is_kin(version: Version, marker: Marker) -> bool:
@@ -133,22 +193,24 @@ def _was_synced_here(file: Version, past: Past) -> bool:
 
 def _is_renamed(file: Version, marker: Marker, body: Body, past: Past) -> bool:
     """Whether the file has changed its id, and is not a copy that was made into another bug."""
-    if not _is_kin(file, marker):
+    if not _is_kin(file, marker) or created_apart(file.record, marker.outline):
         return False
-    if _bare(file.record.title, file.id) == _bare(marker.outline.title, marker.lineage.id):
+    if bare_title(file.record.title, file.id) == bare_title(
+        marker.outline.title, marker.lineage.id
+    ):
         return True
     # It may be the issue that changed, when a person gave it to another bug.
     is_latest = file.keys.hash == marker.hash or file.keys.rev == marker.lineage.rev
     is_successor = is_latest or past.had_file(marker.lineage.path)
-    return is_successor and _has_the_text(file.record, marker, body)
+    return is_successor and _has_the_text(file.record, marker, body, NEARLY_ALL)
 
 
 def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: Past) -> bool:
     """For a file and a marker that have the same id, and nothing else that is certain."""
     record, outline = file.record, marker.outline
-    if _same_moment(record, outline):
+    if same_moment(record, outline):
         return True
-    if any(record.word(n) and outline.word(n) not in ("", record.word(n)) for n in CREATION_FIELDS):
+    if created_apart(record, outline):
         return False
     titles = [outline.title, clean_title(issue.title)]
     if file.keys.rev is None:  # Another tool linked it, and another clone has taken it over.
@@ -161,7 +223,7 @@ def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: 
     if issue.updated_at == issue.created_at and _has_unpushed_text(record, marker, body):
         return False
     if _has_the_text(record, marker, body):
-        return _is_edited(file) or any(_has_a_title(file, t, past) for t in (titles, past.titles()))
+        return any(_has_a_title(file, t, past) for t in (titles, past.titles()))
     # The text was rewritten. The title vouches for it only if someone gave it on the web too.
     return _has_a_title(
         file, {*titles, *past.titles()} - {marker.snapshot.title, outline.title}, past
@@ -182,8 +244,8 @@ def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Pas
     if _has_a_title(file, [clean_title(issue.title)], past):
         return True
     if file.keys.rev is None or _is_edited(file):
-        lines = _long_lines(spellings.restore(body.text))
-        shared = (len(lines & _long_lines(v.record.text)) for v in _versions(file, past))
+        lines = long_lines(spellings.restore(body.text))
+        shared = (len(lines & long_lines(v.record.text)) for v in _versions(file, past))
         if any(count > 0.8 * len(lines) for count in shared):
             return True
     return _has_a_title(file, past.titles(), past)
@@ -224,35 +286,11 @@ def _names(issue: Issue, body: Body, bug_id: str) -> bool:
     return bool(in_title) or bug_id in claimed_ids(issue, body)
 
 
-def _same_moment(one: Record, other: Record) -> bool:
-    """A bare date is shared by all bugs of that day, so only a time of day counts."""
-    return ":" in one.word("timestamp") and one.word("timestamp") == other.word("timestamp")
-
-
 def _has_a_title(file: Version, titles: Iterable[str], past: Past) -> bool:
     known = set(titles)
-    return bool(known) and any(_titled(v.record.title, known) for v in _versions(file, past))
+    return bool(known) and any(is_titled(v.record.title, known) for v in _versions(file, past))
 
 
-def _titled(title: str, titles: Iterable[str]) -> bool:
-    return not {title, shown_title(title), title.partition(": ")[2] or title}.isdisjoint(titles)
-
-
-def _bare(title: str, bug_id: str) -> str:
-    """A title less the id that it starts with."""
-    rest = title.removeprefix(f"[{bug_id}]").removeprefix(bug_id)
-    return rest.lstrip(" :-") if rest[:1] in (" ", ":") else title
-
-
-def _has_the_text(record: Record, marker: Marker, body: Body) -> bool:
-    """Whether the text is the issue's, or most of the telling lines of the shorter one are."""
+def _has_the_text(record: Record, marker: Marker, body: Body, share: float = MOSTLY) -> bool:
     text = spellings.restore(body.text)
-    if record.text == text or digest(record.text) == marker.text_hash:
-        return True
-    ours, theirs = _long_lines(record.text), _long_lines(text)
-    return 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
-
-
-def _long_lines(text: str) -> set[str]:
-    """The lines that are unlikely to come from a template."""
-    return {line for line in text.split("\n") if len(line) > 20 and not line.startswith("#")}
+    return digest(record.text) == marker.text_hash or shared_words(record.text, text) >= share

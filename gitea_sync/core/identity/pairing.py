@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from itertools import chain
 from typing import Protocol
 
@@ -13,7 +14,7 @@ from gitea_sync.core.identity import claimed_ids, evidence
 from gitea_sync.core.identity.evidence import Likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.marker import NewerMarkerError, is_unique
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.record import clean_text
 from gitea_sync.core.state import State
@@ -23,10 +24,6 @@ class Held(Exception):
     def __init__(self, state: State, message: str) -> None:
         super().__init__(message)
         self.state = state
-
-
-class OtherProject(Held):
-    """The linked issue has this bug's id, and is another bug."""
 
 
 class Tracker(Protocol):
@@ -71,6 +68,8 @@ class Pairing:
     doubtful: bool = False
     dropped: SyncKeys | None = None
     """Later keys than `keys`, which this machine wrote into a file that now has none."""
+    may_be_old: bool = False
+    """`keys` are from a commit, and the file may be a copy from before that."""
 
     @property
     def unrelated(self) -> tuple[int, ...]:
@@ -129,7 +128,7 @@ class Pairer:
             raise Held(State.MISMATCH, message)
         marker, title = pairing.body.marker, pairing.issue.title
         if marker and marker.lineage.id == file.id:
-            raise OtherProject(
+            raise Held(
                 State.MISMATCH,
                 f'#{number} ("{title}") has this id, but is another bug. Check that '
                 f"{tracker.repo} is this project's repository. {self._remedy(but=number)}",
@@ -197,6 +196,10 @@ class Pairer:
         past, is_committed = self._past(pairing.issue.number), False
         for version in past.committed():
             if version.keys.issue == pairing.issue.number:
+                if not evidence.is_later_version(self._file, version):
+                    return pairing
+                may_be_old = evidence.may_be_an_old_copy(self._file, version, pairing.body, past)
+                pairing = replace(pairing, may_be_old=may_be_old)
                 return _with_dropped(pairing, version.keys, past.last_written())
             is_committed = is_committed or version.source == self._file.source
         # A commit from before the first push, just as it was, has lost nothing.
@@ -232,7 +235,10 @@ class Pairer:
             return False
         # An older issue that the body was pasted into began with a title of its own.
         titles = chain(self._past(winner.issue.number).titles(), [winner.issue.title])
-        return next(titles) == loser.issue.title and not theirs.lineage.gave(ours.lineage.rev)
+        if next(titles) != loser.issue.title or theirs.lineage.gave(ours.lineage.rev):
+            return False
+        # A paste gives the first release's marker the very bytes of a twin's.
+        return is_unique(ours.lineage.rev) or _made_together(loser.issue, winner.issue)
 
     def _candidates(self, keys: SyncKeys) -> Iterator[Pairing]:
         numbers = self._tracker.candidates(self._file)
@@ -268,6 +274,11 @@ def body_of(issue: Issue, *, is_copy: bool) -> Body:
 def _with_dropped(pairing: Pairing, keys: SyncKeys, written: SyncKeys | None) -> Pairing:
     is_later = written and written.pair != keys.pair and (written.rev or 0) >= (keys.rev or 0)
     return replace(pairing, keys=keys, dropped=written if is_later else None)
+
+
+def _made_together(later: Issue, earlier: Issue) -> bool:
+    gap = datetime.fromisoformat(later.created_at) - datetime.fromisoformat(earlier.created_at)
+    return later.author == earlier.author and gap < timedelta(hours=1)
 
 
 def _is_alias(bug_id: str, body: Body) -> bool:

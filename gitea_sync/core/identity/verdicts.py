@@ -30,13 +30,16 @@ def verdict_for(
     verdict = going_by(pairing.keys)
     if verdict.state is State.IN_SYNC:
         return verdict
+    in_doubt = replace(pairing.keys, status=None), Basis.KEYS_DROPPED
+    if pairing.may_be_old and verdict.target.hash != verdict.remote.record.hash:
+        return going_by(*in_doubt)
     if pairing.dropped:
         # Either an editor dropped the latest keys, or it saved a buffer from before them.
         latest = going_by(pairing.dropped)
         if verdict.state is State.CONFLICT and past.wrote_only_keys():
             return latest
         if verdict.state is not State.CONFLICT and latest.target.hash != verdict.target.hash:
-            return going_by(replace(pairing.keys, status=None), Basis.KEYS_DROPPED)
+            return going_by(*in_doubt)
     takes_from_gitea = verdict.target.hash != verdict.local.hash
     if takes_from_gitea and has_lost_a_write(replace(file, keys=pairing.keys), issue, body, past):
         return going_by(pairing.keys, Basis.FILE_AHEAD)

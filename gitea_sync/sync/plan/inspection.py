@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from gitea_sync.core import remedies, writes
+from gitea_sync.core import remedies, trust, writes
 from gitea_sync.core.decide import Verdict
-from gitea_sync.core.identity.pairing import Held, OtherProject, Pairer, Pairing
+from gitea_sync.core.identity.pairing import Held, Pairer, Pairing
 from gitea_sync.core.identity.verdicts import verdict_for
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.state import Basis, State
@@ -24,7 +24,7 @@ _CONFLICTS = {
     Basis.FILE_AHEAD: "the file has seen a later revision than the issue holds; the server was "
     "restored, or the issue's marker was deleted",
     Basis.KEYS_DROPPED: "the file has lost its gitea_* keys, and lacks a change that was synced "
-    "since its last commit; that is an edit, or else an editor has saved an old copy",
+    "before; that is an edit, or else an editor has saved an old copy",
 }
 
 
@@ -44,14 +44,7 @@ def inspect(
         number = pairing.issue.number
         return _paired(run, lookup, file, pairing, intent, choice)
     except Held as held:
-        return Hold(
-            file.id,
-            file.name,
-            number,
-            held.state,
-            str(held),
-            foreign=isinstance(held, OtherProject),
-        )
+        return Hold(file.id, file.name, number, held.state, str(held))
     except InvalidFileError as error:
         message = f"{run.project.folder.shown(file.name)}:{error.line}: {error}"
         return Hold(file.id, file.name, number, State.INVALID, message)
@@ -69,12 +62,16 @@ def _paired(
     run: Run, lookup: Lookup, file: BugFile, pairing: Pairing, intent: Intent, choice: Choice | None
 ) -> Hold | Update:
     issue, body = pairing.issue, pairing.body
+    past, trusted = lookup.past(file, issue.number), partial(lookup.is_trusted, issue.author)
     # What one clone withholds, all do; `push --refresh` lets the settings alone decide.
-    withheld = body.marker.withheld if body.marker and not intent.refresh else ()
+    withheld = (
+        trust.withheld(body.marker, run.rules, trusted)
+        if body.marker and not intent.refresh
+        else ()
+    )
     private = run.project.settings.private | set(withheld)
 
     def verdict_preferring(side: Side) -> Verdict:
-        past, trusted = lookup.past(file, issue.number), partial(lookup.is_trusted, issue.author)
         return verdict_for(file, pairing, past, run.rules, private, side, trusted)
 
     def hold(message: str = "") -> Hold:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitea_sync.core.decide import Version
-from gitea_sync.core.identity.copies import copies
+from gitea_sync.core.identity.copies import copies, is_pasted
 from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.summary import IssueSummary, Kind, as_copy
@@ -29,7 +29,7 @@ class Lookup:
             numbers = copies(
                 issues,
                 linked={n for i in ids for file in run.index.by_id.get(i, ()) if (n := file.issue)},
-                titles=lambda issue: [*former_titles(run, issue), issue.title],
+                titles=self._titles,
             )
             summaries = self._mirror.summaries
             self._mirror.update(
@@ -38,7 +38,16 @@ class Lookup:
 
     def is_copy(self, number: int) -> bool:
         summary = self._mirror.summaries.get(number)
-        return summary is not None and summary.kind == Kind.COPY
+        if summary is None or summary.kind != Kind.MARKED:
+            return summary is not None and summary.kind == Kind.COPY
+        # The original may be gone. To ask costs a request, which a bug's own issue is spared.
+        owners = self._run.index.by_number.get(number, ())
+        if any(owner.id in summary.ids for owner in owners) or not (issue := self.issue(number)):
+            return False
+        pasted = not self._run.options.offline and is_pasted(issue, self._titles)
+        if pasted and owners:
+            self._mirror.update([as_copy(summary, issue)])
+        return pasted
 
     def claimants(self, bug_id: str) -> list[IssueSummary]:
         """The issues that name this id, and then the one whose import would have it."""
@@ -99,6 +108,9 @@ class Lookup:
 
     def past(self, file: Version, number: int) -> BugPast:
         return BugPast(self._run, file, number)
+
+    def _titles(self, issue: Issue) -> list[str]:
+        return [*former_titles(self._run, issue), issue.title]
 
     def _imported_as(self, bug_id: str) -> IssueSummary | None:
         summary = self._mirror.summaries.get(self.import_number(bug_id) or 0)

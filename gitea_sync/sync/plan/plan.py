@@ -87,11 +87,12 @@ def _remember_in_sync(run: Run, file: FileSummary, step: Hold) -> None:
 
 
 def _hold_all_in_another_project(plan: Plan) -> None:
-    """Where a link leads to another project's bug and none is right, nothing is added either."""
+    """Where a link that we made leads to another bug and none is right, nothing is added either."""
     steps = [step for step, _ in plan.work]
-    is_foreign = any(isinstance(step, Hold) and step.foreign for step in steps)
+    ours = {file.name for file in plan.run.index.files if file.rev}
+    is_foreign = any(step.state is State.MISMATCH and step.name in ours for step in steps)
     paired = (isinstance(s, Update) or (isinstance(s, Hold) and s.pairing) for s in steps)
-    if not is_foreign or plan.settled or any(paired):
+    if not is_foreign or plan.options.bugs or plan.settled or any(paired):
         return
     message = f"it waits, since {plan.run.repository.name} seems to be another project's"
     plan.work, plan.report.bugs = [], []

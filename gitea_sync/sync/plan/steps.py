@@ -50,8 +50,6 @@ class Hold:
     pairing: Pairing | None = None
     failed: bool = False
     """Planning it met an error."""
-    foreign: bool = False
-    """The linked issue is another bug with the same id, as in another project's repository."""
     action = None
 
 
