@@ -123,7 +123,7 @@ def _explained(error: ValidationError, file: Path | None) -> str:
 
     problem = error.errors(include_input=False)[0]
     path = [str(part).removeprefix(ENV_PREFIX) for part in problem["loc"]]
-    name = ".".join(path[: 2 if path[0] in ("status", "labels", "import") else 1])
+    name = ".".join(path[: 2 if path[0] in ("status", "labels", "fields", "import") else 1])
     if problem["type"] != "extra_forbidden":
         reason = problem["msg"].removeprefix("Value error, ")
         if name == "labels.tags":
@@ -134,7 +134,7 @@ def _explained(error: ValidationError, file: Path | None) -> str:
     if "token" in name.lower():
         return f"{where}a token never goes in the config; run `gitea-sync init` to save it"
     known = {setting.rpartition(".")[2]: setting for setting in setting_names()}
-    known |= {section: section for section in ("status", "labels", "import")}
+    known |= {section: section for section in ("status", "labels", "fields", "import")}
     nearest = [known[leaf] for leaf in get_close_matches(path[-1], known, 1)]
     hint = f"did you mean `{nearest[0]}`?" if nearest else "config.example.toml lists them all"
     return f"{where}unknown setting `{name}`; {hint}"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -17,6 +17,7 @@ from pydantic_settings import (
 from gitea_sync.core import sidebar, status
 from gitea_sync.core.labels import SCOPED, LabelRules
 from gitea_sync.core.record import WORD_LISTS, is_field, key_name, word_key
+from gitea_sync.core.sidebar import keyed
 from gitea_sync.errors import UsageError
 from gitea_sync.git.addresses import is_branch_name
 
@@ -76,6 +77,19 @@ class ImportSettings(_Section):
         return pattern
 
 
+class FieldSettings(_Section):
+    due: str = ""
+    blocked_by: str = ""
+
+    @field_validator("due", "blocked_by")
+    @classmethod
+    def _key_of_its_own(cls, key: str, known: ValidationInfo) -> str:
+        key = key_name(key)
+        if key and (not keyed.may_be_key(key) or key in known.data.values()):
+            raise ValueError(f"`{key}` already has another meaning; name a key of its own")
+        return key
+
+
 class Settings(BaseSettings):
     """See config.example.toml. Build one with `load_settings`."""
 
@@ -93,6 +107,7 @@ class Settings(BaseSettings):
     private_fields: tuple[str, ...] = ()
     status: StatusSettings = Field(default_factory=StatusSettings)
     labels: LabelSettings = Field(default_factory=LabelSettings)
+    fields: FieldSettings = Field(default_factory=FieldSettings)
     # `import` is a keyword, and an alias is read from the environment without the prefix.
     import_: ImportSettings = Field(default_factory=ImportSettings, alias="GITEA_SYNC_import")
 
@@ -123,6 +138,13 @@ class Settings(BaseSettings):
     @property
     def private(self) -> frozenset[str]:
         return frozenset(self.private_fields)
+
+    @property
+    def sidebar_keys(self) -> dict[str, str]:
+        """The key of each field that is turned on. A private one, or a label's, stays off."""
+        keys = {"due": self.fields.due, "blocked_by": self.fields.blocked_by}
+        taken = ("", *self.private_fields, *self.labels.scoped)
+        return {name: key for name, key in keys.items() if key not in taken}
 
     def require_server(self) -> None:
         for name, what in (("url", "server"), ("repo", "repository")):

@@ -9,6 +9,7 @@ from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.merge import Clash, Merge, Merger, Side, with_status_date
 from gitea_sync.core.reading import Reading, Rules
 from gitea_sync.core.record import UNKNOWN, Record, Value, changed_fields, word_key
+from gitea_sync.core.sidebar import blockers, due
 
 _FEW_LINES = 100
 
@@ -43,10 +44,12 @@ def first_contact(
         text = cast(str, merger.clash(Clash("text", None, text, theirs.text)))
 
     fields = {**theirs.fields}
-    for name in sorted(set(changed_fields(local, theirs)) - {"tags", "assignees", "status"}):
+    keys = {name: one.key for name, one in remote.keyed.items()}
+    united = {"tags", "assignees", "status", keys.get(blockers.NAME)}
+    for name in sorted(set(changed_fields(local, theirs)) - united):
         if local.word(name).lower() not in ("", UNKNOWN):
             fields[name] = local.fields[name]
-            if name in sidebar.SINGLE_VALUED:
+            if name in (*sidebar.SINGLE_VALUED, keys.get(due.NAME)):
                 clash = Clash(name, None, local.word(name), theirs.word(name))
                 fields[name] = cast(str, merger.clash(clash))
     if status := _status(local, replace(remote, closed=issue.closed), synced_status, rules, merger):

@@ -13,7 +13,15 @@ from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Accepted, Marker
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
-from gitea_sync.core.reading import Reading, Rules, align, read, read_new, stand_in
+from gitea_sync.core.reading import (
+    Reading,
+    Rules,
+    align,
+    read,
+    read_new,
+    stand_in,
+    with_others_pulls,
+)
 from gitea_sync.core.record import Record, changed_fields
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.state import Basis, State
@@ -105,12 +113,15 @@ def decide(
         remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
         guesses = list(_from_marker(marker, local, remote.record))
         base = _effective_base(file, marker, guesses, past, private)
-        if changed_fields(base or local, remote.record) and not trusted():
+        binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
+        if (binds or changed_fields(base or local, remote.record)) and not trusted():
             remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
             # Renewing it from this file would drop the fields that another clone has pushed.
             remote = replace(remote, stale=remote.closed != issue.closed)
         elif base and keys.rev == marker.lineage.rev:
             remote = align(remote, marker, base, rules)
+            if marker.lineage.gave(keys.rev):
+                remote = with_others_pulls(remote, marker, base)
     else:
         base = _base(file, _from_issue(file, issue, body, rules), past, private)
         known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
@@ -129,7 +140,9 @@ def decide(
     if local.hash == remote.record.hash:
         merged = Merge(local)
     elif base:
-        merged = merge(base, local, remote.record, prefer, remote.agreeing(local, rules))
+        # Turning a setting on removes nothing, so the base's value counts as the file's own edit.
+        common = base.without(remote.contested)
+        merged = merge(common, local, remote.record, prefer, remote.agreeing(local, rules))
     elif basis is not Basis.FIRST_CONTACT:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:

@@ -1,6 +1,6 @@
 """What Gitea holds, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 _TITLE_BYTES = 255
@@ -19,6 +19,9 @@ class Repository:
     default_branch: str
     pushed: str = ""
     """It changes whenever commits are pushed, to any branch."""
+    has_dependencies: bool = True
+    zone: str = "Z"
+    """The server's offset from UTC, as it ends a time."""
 
     def issue_url(self, number: int) -> str:
         return f"{self.url}/issues/{number}"
@@ -77,6 +80,12 @@ class Issue:
     is_pull_request: bool = False
     content_version: int | None = None
     attachments: tuple[Attachment, ...] = ()
+    due: str = ""
+    """A time in the server's zone. Its day is the one that Gitea shows."""
+    blockers: tuple[int, ...] | None = field(default=None, compare=False)
+    """The issues of this repository that block it. None unless they have been asked for."""
+    blockers_at: str = field(default="", compare=False)
+    """A time that the server's clock had reached when they were."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,41 @@ class WritableCatalog(Catalog, Protocol):
     def ensure_milestone(self, title: str) -> Milestone: ...
 
     def assignable(self, login: str) -> str | None: ...
+
+
+class IssueNames(Protocol):
+    """Which issue each bug's id stands for, and which issues block which."""
+
+    def number_of(self, word: str) -> int | None: ...
+
+    def id_of(self, number: int) -> str: ...
+
+    def exists(self, number: int) -> bool: ...
+
+    def is_expected(self, word: str) -> bool:
+        """Whether it is the id of a bug that has yet to get its issue."""
+
+    def waits_for(self, number: int, blocker: int) -> bool:
+        """Whether the issue is that blocker, or is blocked by it through any chain of issues."""
+
+
+class AnyNames:
+    """For reading one issue with no others at hand. Whatever might call for a closer look does."""
+
+    def number_of(self, word: str) -> int | None:
+        return -1
+
+    def id_of(self, number: int) -> str:
+        return f"#{number}"
+
+    def exists(self, number: int) -> bool:
+        return True
+
+    def is_expected(self, word: str) -> bool:
+        return True
+
+    def waits_for(self, number: int, blocker: int) -> bool:
+        return False
 
 
 def shown_title(title: str) -> str:

@@ -120,8 +120,11 @@ class Marker:
 
     @property
     def version(self) -> int:
-        """The first release refuses version 2, and would pull its addresses into the file."""
-        return 2 if self.addresses else 1
+        """The first release refuses version 2.
+
+        It would pull the addresses into the file, and undo a due date or a blocker from the web.
+        """
+        return 2 if self.addresses or self.snapshot.keyed else 1
 
     @cached_property
     def hashes(self) -> frozenset[str]:

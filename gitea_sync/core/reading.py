@@ -1,11 +1,11 @@
 """An issue to a record: the marker's record, with what people have changed since applied."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import labels, sidebar, spellings
 from gitea_sync.core.body import Body
-from gitea_sync.core.issue import Catalog, Issue, Label, Meaning, shown_title
+from gitea_sync.core.issue import AnyNames, Catalog, Issue, IssueNames, Label, Meaning, shown_title
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.marker import Lineage, Marker
 from gitea_sync.core.record import (
@@ -18,6 +18,8 @@ from gitea_sync.core.record import (
     digest,
     word_key,
 )
+from gitea_sync.core.sidebar import due, keyed
+from gitea_sync.core.sidebar.keyed import Keyed
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.core.undecorate import homes, undecorated
@@ -32,6 +34,9 @@ class Rules:
     catalog: Catalog
     home: str = ""
     """How the addresses of the repository's issues start."""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """The frontmatter key of each sidebar field that a setting has turned on."""
+    names: IssueNames = field(default_factory=AnyNames)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,12 @@ class Reading:
     """The header, footer or labels no longer show this record."""
     cleared: frozenset[str] = frozenset()
     """Fields whose label was removed, which agrees with any new value."""
+    keyed: Keyed = field(default_factory=dict)
+    """The keyed fields that are in force, each with what the issue has now."""
+    unrecorded: bool = False
+    """The issue or its marker has yet to be given a part of those fields."""
+    contested: frozenset[str] = frozenset()
+    """Fields that are synced for the first time, and for which the issue has another value."""
 
     def agreeing(self, local: Record, rules: Rules) -> set[str]:
         """The names whose value here is no clash with `local`'s, though the two may differ.
@@ -55,7 +66,7 @@ class Reading:
         An interrupted push leaves its own changes on the issue, as well as labels and a cut title
         can show them. A plain close or reopen agrees with any status of that state.
         """
-        names = set(self.cleared)
+        names = set(self.cleared) | keyed.agreeing(self.keyed, local, self.record)
         if shown_title(local.title) == self.record.title:
             names.add("title")
         if self.bare and rules.vocabulary.is_closed(local.status) == self.closed:
@@ -91,6 +102,9 @@ def read(
     if "tags" in lost or "tags" in chosen:
         fields["tags"] = _tags(outline, removed, list(picks.values()))
     fields |= sidebar.edits(snapshot.sidebar, outline, issue, rules.catalog)
+    was = keyed.in_force(snapshot.keyed, rules.keys, marker.withheld)
+    fields |= keyed.edits(was, outline, issue, rules.names)
+    unbound = [was[name].key for name in was.keys() - snapshot.keyed.keys() if name == due.NAME]
 
     status, closed, bare = _status(issue, marker, chosen.get("status"), "status" in lost, rules)
     if word_key(status) != word_key(outline.status):
@@ -117,6 +131,9 @@ def read(
         or closed != issue.closed
         or is_misleading,
         cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
+        keyed=keyed.on_issue(was, record, issue, rules.names),
+        unrecorded=keyed.is_unrecorded(was, record, issue, rules.names),
+        contested=frozenset(key for key in unbound if key in fields and outline.word(key)),
     )
 
 
@@ -151,6 +168,7 @@ def stand_in(
         closed=closed,
         labels=shown_labels,
         sidebar=sidebar.assumed(known) if imported else sidebar.empty(),
+        keyed=keyed.assumed(rules.keys, known, rules.names) if imported else {},
     )
     return Marker(
         lineage=Lineage(bug_id, ""),
@@ -167,7 +185,9 @@ def stand_in(
 
 def as_it_stands(issue: Issue, reading: Reading) -> Snapshot:
     """The snapshot of an issue whose marker, if it has one, does not record all that was read."""
-    return Snapshot(issue.title, issue.closed, reading.meanings, sidebar.on_issue(issue))
+    return Snapshot(
+        issue.title, issue.closed, reading.meanings, sidebar.on_issue(issue), reading.keyed
+    )
 
 
 def read_new(issue: Issue, body: Body, rules: Rules) -> Reading:
@@ -211,6 +231,21 @@ def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Readi
     if "tags" in fields:
         fields["tags"] = [*record.words("tags"), *(m.value for m in vanished if m.field == "tags")]
     return replace(reading, record=record.with_fields(fields), stale=True) if fields else reading
+
+
+def with_others_pulls(reading: Reading, marker: Marker, base: Record) -> Reading:
+    """Keep a due date or blockers that a clone with other settings has pulled into `base`.
+
+    No marker records them until such a clone pushes, and to this one they would look removed.
+    """
+    read_here = {*marker.scoped, *sidebar.NAMES, "tags", "status_updated"}
+    read_here |= {one.key for one in reading.keyed.values()}
+    fields = {
+        name: value
+        for name, value in base.fields.items()
+        if name not in read_here and keyed.could_be_pulled(marker.outline.fields.get(name), value)
+    }
+    return replace(reading, record=reading.record.with_fields(fields)) if fields else reading
 
 
 def _says(record: Record, meaning: Meaning) -> bool:

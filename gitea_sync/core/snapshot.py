@@ -10,6 +10,8 @@ from gitea_sync.core.issue import Issue, Meaning
 from gitea_sync.core.labels import label_name
 from gitea_sync.core.record import Record, is_field
 from gitea_sync.core.sidebar import Sidebar
+from gitea_sync.core.sidebar import keyed as keyed_fields
+from gitea_sync.core.sidebar.keyed import Keyed
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Snapshot:
     closed: bool
     labels: Mapping[int, Meaning] = field(default_factory=dict)
     sidebar: Sidebar = field(default_factory=sidebars.empty)
+    keyed: Keyed = field(default_factory=dict)
 
     def as_landed(self, record: Record, issue: Issue) -> "tuple[Snapshot, list[str]]":
         """This snapshot less what Gitea dropped without saying so, and the names of that."""
@@ -34,6 +37,7 @@ class Snapshot:
             "closed": self.closed,
             "labels": [[label_id, *meaning] for label_id, meaning in self.labels.items()],
             **self.sidebar,
+            **self.keyed,
         }
 
     @staticmethod
@@ -49,4 +53,5 @@ class Snapshot:
             closed=untrusted.typed(data["closed"], bool),
             labels=labels,
             sidebar=sidebars.decoded(data),
+            keyed=keyed_fields.decoded(data),
         )

@@ -30,7 +30,7 @@ class IssueSummary(NamedTuple):
     author: str
     closed: bool
     hash: str | None
-    """Its record's hash, where that holds under any settings and it needs no renewal."""
+    """Its record's hash, where that holds under any status words and it needs no renewal."""
     revs: str
     """The lineage's `current_revs`, with spaces between them. Empty with no marker."""
     created_at: str
@@ -68,7 +68,7 @@ def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSumm
     if marker := body.marker:
         reading = read(issue, body, marker, rules)
         revs = " ".join(map(str, marker.lineage.current_revs))
-        if not (reading.stale or reading.status_touched):
+        if not (reading.stale or reading.status_touched or reading.unrecorded):
             record_hash = reading.record.hash
     claims = "" if kind is Kind.TWIN else "\n".join(claimed_ids(issue, body))
     return IssueSummary(

@@ -13,6 +13,7 @@ from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.reading import Rules, stand_in
 from gitea_sync.core.record import Record
+from gitea_sync.core.sidebar import keyed
 
 
 def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
@@ -31,10 +32,11 @@ def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
         or not labels.still_meant(meaning, marker.outline)
     }
     was = sidebar.vouched(marker.snapshot.sidebar, marker.outline, base)
+    bound = keyed.vouched(marker.snapshot.keyed, rules.keys, marker.outline, base, rules.names)
     return replace(
         marker,
         outline=own.outline,
-        snapshot=replace(own.snapshot, labels=shown, sidebar=was),
+        snapshot=replace(own.snapshot, labels=shown, sidebar=was, keyed=bound),
         scoped=own.scoped,
         bare=own.bare,
     )
@@ -48,7 +50,7 @@ def withheld(marker: Marker, rules: Rules, trusted: Callable[[], bool]) -> set[s
 
 def vetted_alone(marker: Marker, issue: Issue, rules: Rules) -> Marker:
     """With no file to go by, whatever Gitea can show must stand on the issue."""
-    shown = {*rules.labels.scoped, *sidebar.NAMES, "tags"}
+    shown = {*rules.labels.scoped, *sidebar.NAMES, *rules.keys.values(), "tags"}
     fields = {name: value for name, value in marker.outline.fields.items() if name not in shown}
     base = replace(marker.outline, fields={"status": rules.vocabulary.on_reopen, **fields})
     return vetted(marker, issue, base, rules)

@@ -120,6 +120,7 @@ def _issue_needs_writing(file: Version, pairing: Pairing, verdict: Verdict, inte
         return not imported or verdict.remote.closed != pairing.issue.closed
     return (
         verdict.accepts is not None
+        or verdict.remote.unrecorded
         or file.id not in (marker.lineage.id, *marker.lineage.aliases)
         or (verdict.remote.stale and intent.mode is Mode.SYNC)
     )

@@ -19,6 +19,10 @@ def repository(data: Any) -> Repository:
         default_branch=data["default_branch"],
         # The time is in whole seconds, and the size tells most pushes within one second apart.
         pushed=f"{data.get('updated_at')} {data.get('size')}",
+        has_dependencies=(data.get("internal_tracker") or {}).get(
+            "enable_issue_dependencies", True
+        ),
+        zone=(data.get("updated_at") or "")[len("2026-01-01T00:00:00") :] or "Z",
     )
 
 
@@ -41,6 +45,7 @@ def issue(data: Any) -> Issue:
         is_pull_request=data.get("pull_request") is not None,
         content_version=data.get("content_version"),
         attachments=_attachments(data),
+        due=data.get("due_date") or "",
     )
 
 

@@ -37,10 +37,12 @@ class Event:
     what: str
     detail: str = ""
     aspect: str = ""
-    """What it changed: `state`, `title`, `label`, `assignees`, `milestone` or `mention`."""
+    """What it changed: `state`, `title`, `label`, `mention`, or a sidebar field."""
     subject: int | str | None = None
     """Which one: the id of a label, milestone or comment, a login, or a text with a mention."""
     commit: str | None = None
+    other: str = ""
+    """The body of the issue at the other end of a dependency."""
 
 
 def timeline(api: Api, number: int, since: str) -> list[Event]:
@@ -75,6 +77,7 @@ def _event(number: int, data: Any) -> Event:
         aspect = "state" if kind in ("close", "reopen") else ""
         detail = body.partition("|")[0] if kind.endswith("deadline") else body
         subject = data["id"] if kind == "comment" else None
+        aspect = "due" if kind.endswith("deadline") else aspect
         return replace(event, what=_PLAIN[kind], detail=detail, aspect=aspect, subject=subject)
     if kind == "change_title":
         return replace(event, what="renamed", detail=data["new_title"], aspect="title")
@@ -98,7 +101,13 @@ def _event(number: int, data: Any) -> Event:
         return Event(number, at, event.who, "mentioned", f"in {_named(source)}", "mention", text)
     if kind.endswith("_dependency") and (other := data.get("dependent_issue")):
         what = "added a dependency" if kind.startswith("add") else "removed a dependency"
-        return replace(event, what=what, detail=_named(other))
+        # The event is entered at both ends alike, so the other end's marker may be the one to ask.
+        changes = {
+            "aspect": "blocked_by",
+            "subject": other["number"],
+            "other": other.get("body") or "",
+        }
+        return replace(event, what=what, detail=_named(other), **changes)
     return event
 
 

@@ -24,6 +24,8 @@ class IssueCache:
         self._writer = Note[str](database, "writer", "")
         self.sighting = Note[tuple[str, str, str] | None](database, "sighting", None)
         """What `sync.cursor` remembers of the latest edit."""
+        self.read_with = Note[str](database, "read with", "")
+        """The settings that the summaries depend on, as they were when those were made."""
         self._turn: str | None = None
         self._has_lock = False
 
@@ -61,6 +63,8 @@ class IssueCache:
             values["assignees"] = tuple(values["assignees"])
             values["milestone"] = values["milestone"] and Milestone(**values["milestone"])
             values["attachments"] = tuple(Attachment(**a) for a in values.get("attachments", ()))
+            if values.get("blockers") is not None:
+                values["blockers"] = tuple(values["blockers"])
             return Issue(**values)
 
     def former_titles(self, issue: Issue) -> Note[list[str] | None]:

@@ -11,6 +11,7 @@ from gitea_sync.core import labels
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.marker import Marker, NewerMarkerError
 from gitea_sync.core.record import Record, login_key
+from gitea_sync.core.sidebar import due
 from gitea_sync.core.summary import Kind
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.timeline import Event, timeline
@@ -20,7 +21,14 @@ from gitea_sync.state.runlog import LoggedChange, LoggedRun
 from gitea_sync.sync.workspace import Workspace
 
 _AT_ONCE = 4
-_SETTING = ("closed", "labelled", "assigned", "set the milestone")
+_SETTING = (
+    "closed",
+    "labelled",
+    "assigned",
+    "set the milestone",
+    "set the due date",
+    "added a dependency",
+)
 _Entries = list[tuple[LoggedRun, LoggedChange]]
 
 
@@ -161,6 +169,11 @@ class _Story:
             return shown_title(record.title) == event.detail
         if event.aspect == "state":
             is_set = self._settings.status.vocabulary([]).is_closed(record.status)
+        elif event.aspect == "due":
+            day = due.day(record.fields.get(self._settings.fields.due))
+            is_set = day == event.detail if event.what in _SETTING else bool(day)
+        elif event.aspect == "blocked_by":
+            return False  # A record has ids, and the event a number. The marker has both.
         elif event.aspect == "label":
             meanings = labels.candidates(record, self._settings.labels.scoped)
             is_set = labels.name_key(event.detail) in map(labels.label_key, meanings)
@@ -180,12 +193,23 @@ def _agrees(event: Event, marker: Marker) -> bool:
         return (event.subject in snapshot.labels) == sets
     if event.aspect == "assignees":
         return (event.subject in snapshot.sidebar["assignees"]) == sets
+    if event.aspect == "due":
+        return "due" in snapshot.keyed and snapshot.keyed["due"].value == (event.detail * sets)
+    if event.aspect == "blocked_by":
+        ends = ((marker, event.subject), (_marker_in(event.other), event.issue))
+        bound = [(m.snapshot.keyed.get("blocked_by"), number) for m, number in ends if m]
+        has = [number in dict(one.value) for one, number in bound if one]
+        return bool(has) and any(has) == sets
     return bool(snapshot.sidebar["milestone"] == event.subject)
 
 
 def _about(event: Event) -> tuple[str, object]:
     """Of two events about the same thing, the later replaces the earlier."""
-    return event.aspect, event.subject if event.aspect in ("label", "assignees") else None
+    return event.aspect, event.subject if event.aspect in (
+        "label",
+        "assignees",
+        "blocked_by",
+    ) else None
 
 
 def _marker_in(body: str) -> Marker | None:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
-from gitea_sync.core.issue import Issue, Label
+from gitea_sync.core.issue import Issue, Label, Repository
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.summary import IssueSummary, Kind, summarise
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.state.store import Store
+from gitea_sync.sync.blockers import Blockers
 from gitea_sync.sync.cursor import next_cursor
 
 _DRIFT = timedelta(minutes=1)
@@ -32,10 +33,18 @@ class Mirror:
         self.latest = ""
         """An `updated_at` that Gitea's clock had reached before this run's listing was taken."""
         self.changed = self.listed_in_full = False
+        self._blockers: Blockers | None = None
+        self._reads_anew = False
         self._index(self._cache.summaries().values())
 
-    def refresh(self, api: Api, now: datetime, *, full: bool = False) -> None:
+    def refresh(self, api: Api, now: datetime, *, full: bool, repository: Repository) -> None:
         """A failed listing ends the run, and leaves the cursor where it was."""
+        keys = self._rules.keys
+        self._blockers = Blockers(api, now, keys) if repository.has_dependencies else None
+        read_with = repr((sorted(keys.items()), repository.has_dependencies)) if keys else ""
+        if read_with != self._cache.read_with.get():
+            full = self._reads_anew = True
+            self._note_read_with("in between")
         last_full, cursor = self._notes.listed_in_full.get(), self._notes.cursor.get()
         fresh = last_full and timestamp(now - timedelta(days=1)) < last_full <= timestamp(
             now + _DRIFT
@@ -45,6 +54,9 @@ class Mirror:
                 self._list_all(api)
         except RequestError as error:
             raise ServerError(f"{error}; nothing is decided on a partial listing") from None
+        if self._reads_anew:
+            self._reads_anew = False
+            self._note_read_with(read_with)
         with self._cache.writing() as allowed:
             if allowed:
                 times = (summary.updated_at for summary in self.summaries.values())
@@ -66,11 +78,13 @@ class Mirror:
         issue = api.issue(number)
         if issue and not issue.is_pull_request:
             self.put([issue])
-        else:
-            self._drop(number)
+            return self.issue(number)
+        self._drop(number)
         return issue
 
     def put(self, issues: Iterable[Issue]) -> None:
+        if self._blockers:
+            issues = self._blockers.added_to(list(issues), self.issue)
         if changed := [issue for issue in issues if self._is_news(issue)]:
             summaries = [summarise(i, self._rules, self.summaries.get(i.number)) for i in changed]
             for new in summaries:
@@ -112,13 +126,19 @@ class Mirror:
     def labels(self) -> set[Label]:
         return {label for issue in self.issues() for label in issue.labels}
 
+    def _note_read_with(self, read_with: str) -> None:
+        with self._cache.writing() as allowed:
+            if allowed:
+                self._cache.read_with.set(read_with)
+
     def _is_news(self, issue: Issue) -> bool:
         summary = self.summaries.get(issue.number)
         return (
             summary is None
+            or self._reads_anew
             or summary.updated_at != issue.updated_at
             or (self.listed_in_full and not summary.hash)
-            or issue != self.issue(issue.number)
+            or vars(issue) != vars(self.issue(issue.number) or issue)
         )
 
     def _save(self, issues: Sequence[Issue], summaries: Sequence[IssueSummary]) -> None:

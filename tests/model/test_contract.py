@@ -9,6 +9,7 @@ import pytest
 from gitea_sync.core.times import timestamp
 from gitea_sync.credentials import Token
 from gitea_sync.errors import RequestError, UncertainWriteError
+from gitea_sync.gitea import dependencies
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Client
 from tests.support.fake_gitea import REPO, FakeGitea
@@ -226,3 +227,32 @@ def test_the_timeline_keeps_old_titles_but_no_old_text(api, team):
 def test_an_issue_that_is_created_closed_has_a_closer(api):
     api.create_issue({"title": "t", "closed": True})
     assert api.closer(1) == "owner"
+
+
+def test_a_due_date_is_set_moved_and_cleared(api):
+    assert api.create_issue({"title": "t", "due_date": "2026-03-14T12:00:00Z"}).due != ""
+    moved = api.edit_issue(1, {"due_date": f"2026-03-15T23:59:59{api.repository()[0].zone}"})
+    assert moved.due[:10] in ("2026-03-15", "2026-03-16")  # Summer time may begin in between.
+    assert api.edit_issue(1, {"title": "u"}).due == moved.due
+    assert api.edit_issue(1, {"unset_due_date": True}).due == ""
+
+
+def test_dependencies_refuse_little_and_stop_a_close(api, team):
+    for _ in range(3):
+        api.create_issue({"title": "t"})
+    dependencies.change(api, 1, 2, add=True)
+    for number, blocker, add in ((1, 2, True), (2, 1, True), (1, 3, False)):
+        with pytest.raises(UncertainWriteError):
+            dependencies.change(api, number, blocker, add=add)
+    dependencies.change(api, 2, 3, add=True)
+    dependencies.change(api, 3, 1, add=True)
+    assert [dependencies.blockers(api, n) for n in (1, 2, 3, 9)] == [(2,), (3,), (1,), None]
+
+    with pytest.raises(RequestError) as refusal:
+        api.edit_issue(1, {"state": "closed", "due_date": "2026-03-14T12:00:00Z"})
+    assert refusal.value.status == 412 and api.issue(1).due
+    dependencies.change(api, 1, 2, add=False)
+    assert api.edit_issue(1, {"state": "closed"}).closed
+    dependencies.change(api, 1, 2, add=True)
+    team.admin("DELETE", "/issues/2")
+    assert dependencies.blockers(api, 1) == ()

@@ -40,6 +40,7 @@ class FakeGitea:
     def __init__(self):
         self.issues, self.labels, self.milestones = {}, {}, {}
         self.comments = {}
+        self.blockers = defaultdict(set)
         self._events = defaultdict(list)
         # Comments and other events share one series of ids, which orders a timeline.
         self._event_ids = count(1)
@@ -65,11 +66,12 @@ class FakeGitea:
         self._query, self._user = request.url.params, request.headers.get("Sudo", "owner")
         self._headers = {"Date": format_datetime(self.now, usegmt=True)}
         arguments = [int(number) for number in re.findall(r"/(\d+)", path)]
-        arguments += [json.loads(request.content)] if request.method in ("POST", "PATCH") else []
+        arguments += [json.loads(request.content)] if request.content else []
         try:
             data = getattr(self, name)(*arguments)
             status = {"GET": 200, "DELETE": 204}.get(request.method, 201)
             status = 200 if name in ("post_issues_n_labels", "patch_issues_comments_n") else status
+            status = 201 if name == "delete_issues_n_dependencies" else status
         except Refused as refusal:
             data, status = {"message": refusal.message}, refusal.status
         self._headers["Content-Type"] = "application/json"
@@ -122,6 +124,8 @@ class FakeGitea:
             "labels": [i for i in values.get("labels", ()) if i in self.labels],
             "assignees": list(values.get("assignees", ())),
             "milestone": values.get("milestone", 0),
+            "due_date": values.get("due_date"),
+            "repository": {"full_name": REPO},
             "user": {"login": self._user},
             "created_at": self._stamp(),
             "updated_at": self._stamp(),
@@ -133,7 +137,10 @@ class FakeGitea:
 
     def patch_issues_n(self, number, values):
         issue = self._issue(number)
-        for name in ("title", "body", "assignees", "milestone", "state"):
+        if values.get("unset_due_date") or values.get("due_date"):
+            day = values.get("due_date", "")[:10]
+            values = {**values, "due_date": f"{day}T23:59:59Z" if day else None}
+        for name in ("title", "body", "due_date", "assignees", "milestone", "state"):
             if name in values and (values[name] != issue[name] or name == "body"):
                 if name == "title":
                     self._record(
@@ -141,6 +148,9 @@ class FakeGitea:
                     )
                 if name == "state":
                     closed = values[name] == "closed"
+                    blockers = self.get_issues_n_dependencies(number)
+                    if closed and any(blocker["state"] == "open" for blocker in blockers):
+                        raise Refused(412)
                     issue["closed_at"] = self._stamp() if closed else None
                     self._record(number, "close" if closed else "reopen")
                 issue |= {name: values[name], "updated_at": self._stamp()}
@@ -150,6 +160,28 @@ class FakeGitea:
         del self.issues[number]
         for comment in self._comments_on(number):
             del self.comments[comment["id"]]
+
+    def get_issues_n_dependencies(self, number):
+        self._issue(number)
+        numbers = sorted(self.blockers[number] & self.issues.keys())
+        return [self.get_issues_n(blocker) for blocker in self._page_if_asked(numbers)]
+
+    def post_issues_n_dependencies(self, number, values):
+        blocker = values["index"]
+        if blocker in self.blockers[number] or number in self.blockers[blocker]:
+            raise Refused(500)
+        return self._toggle_dependency(number, blocker)
+
+    def delete_issues_n_dependencies(self, number, values):
+        if values["index"] not in self.blockers[number]:
+            raise Refused(500)
+        return self._toggle_dependency(number, values["index"])
+
+    def _toggle_dependency(self, number, blocker):
+        for issue in (self._issue(number), self._issue(blocker)):
+            issue["updated_at"] = self._stamp()
+        self.blockers[number] ^= {blocker}
+        return self.get_issues_n(number)
 
     def post_issues_n_labels(self, number, values):
         issue = self._issue(number)

@@ -81,3 +81,17 @@ class Tracker:
 
     def comments(self, number):
         return self.call("GET", f"/issues/{number}/comments")
+
+    def due(self, number):
+        return (self.issue(number)["due_date"] or "")[:10]
+
+    def set_due(self, number, day):
+        self.edit(number, **{"due_date": f"{day}T23:59:59Z"} if day else {"unset_due_date": True})
+
+    def blockers(self, number):
+        return sorted(i["number"] for i in self.call("GET", f"/issues/{number}/dependencies"))
+
+    def block(self, number, blocker, method="POST", repo=None):
+        owner, name = (repo or self.repo).split("/")
+        values = {"owner": owner, "repo": name, "index": blocker}
+        self.call(method, f"/issues/{number}/dependencies", values)

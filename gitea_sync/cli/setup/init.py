@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from gitea_sync import credentials
 from gitea_sync.cli import terminal
@@ -21,12 +22,19 @@ from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.discover import bug_folder
 from gitea_sync.git import Checkout
 from gitea_sync.local import driver_setup
+from gitea_sync.local.project import Project
+from gitea_sync.local.tracker.catalog import Catalog
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import ENV_PREFIX, Settings
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.steps import Create
 from gitea_sync.sync.workspace import Workspace, plan
+
+_USUAL_KEYS = {
+    "due": ("due", "due_date", "due-date", "duedate", "deadline"),
+    "blocked_by": ("blocked_by", "blocked-by", "blockedby", "depends_on", "dependencies"),
+}
 
 
 def initialise(common: Common, *, git: bool) -> Report:
@@ -58,6 +66,7 @@ def initialise(common: Common, *, git: bool) -> Report:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             lines = _config(settings, path.parent, branch, first.run.rules.vocabulary)
+            lines = chain(lines, _fields(workspace.project))
             file.writelines(f"{line}\n" for line in lines)
         notes.append(f"Config: wrote {path.name}; it holds no secret, so commit it")
         settings.branch = branch
@@ -146,6 +155,15 @@ def _config(
         yield "# What a close or a reopen on Gitea writes into a file:"
         yield f"on_close = {_quoted(vocabulary.on_close)}"
         yield f"on_reopen = {_quoted(vocabulary.on_reopen)}"
+
+
+def _fields(project: Project) -> Iterator[str]:
+    """Of the usual keys for each sidebar field, the one that most of the folder's bugs have."""
+    with Catalog(project) as catalog:
+        counts = catalog.field_counts
+    keys = {name: max(usual, key=counts.__getitem__) for name, usual in _USUAL_KEYS.items()}
+    if found := [f"{name} = {_quoted(key)}" for name, key in keys.items() if counts[key]]:
+        yield from ("", "[fields]", "# The keys that go both ways with Gitea's sidebar:", *found)
 
 
 def _outlook(first: Plan) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import labels, sidebar, writes
@@ -12,10 +13,12 @@ from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.reading import Reading, read
 from gitea_sync.core.record import Record, unix_lines, word_key
 from gitea_sync.core.render import Display, Draft, advanced, render
-from gitea_sync.core.sidebar import Sidebar
+from gitea_sync.core.sidebar import Sidebar, keyed
+from gitea_sync.core.sidebar.keyed import Keyed
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
+from gitea_sync.sync.apply.keyed import KeyedWriter
 from gitea_sync.sync.apply.links import Links
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.context import Run
@@ -48,14 +51,19 @@ class IssueWriter:
         self.warnings: list[str] = []
         self.touched = False
         """Whether an existing issue has, or may have, taken any part of a write."""
+        self.was_blocked = False
+        """Whether Gitea refused a close, because an open issue blocks this one."""
 
     def create(self, draft: Draft) -> Landed:
         record, newest = draft.record, self._mirror.newest
+        fields = self._keyed(draft, keyed.in_force({}, self._rules.keys, draft.withheld), {})
+        due_date = fields.request(None)
         sent = Snapshot(
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
             labels=labels.completed({}, self._wanted_labels(record), (), self._catalog),
             sidebar=self._wanted_sidebar(draft, sidebar.empty(), None),
+            keyed=fields.landed(None),
         )
         body = self._body(draft, sent)
         values = {
@@ -63,6 +71,7 @@ class IssueWriter:
             "body": body,
             "closed": sent.closed,
             "labels": [*sent.labels],
+            **due_date,
         }
         try:
             issue = self._api.create_issue(values | sidebar.request(sent.sidebar, sidebar.empty()))
@@ -70,7 +79,9 @@ class IssueWriter:
             if not (found := self._find_created(body, newest)):
                 raise
             issue = found
-        self._mirror.put([issue])
+        if fields.syncs_blockers and self._run.repository.has_dependencies:
+            issue = replace(issue, blockers=())
+        self._mirror.put([created := issue])
         if issue.number != newest + 1:
             # Someone else has just created something, perhaps the next bug's issue. The link
             # must be written even if this look fails; the next run then finds any twin.
@@ -78,7 +89,15 @@ class IssueWriter:
                 self._mirror.look_for_new(self._api, newest)
         if sent.closed and not issue.closed:
             issue = self._api.edit_issue(issue.number, {"state": "closed"})
-        if (landed := self._as_landed(draft, sent, issue)) != sent or issue.title != sent.title:
+        if correction := fields.correction(issue):
+            issue = self._api.edit_issue(issue.number, correction)
+        try:
+            fields.block(created)
+        except BugError as error:
+            # The file must get its link all the same, and the next run adds what is lacking.
+            self._warn(draft, f"its blockers are not all on Gitea yet: {error}")
+        landed = replace(self._as_landed(draft, sent, issue), keyed=fields.landed(issue))
+        if landed != sent or issue.title != sent.title:
             draft = replace(draft, lineage=advanced(draft.lineage, nonce=self._run.nonce()))
             body = self._body(draft, replace(landed, title=issue.title))
             issue = self._api.edit_issue(issue.number, {"body": body})
@@ -98,7 +117,14 @@ class IssueWriter:
             closed=remote.closed if same_status and not self._run.options.refresh else closed,
             sidebar=self._wanted_sidebar(draft, sidebar.on_issue(issue), remote.record),
         )
-        current, refusal = self._set_state_and_sidebar(issue, sent, draft.withheld)
+        fields = self._keyed(draft, remote.keyed, body.marker.snapshot.keyed if body.marker else {})
+        fields.unblock(issue)
+        values = sidebar.request(sent.sidebar, sidebar.on_issue(issue), draft.withheld)
+        current, refusal = self._set_state(issue, sent, {**values, **fields.request(issue)})
+        if correction := fields.correction(current):
+            current = self._edit(current, correction)
+        fields.block(issue)
+        sent = replace(sent, keyed=fields.landed(current))
         if refusal:
             sent = replace(sent, closed=issue.closed)
             draft = writes.with_close_refused(draft, body.marker, remote)
@@ -145,10 +171,14 @@ class IssueWriter:
                     return issue
         return None
 
-    def _set_state_and_sidebar(
-        self, issue: Issue, sent: Snapshot, withheld: tuple[str, ...]
+    def _keyed(self, draft: Draft, now: Keyed, bound: Keyed) -> KeyedWriter:
+        warn = partial(self._warn, draft)
+        return KeyedWriter(self._run, draft, now, bound, warn, self._touching)
+
+    def _set_state(
+        self, issue: Issue, sent: Snapshot, values: dict[str, object]
     ) -> tuple[Issue, str | None]:
-        values = sidebar.request(sent.sidebar, sidebar.on_issue(issue), withheld)
+        """`values` are those of the sidebar, which go in the same request."""
         if sent.closed != issue.closed:
             values["state"] = state_word(sent.closed)
         try:
@@ -157,6 +187,7 @@ class IssueWriter:
             if error.status != 412:
                 raise
             self.touched = self.touched or len(values) > 1  # The state is the last to be set.
+            self.was_blocked = True
             refusal = (
                 f"Gitea will not close #{issue.number} while it has an open dependency; "
                 "close that issue, or remove the dependency"

@@ -14,3 +14,5 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     error: SyncError | None = None
     """An error that ends the whole run. One that concerns only this bug is in the entry."""
+    was_blocked: bool = False
+    """Its close was refused, because an open issue blocks it."""

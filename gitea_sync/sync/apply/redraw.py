@@ -17,12 +17,14 @@ from gitea_sync.core.issue import Issue
 from gitea_sync.core.reading import read
 from gitea_sync.core.relink import relinked
 from gitea_sync.core.render import Draft, advanced, frame
+from gitea_sync.core.sidebar import blockers, keyed
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.errors import BugError
 from gitea_sync.report import Report
 from gitea_sync.sync.apply.issue import IssueWriter
 from gitea_sync.sync.apply.shared import Shared
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.names import spellings_of
 
 _FEW_WORDS = 40
 _ADDRESS = re.compile(r'(?:\]\(<|<a href=")([^<>"]+)')
@@ -36,7 +38,7 @@ def redraw_links(shared: Shared, report: Report, progress: Callable[[str, int, i
         files = sources.changed_names() if follows_branch else set()
         looks_at_all = files is None or (follows_branch and run.mirror.listed_in_full)
         words = None if looks_at_all else {*ids, *_file_names(run, ids), *(files or ())}
-        numbers = [i.number for i in _holding(run, words) if _redrawn(shared, i, ids)]
+        numbers = [i.number for i in _holding(run, words) if _redrawn(shared, i, ids, report)]
     except BugError as error:
         report.warn(f"the links of the issues were not looked at: {error}")
         return
@@ -49,7 +51,7 @@ def redraw_links(shared: Shared, report: Report, progress: Callable[[str, int, i
         writer = IssueWriter(run, shared.links, sources)
         try:
             issue = run.mirror.reread(run.connection.api, number)
-            if issue and (draft := _redrawn(shared, issue, ids)):
+            if issue and (draft := _redrawn(shared, issue, ids, report)):
                 writer.redraw(issue, draft)
         except BugError as error:
             writer.warnings.append(f"#{number} did not get its links: {error}")
@@ -81,10 +83,13 @@ def _holding(run: Run, words: Collection[str] | None) -> Iterator[Issue]:
         yield from run.mirror.issues()
     elif words:
         spelled = {*words, *map(quote, words)}
-        yield from (i for i in run.mirror.issues() if any(word in i.body for word in spelled))
+        spelled = {word.lower() for word in spelled}
+        for issue in run.mirror.issues():
+            body = issue.body.lower()
+            yield from [issue] if any(word in body for word in spelled) else []
 
 
-def _redrawn(shared: Shared, issue: Issue, ids: Mapping[str, str]) -> Draft | None:
+def _redrawn(shared: Shared, issue: Issue, ids: Mapping[str, str], report: Report) -> Draft | None:
     """The issue's own record as a draft, if it should be drawn again. `ids` have a new issue."""
     run, links, sources = shared.planner.run, shared.links, shared.sources
     summary = run.mirror.summaries.get(issue.number)
@@ -104,6 +109,13 @@ def _redrawn(shared: Shared, issue: Issue, ids: Mapping[str, str]) -> Draft | No
     shown = (prose.decorate(record.text, wanted) or "") if wanted else ""
     related = {(name, wanted[name]) for name in record.words("related")[:12] if name in wanted}
     is_outdated = bool(wanted and (_linked(shown) | Counter(related)) - _linked(issue.body))
+    # A blocker that had no issue until now is added, or turns out to close a cycle.
+    if blockers.NAME in remote.keyed:
+        words = record.words(remote.keyed[blockers.NAME].key)
+        if any(spelling in ids for word in words for spelling in spellings_of(word)):
+            is_outdated |= remote.unrecorded
+            for problem in keyed.problems(remote.keyed, record, issue, run.rules.names):
+                report.warn(f"{lineage.id}: {problem}; the file keeps it")
 
     # An upgrade redraws nothing by itself, and the first release wrote no revisions.
     if lineage.revs:

@@ -45,7 +45,8 @@ def apply_step(shared: Shared, step: Writing, entry: Entry) -> Outcome:
         fatal = error
     finally:
         shared.order.end(step.id)
-    return Outcome(job.entry, tuple(job.files.written), tuple(job.issues.warnings), fatal)
+    written, warnings = tuple(job.files.written), tuple(job.issues.warnings)
+    return Outcome(job.entry, written, warnings, fatal, job.issues.was_blocked)
 
 
 class _Job:

@@ -60,7 +60,7 @@ class Work:
             for warning in outcome.warnings:
                 self._report.warn(warning)
             error = error or outcome.error
-            self._progress("Syncing", done, len(self._items))
+            self._progress("Syncing", min(done, len(self._items)), len(self._items))
         if error:
             raise error
 
@@ -93,7 +93,26 @@ class Work:
                 self._require_rights()
         yield from self._each(creates, requests=len(creates))
         yield from self._each(those(lambda step: isinstance(step, Import)), requests=0)
-        yield from self._each([*pushes, *pulls], requests=len(pushes))
+        yield from self._closing_in_any_order([*pushes, *pulls], requests=len(pushes))
+
+    def _closing_in_any_order(self, items: Items, requests: int) -> Iterator[tuple[Item, _Result]]:
+        """Gitea refuses to close a bug before its blockers, which this run may close as well.
+
+        So a refused bug is tried again for as long as others get closed. Each round takes the
+        opposite order, which settles a long chain in two.
+        """
+        while items:
+            blocked, has_closed = [], False
+            for (step, entry), result in self._each(items, requests):
+                if result[0].was_blocked and isinstance(step, Update):
+                    blocked.append((replace(step, choice=None), entry))
+                elif result[0].entry.action not in (None, Action.FAILED):
+                    has_closed |= self._run.rules.vocabulary.is_closed(step.target.status)
+                yield (step, entry), result
+            items, requests = (
+                blocked[::-1] if has_closed and not self._shared.must_stop() else [],
+                0,
+            )
 
     def _each(self, items: Items, requests: int) -> Iterator[tuple[Item, _Result]]:
         jobs = [step for step, _ in items], [replace(entry) for _, entry in items]

@@ -19,6 +19,7 @@ from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.connection import Connection, require_writable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror import Mirror
+from gitea_sync.sync.names import MirrorNames
 from gitea_sync.sync.options import Options
 
 
@@ -43,15 +44,17 @@ def gather(project: Project, connection: Connection, options: Options, report: R
             settings.labels.rules(),
             catalog or _OfflineCatalog(),
             f"{repository.url}/issues/",
+            settings.sidebar_keys,
         )
         mirror: Mirror = Mirror(store, rules)
         if not options.offline:
-            mirror.refresh(connection.api, now, full=options.full)
+            mirror.refresh(connection.api, now, full=options.full, repository=repository)
         if mirror.listed_in_full or mirror.changed:
             store.notes.forget_answers("" if mirror.listed_in_full else "member")
         files = scanning.result()
-    rules = replace(rules, vocabulary=_vocabulary(settings, files, report))
     index = FileIndex(files)
+    issue_names = MirrorNames(mirror, index, settings.import_.id)
+    rules = replace(rules, vocabulary=_vocabulary(settings, files, report), names=issue_names)
     return Run(project, connection, options, repository, now, rules, catalog, mirror, index)
 
 

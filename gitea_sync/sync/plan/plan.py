@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.reading import as_it_stands
+from gitea_sync.core.sidebar import keyed
 from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import BugError, FileMovedError
 from gitea_sync.report import Entry, Report
@@ -70,6 +71,10 @@ def _plan_file(plan: Plan, file: FileSummary) -> None:
     if isinstance(step, Hold) and step.state is State.IN_SYNC:
         plan.settled.append(file)
         _remember_in_sync(plan.run, file, step)
+        if step.pairing and step.verdict:
+            remote, names = step.verdict.remote, plan.run.rules.names
+            for problem in keyed.problems(remote.keyed, remote.record, step.pairing.issue, names):
+                plan.report.warn(f"{file.id}: {problem}; the file keeps it")
     else:
         plan.add(step)
 

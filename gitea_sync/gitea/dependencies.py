@@ -1,0 +1,39 @@
+"""What blocks an issue. It is not in an issue's JSON, so each issue takes a request."""
+
+from typing import Any
+
+from gitea_sync.errors import RequestError
+from gitea_sync.gitea.api import Api
+from gitea_sync.gitea.failures import not_the_api
+from gitea_sync.gitea.paging import pages
+
+
+def blockers(api: Api, number: int) -> tuple[int, ...] | None:
+    """The blocking issues of this repository. None if the issue or its dependencies are gone."""
+    try:
+        walk = pages(api.client, _path(api, number), {}, counted=False)
+        return tuple(sorted({int(i["number"]) for page in walk for i in page if _is_ours(api, i)}))
+    except RequestError as error:
+        if error.status != 404:
+            raise
+        return None
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise not_the_api(api.client.url) from None
+
+
+def change(api: Api, number: int, blocker: int, *, add: bool) -> None:
+    """Gitea answers 500 if it is so already, so this is never repeated without a new look."""
+    owner, _, name = api.repo.partition("/")
+    values = {"owner": owner, "repo": name, "index": blocker}
+    api.client.write("POST" if add else "DELETE", _path(api, number), values, repeatable=False)
+
+
+def _path(api: Api, number: int) -> str:
+    return f"/repos/{api.repo}/issues/{number}/dependencies"
+
+
+def _is_ours(api: Api, issue: Any) -> bool:
+    """A blocker that the token may not see is listed too, with no repository or number."""
+    repository = (issue.get("repository") or {}).get("full_name", "")
+    is_issue = issue.get("number") and issue.get("pull_request") is None
+    return bool(is_issue) and repository.lower() == api.repo.lower()

@@ -1,0 +1,58 @@
+"""Which issue a bug's id stands for, and the reverse, as dependencies need it."""
+
+import re
+
+from gitea_sync.core.sidebar.blockers import leads_to
+from gitea_sync.core.summary import Kind
+from gitea_sync.local.index import FileIndex
+from gitea_sync.sync.mirror import Mirror
+
+_WIKI = re.compile(r"\[\[([^\[\]|]+)(?:\|.*)?\]\]")
+
+
+class MirrorNames:
+    """Gitea's side comes first, so that every clone gives the same answers."""
+
+    def __init__(self, mirror: Mirror, index: FileIndex, import_id: str) -> None:
+        self._mirror, self._index, self._import_id = mirror, index, import_id
+
+    def number_of(self, word: str) -> int | None:
+        for bug_id in spellings_of(word):
+            marked = [s for s in self._mirror.naming(bug_id) if s.kind == Kind.MARKED]
+            numbers = [s.number for s in sorted(marked, key=lambda s: s.claim != bug_id)]
+            linked = [file.issue for file in self._index.by_id.get(bug_id, ()) if file.issue]
+            # Of two issues with one id, the bug is the one that its file links to.
+            numbers = [number for number in numbers if number in linked] or numbers or linked
+            for digits in re.findall(r"[0-9]{1,15}", bug_id):
+                if bug_id in (self._import_id.format(number=int(digits)), f"#{digits}"):
+                    numbers.append(int(digits))
+            if found := next(filter(self.exists, numbers), None):
+                return found
+        return None
+
+    def id_of(self, number: int) -> str:
+        summary = self._mirror.summaries.get(number)
+        if summary and summary.kind == Kind.MARKED:
+            return summary.claim
+        files = self._index.by_number.get(number)
+        return files[0].id if files else self._import_id.format(number=number)
+
+    def exists(self, number: int) -> bool:
+        return number in self._mirror.summaries
+
+    def is_expected(self, word: str) -> bool:
+        files = (file for one in spellings_of(word) for file in self._index.by_id.get(one, ()))
+        return any(not (file.issue or file.opted_out) for file in files)
+
+    def waits_for(self, number: int, blocker: int) -> bool:
+        def blockers_of(blocked: int) -> tuple[int, ...]:
+            issue = self._mirror.issue(blocked)
+            return (issue and issue.blockers) or ()
+
+        return leads_to(number, blocker, blockers_of)
+
+
+def spellings_of(word: str) -> list[str]:
+    """Some tools write an id as a wiki link, and some in another case than its file has."""
+    bug_id = match[1].strip() if (match := _WIKI.fullmatch(word)) else word
+    return list(dict.fromkeys([bug_id, bug_id.upper(), bug_id.lower()]))
