@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from gitea_sync.gitea.client import Reply
 from gitea_sync.gitea.timeline import timeline
 
 
@@ -103,14 +104,14 @@ def test_a_long_timeline_and_since(linked, tracker):
 @pytest.mark.parametrize("pages", [True, False])
 def test_the_timeline_ends_whether_or_not_the_server_pages(pages):
     at = "2026-01-01T00:00:00Z"
-    items = [{"id": n, "type": "something_new", "created_at": at, "user": None} for n in range(4)]
+    items = [{"id": n, "type": "something_new", "created_at": at, "user": None} for n in range(60)]
 
-    def get(path, query):
+    def get(path, query, anonymous):
         end = query["page"] * query["limit"]
-        return SimpleNamespace(data=items[end - query["limit"] : end] if pages else items)
+        return Reply(items[end - query["limit"] : end] if pages else items, None, datetime.now(UTC))
 
-    found = timeline(SimpleNamespace(repo="a/b", client=SimpleNamespace(get=get)), 1, at, 2)
-    assert [(event.who, event.what) for event in found] == [("Ghost", "something new")] * 4
+    found = timeline(SimpleNamespace(repo="a/b", client=SimpleNamespace(get=get)), 1, at)
+    assert [(event.who, event.what) for event in found] == [("Ghost", "something new")] * 60
 
 
 def test_bare_numbers_name_bugs_to_the_syncing_commands(clone, tracker):
