@@ -129,3 +129,17 @@ def test_an_external_tracker_is_named(linked, tracker, gitea):
     }
     tracker.admin("PATCH", "", {"has_issues": True, "external_tracker": values})
     assert "external issue tracker" in linked.run("sync", code=1).err
+
+
+@pytest.mark.parametrize("title", ["null", "~"])
+@pytest.mark.parametrize("before", [{}, {"milestone": "v1"}])
+def test_a_milestone_with_a_name_that_yaml_takes_for_none(clone, tracker, title, before):
+    clone.add(1, **before)
+    clone.run("push")
+    tracker.edit(1, milestone=tracker.call("POST", "/milestones", {"title": title})["id"])
+    clone.run("sync")
+    for old, new in (("None yet.", "Once."), ("Once.", "Twice.")):
+        clone.replace(old, new)
+        clone.run("sync")
+        assert tracker.issue(1)["milestone"]["title"] == title and new in tracker.body(1)
+    clone.assert_idle()

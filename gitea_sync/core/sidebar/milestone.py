@@ -39,8 +39,10 @@ def wanted(
     record: Record, now: int | None, remote: Record | None, catalog: WritableCatalog
 ) -> tuple[int | None, list[str]]:
     title = record.word(NAME)
-    if title and now and remote and remote.word(NAME) == title:
-        return now, []  # It may have been renamed, and the file's title would make a new one.
+    if now and remote and remote.word(NAME) == title:
+        # It may have been renamed, and the file's title would make a new one. Or it is called
+        # `null` or `~`, which a record cannot tell from having none.
+        return now, []
     return catalog.ensure_milestone(title).id if title else None, []
 
 
