@@ -67,7 +67,8 @@ class Client:
         self.url, self.patience = url, PATIENCE
         self._authorization = f"token {token.secret}"
         self._lost = 0.0
-        self._token_expires = token.expires
+        # A program written for the first release may pass any object that has a `secret`.
+        self._token_expires = getattr(token, "expires", False)
         self.writers = Writers()
         self._proxy = None if transport else proxies.proxy_for(url)
         try:
