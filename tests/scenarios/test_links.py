@@ -105,6 +105,16 @@ def test_links_lead_to_the_branch_that_gitea_shows(clone, tracker, publish):
     }
 
 
+def test_a_path_through_a_submodule_or_a_file_is_left_alone(clone, tracker, publish):
+    (clone.root / "vendor").mkdir()
+    clone.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
+    publish()
+    clone.add(1, files=["vendor/lib.c", "src/queue.c/x.c", "src/queue.c"])
+    clone.run("push")
+    assert set(addresses(tracker, 1)) == {"src/branch/main/src/queue.c"}
+    clone.assert_idle()
+
+
 def test_an_upgrade_redraws_nothing_and_the_release_refuses_what_it_would_misread(
     clone, tracker, publish, released
 ):
