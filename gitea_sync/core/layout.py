@@ -23,10 +23,15 @@ _SOURCE = re.compile(r"<sub>Synced from (?:<a [^>]*>)?([^<]+)")
 
 
 def header(
-    record: Record, vocabulary: Vocabulary, links: Mapping[str, str], targets: Targets | None = None
+    record: Record,
+    vocabulary: Vocabulary,
+    links: Mapping[str, str],
+    targets: Targets | None = None,
+    *,
+    old_note: bool = False,
 ) -> list[str]:
     targets = targets or Targets(links=links)
-    lines = [_status_line(record, vocabulary, targets), _facts_line(record, targets)]
+    lines = [_status_line(record, vocabulary, targets, old_note), _facts_line(record, targets)]
     return [line for line in lines if line]
 
 
@@ -51,7 +56,7 @@ def source_path(generated: Sequence[str]) -> str | None:
     return next(paths, None)
 
 
-def _status_line(record: Record, vocabulary: Vocabulary, targets: Targets) -> str:
+def _status_line(record: Record, vocabulary: Vocabulary, targets: Targets, old_note: bool) -> str:
     status, note = _one_line(record.status), _one_line(record.word("status_note"))
     if not note and vocabulary.is_default(status):
         return ""
@@ -61,7 +66,7 @@ def _status_line(record: Record, vocabulary: Vocabulary, targets: Targets) -> st
         line += f" ({_day(updated)})"
     if len(note) > _NOTE_LENGTH:
         note = note[:_NOTE_LENGTH] + "\u2026"
-    return f"{line}: {_with_links(note, targets)}" if note else line
+    return f"{line}: {_with_links(note, targets)}" if note and not old_note else line
 
 
 def _facts_line(record: Record, targets: Targets) -> str:

@@ -71,9 +71,8 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
 def frame(draft: Draft, display: Display, rules: Rules) -> tuple[list[str], list[str]]:
     """The header and the footer."""
     record, targets = draft.record, display.targets
-    headed = record.with_fields({"status_note": ""}) if draft.old_note else record
     return (
-        layout.header(headed, rules.vocabulary, display.links, targets),
+        layout.header(record, rules.vocabulary, display.links, targets, old_note=draft.old_note),
         layout.footer(record, display.source, display.source_url, targets),
     )
 

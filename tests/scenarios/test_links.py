@@ -163,7 +163,7 @@ def test_a_commit_that_closes_leaves_no_stale_note(clone, tracker):
     assert sha in clone.run("show", "bug-1").out and sha in clone.run("activity").out
     clone.replace("None yet.", "Done.")
     clone.run("sync")
-    assert "> **Fixed**" not in tracker.body(1)
+    assert "> **Fixed**<!--" in tracker.body(1)
     clone.replace("part 2 still to do", "all done")
     clone.run("sync")
     assert "> **Fixed**: all done" in tracker.body(1)
