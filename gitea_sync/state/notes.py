@@ -45,8 +45,6 @@ class Notes:
         """Listings of folders on the branch that Gitea shows, by their object id."""
         self.names_on_branch = Note[dict[str, list[str]] | None](database, "names on branch", None)
         """What was in those folders when the links of all issues were last right."""
-        self.links_follow = Note[str | None](database, "links follow", None)
-        """The repository's `pushed` at that time."""
 
     def repository(self) -> Repository | None:
         values = self._repository.get()
@@ -74,6 +72,10 @@ class Notes:
     def setbacks(self, folder: Path) -> Note[dict[str, list[Any]]]:
         """The bugs whose writes Gitea keeps failing on."""
         return Note(self._database, f"setbacks in {folder}", {})
+
+    def links_follow(self, folder: Path) -> Note[str | None]:
+        """The `branch_stamp` of the last run in this folder that looked at the issues' links."""
+        return Note(self._database, f"links follow in {folder}", None)
 
     def copies(self, folder: Path) -> Note[str]:
         """A digest of all that the folder's comment copies were last made from."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gitea_sync.core.issue import Repository
 from gitea_sync.core.reading import Rules
+from gitea_sync.core.record import digest
 from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.index import FileIndex
 from gitea_sync.local.project import Project
@@ -50,9 +51,17 @@ class Run:
 
         It costs no request. A run that is about some bugs only leaves the others' links alone.
         """
-        followed = self.connection.store.notes.links_follow.get()
-        has_moved = followed != self.repository.pushed or self.mirror.listed_in_full
-        return has_moved and not (self.repository.empty or self.options.bugs)
+        if self.repository.empty or self.options.bugs:
+            return False
+        followed = self.connection.store.notes.links_follow(self.project.folder.path).get()
+        return followed != self.branch_stamp or self.mirror.listed_in_full
+
+    @cached_property
+    def branch_stamp(self) -> str:
+        """The private clone has just fetched the branch, so there the paths themselves tell."""
+        checkout = self.project.checkout if self.project.original else None
+        paths = checkout.ask("ls-tree", "-r", "--name-only", "HEAD") if checkout else ""
+        return digest(paths) if paths else self.repository.pushed
 
     def nonce(self) -> int:
         return int.from_bytes(os.urandom(6))

@@ -68,7 +68,7 @@ def _note_as_done(run: Run, news: list[IssueSummary], follows_branch: bool) -> N
     current = filter(None, (run.mirror.summaries.get(summary.number) for summary in news))
     run.mirror.update([summary._replace(mentions_linked=True) for summary in current])
     if follows_branch:
-        run.connection.store.notes.links_follow.set(run.repository.pushed)
+        run.connection.store.notes.links_follow(run.project.folder.path).set(run.branch_stamp)
 
 
 def _file_names(run: Run, ids: Collection[str]) -> Iterator[str]:
