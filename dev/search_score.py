@@ -18,7 +18,7 @@ from pathlib import Path
 
 from gitea_sync.config import load_settings
 from gitea_sync.local.project import Project
-from gitea_sync.local.tracker.catalog import Catalog
+from gitea_sync.local.tracker.roster import Roster
 from gitea_sync.local.tracker.search import search
 
 Row = dict[str, str]
@@ -36,13 +36,13 @@ def main() -> None:
         (folder := Path(scratch) / "bugs").mkdir()
         for number in reports.keys() - originals.keys():
             (folder / f"bug-{number}.md").write_bytes(_source(reports[number]).encode())
-        with Catalog(Project.of(load_settings(dir=folder, cwd=scratch))) as catalog:
+        with Roster(Project.of(load_settings(dir=folder, cwd=scratch))) as roster:
             ranks = [
-                _rank(catalog, reports[number], left)
+                _rank(roster, reports[number], left)
                 for number, earlier in originals.items()
                 if (left := earlier - originals.keys())
             ]
-            print(f"{len(ranks)} duplicates, searched for among {len(catalog.bugs)} bugs")
+            print(f"{len(ranks)} duplicates, searched for among {len(roster.bugs)} bugs")
     for most, words in ((1, "first"), (5, "in the first five"), (_RANKS, "in the first ten")):
         print(f"{sum(rank <= most for rank in ranks):4} originals {words}")
 
@@ -72,8 +72,8 @@ def _source(report: Row) -> str:
     return f"---\n{''.join(lines)}---\n\n{report['Description']}\n"
 
 
-def _rank(catalog: Catalog, report: Row, originals: set[str]) -> int:
-    hits = search(catalog, f"{report['Summary']}\n\n{report['Description']}", catalog.bugs, _RANKS)
+def _rank(roster: Roster, report: Row, originals: set[str]) -> int:
+    hits = search(roster, f"{report['Summary']}\n\n{report['Description']}", roster.bugs, _RANKS)
     found = [hit.bug.id.removeprefix("bug-") in originals for hit in hits]
     return found.index(True) + 1 if any(found) else _RANKS + 1
 

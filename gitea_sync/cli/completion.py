@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 from typer import Context
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 def bug_ids(ctx: Context, incomplete: str) -> list[str]:
-    return _offered(ctx, incomplete, lambda catalog: (bug.id for bug in catalog.files))
+    return _offered(ctx, incomplete, lambda roster: (bug.id for bug in roster.files))
 
 
 def fields(ctx: Context, incomplete: str) -> list[str]:
     sign = "-" if incomplete.startswith("-") else ""
-    return _offered(ctx, incomplete, lambda catalog: (sign + name for name in _fields(catalog)))
+    return _offered(ctx, incomplete, lambda roster: (sign + name for name in _fields(roster)))
 
 
 def statuses(ctx: Context, incomplete: str) -> list[str]:
-    def words(catalog: "Catalog") -> Iterable[str]:
-        vocabulary, closed = catalog.vocabulary, ctx.command.name == "close"
+    def words(roster: "Roster") -> Iterable[str]:
+        vocabulary, closed = roster.vocabulary, ctx.command.name == "close"
         known = [
             *vocabulary.spellings.values(),
             *(vocabulary.closed if closed else vocabulary.open),
@@ -35,36 +35,36 @@ def statuses(ctx: Context, incomplete: str) -> list[str]:
 def assignments(ctx: Context, incomplete: str) -> list[str]:
     """`FIELD=`, and after that the values which the field has in the folder."""
 
-    def words(catalog: "Catalog") -> Iterable[str]:
+    def words(roster: "Roster") -> Iterable[str]:
         from gitea_sync.local.tracker.query import Query
 
         key, equals, _ = incomplete.partition("=")
         if not equals:
-            return (f"{name}=" for name in _fields(catalog))
-        query = Query(catalog, lambda warning: None)
+            return (f"{name}=" for name in _fields(roster))
+        query = Query(roster, lambda warning: None)
         name = query.name(key.rstrip("+-!"))
-        values = Counter(word for bug in catalog.bugs for word in query.words(bug, name))
+        values = Counter(word for bug in roster.bugs for word in query.words(bug, name))
         return (f"{key}={word}" for word, _ in values.most_common())
 
     return _offered(ctx, incomplete, words)
 
 
-def _fields(catalog: "Catalog") -> list[str]:
-    return [*catalog.field_counts, "status", "title"]
+def _fields(roster: "Roster") -> list[str]:
+    return [*roster.field_counts, "status", "title"]
 
 
 def _offered(
-    ctx: Context, incomplete: str, words: "Callable[[Catalog], Iterable[str]]"
+    ctx: Context, incomplete: str, words: "Callable[[Roster], Iterable[str]]"
 ) -> list[str]:
     from gitea_sync.config import load_settings
     from gitea_sync.local.project import Project
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
     try:
         here = Path(ctx.find_root().params.get("directory") or ".")
         given = {name: ctx.params.get(name) for name in ("dir", "config")}
-        with Catalog(Project.of(load_settings(**given, cwd=here))) as catalog:
-            found = dict.fromkeys(words(catalog))
+        with Roster(Project.of(load_settings(**given, cwd=here))) as roster:
+            found = dict.fromkeys(words(roster))
     except Exception:
         return []
     # Some shells evaluate what they are offered, and the files may come from anyone.

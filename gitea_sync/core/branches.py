@@ -51,7 +51,7 @@ class Commits(Protocol):
         """When the first commit with these keys was made, on either side."""
 
 
-class Choice(NamedTuple):
+class Resolution(NamedTuple):
     record: Record
     keys: SyncKeys
 
@@ -60,8 +60,8 @@ class Choice(NamedTuple):
 class Merged:
     """The whole result twice: with our version of all that clashes, and with theirs."""
 
-    ours: Choice
-    theirs: Choice
+    ours: Resolution
+    theirs: Resolution
     by_gits_base: bool = False
     """The sync keys showed no better base than git's."""
     doubt: str = ""
@@ -126,7 +126,9 @@ class _Merger:
 
     def _as_git_would(self, our_keys: SyncKeys, their_keys: SyncKeys) -> Merged:
         if_ours, if_theirs = self._from(self._base.record)
-        return Merged(Choice(if_ours, our_keys), Choice(if_theirs, their_keys), by_gits_base=True)
+        return Merged(
+            Resolution(if_ours, our_keys), Resolution(if_theirs, their_keys), by_gits_base=True
+        )
 
     def _by_sync_keys(self) -> Merged:
         """Both sides have synced. The newer has seen the record that the older last took in."""
@@ -287,7 +289,7 @@ class _Merger:
 
     def _with_keys(self, records: Iterable[Record], keys: SyncKeys, doubt: str = "") -> Merged:
         if_ours, if_theirs = records
-        return Merged(Choice(if_ours, keys), Choice(if_theirs, keys), doubt=doubt)
+        return Merged(Resolution(if_ours, keys), Resolution(if_theirs, keys), doubt=doubt)
 
     def _is_synced(self, version: Version) -> bool:
         return version.keys.hash in self._hashes(version.record)

@@ -23,7 +23,7 @@ _MAX_WEEDED = 20_000
 _ABSENT, _FREQUENT = 0, 2
 
 
-class Run(NamedTuple):
+class SharedRun(NamedTuple):
     """Lines that both texts have in a row: where they start in each, and how many they are."""
 
     old: int
@@ -48,7 +48,7 @@ class _Change(NamedTuple):
     end: int
 
 
-def shared_runs(old: Sequence[str], new: Sequence[str]) -> list[Run]:
+def shared_runs(old: Sequence[str], new: Sequence[str]) -> list[SharedRun]:
     """In order. Between two runs, at least one of the texts has a changed line."""
     old, new = list(old), list(new)
     box = _trimmed(old, new, _Box(0, len(old), 0, len(new)))
@@ -64,7 +64,7 @@ def shared_runs(old: Sequence[str], new: Sequence[str]) -> list[Run]:
     runs, done, at_old, at_new = [], 0, 0, 0
     for shared in sorted({*old_sizes, *new_sizes, in_old.count(0)}):
         if size := shared - done:
-            runs.append(Run(at_old, at_new, size))
+            runs.append(SharedRun(at_old, at_new, size))
         at_old += size + old_sizes.get(shared, 0)
         at_new += size + new_sizes.get(shared, 0)
         done = shared

@@ -33,7 +33,7 @@ _UPLOAD = re.compile(r"""(\]\(<?|\b(?:src|href)=["']?|\]: *)/?(attachments/[0-9a
 
 
 @dataclass
-class Section:
+class CopySection:
     """A heading and the lines below it."""
 
     heading: re.Match[str] | None = None
@@ -80,11 +80,11 @@ def is_generated(line: str) -> bool:
     return is_made or bool(_HEADING.fullmatch(line) or _ATTACHED.fullmatch(line))
 
 
-def sections(data: bytes) -> dict[int, Section]:
-    found = {TOP: (section := Section())}
+def sections(data: bytes) -> dict[int, CopySection]:
+    found = {TOP: (section := CopySection())}
     for line in unix_lines(data.decode(errors="surrogateescape")).split("\n"):
         if heading := _HEADING.fullmatch(line):
-            section = found.setdefault(int(heading["id"] or ISSUE), Section(heading))
+            section = found.setdefault(int(heading["id"] or ISSUE), CopySection(heading))
         else:
             section.lines.append(line)
     return found

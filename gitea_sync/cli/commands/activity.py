@@ -14,7 +14,7 @@ from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
     from gitea_sync.sync.workspace import Workspace
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -40,13 +40,13 @@ def activity(
     """
 
     def job(workspace: "Workspace", report: Report) -> None:
-        from gitea_sync.local.tracker.catalog import Catalog
+        from gitea_sync.local.tracker.roster import Roster
         from gitea_sync.sync.activity import happenings
 
         start = timestamp(_start(since))
-        with Catalog(workspace.project) as catalog:
-            numbers = _issues(catalog, bugs, report) if bugs else None
-            ids = {bug.issue: bug.id for bug in catalog.files}
+        with Roster(workspace.project) as roster:
+            numbers = _issues(roster, bugs, report) if bugs else None
+            ids = {bug.issue: bug.id for bug in roster.files}
         found = happenings(workspace, start, numbers)
         report.extra["since"] = start
         report.extra["events"] = [
@@ -83,7 +83,7 @@ def _start(since: str) -> datetime:
         ) from None
 
 
-def _issues(catalog: "Catalog", arguments: list[str], report: Report) -> set[int]:
+def _issues(roster: "Roster", arguments: list[str], report: Report) -> set[int]:
     from gitea_sync.local.selection import issue_number
     from gitea_sync.local.tracker.naming import files_called, unknown
 
@@ -91,8 +91,8 @@ def _issues(catalog: "Catalog", arguments: list[str], report: Report) -> set[int
     for argument in arguments:
         if number := issue_number(argument):
             numbers.add(number)
-        elif not (found := files_called(catalog, argument)):
-            raise unknown(catalog, argument)
+        elif not (found := files_called(roster, argument)):
+            raise unknown(roster, argument)
         elif linked := {bug.issue for bug in found if bug.issue}:
             numbers |= linked
         else:

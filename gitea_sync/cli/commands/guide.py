@@ -33,23 +33,23 @@ def _about_the_folder(common: Common) -> str:
     import re
 
     from gitea_sync.local.project import Project
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
     def listed(words: list[str]) -> str:
         plain = [word for word in words if re.fullmatch(r"[\w -]{1,24}", word)]
         return ", ".join(f"`{word}`" for word in plain[:20]) or "none yet"
 
     try:
-        with Catalog(Project.of(common.settings())) as catalog:
-            vocabulary = catalog.vocabulary
+        with Roster(Project.of(common.settings())) as roster:
+            vocabulary = roster.vocabulary
             statuses = sorted(vocabulary.spellings.values())
             opened = [word for word in statuses if not vocabulary.is_closed(word)]
             closed = [word for word in statuses if vocabulary.is_closed(word)]
-            fields = [name for name, _ in catalog.field_counts.most_common()]
+            fields = [name for name, _ in roster.field_counts.most_common()]
     except SyncError:
         return ""
     return (
-        f"\n### This project\n\n- The bugs are in `{catalog.folder.public('')}`.\n"
+        f"\n### This project\n\n- The bugs are in `{roster.folder.public('')}`.\n"
         f"- Open statuses: {listed(opened)}. Closed ones: {listed(closed)}.\n"
         f"- Fields: {listed(fields)}.\n"
     )

@@ -10,7 +10,7 @@ from gitea_sync.cli.tracker.frame import Filters, name_the_invalid, on_the_files
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 @with_flag_groups
@@ -39,21 +39,21 @@ def list_(
     """
     columns: list[str] = []
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.query import Query
 
-        query, where = Query(catalog, report.warn), filters.where or []
+        query, where = Query(roster, report.warn), filters.where or []
         closed = filters.wants_closed(None if query.names_a_status(where) else False)
         bugs = query.ordered(query.chosen(where, closed), sort)
-        name_the_invalid(catalog, report, common)
+        name_the_invalid(roster, report, common)
         report.extra["total"] = len(bugs)
         if count_by:
             report.extra["counts"] = dict([*query.counted(bugs, count_by).items()][: filters.limit])
         else:
             bugs = bugs[: filters.limit]
-        report.extra["bugs"] = list(map(catalog.described, bugs))
-        sorted_by = (catalog.field_name(key.strip().lstrip("-")) for key in sort.split(","))
-        columns.extend([*filter(None, sorted_by), *catalog.project.settings.labels.scoped])
+        report.extra["bugs"] = list(map(roster.described, bugs))
+        sorted_by = (roster.field_name(key.strip().lstrip("-")) for key in sort.split(","))
+        columns.extend([*filter(None, sorted_by), *roster.project.settings.labels.scoped])
 
     on_the_files("list", common, job, lambda report: _show(report, columns))
 

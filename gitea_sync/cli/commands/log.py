@@ -70,18 +70,18 @@ def _about(
 ) -> "list[tuple[LoggedRun, LoggedChange]]":
     """A bug is followed by its issue, so its earlier ids count, and so does a file that is gone."""
     from gitea_sync.local.selection import issue_number
-    from gitea_sync.local.tracker.catalog import Catalog
     from gitea_sync.local.tracker.naming import files_called, unknown
+    from gitea_sync.local.tracker.roster import Roster
 
     if (number := issue_number(argument)) is not None:
         return runs.about(issue=number)
-    with Catalog(workspace.project) as catalog:
-        found = files_called(catalog, argument)
+    with Roster(workspace.project) as roster:
+        found = files_called(roster, argument)
         if found[1:]:
             raise UsageError(f"{argument} stands for {len(found)} files; give the path of one")
         entries = runs.about(found[0].id, found[0].issue) if found else runs.about(argument)
         if not (found or entries):
-            raise unknown(catalog, argument)
+            raise unknown(roster, argument)
         return entries
 
 

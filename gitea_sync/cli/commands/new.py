@@ -12,8 +12,8 @@ from gitea_sync.report import Report
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.local.tracker.catalog import Catalog
     from gitea_sync.local.tracker.filing import Filing
+    from gitea_sync.local.tracker.roster import Roster
 
 _ALIKE_SHOWN = 3
 _ALIKE_FROM = 0.2
@@ -44,21 +44,21 @@ def new(
       gitea-sync new "prune hangs on a stale lease" --set severity=hang
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.editing import assignments
         from gitea_sync.local.tracker.filing import Filing
         from gitea_sync.local.tracker.search import search
 
         text = read_text(body_file) if body_file else None
-        filing = Filing(catalog, title, text, assignments(fields or []), report.warn)
+        filing = Filing(roster, title, text, assignments(fields or []), report.warn)
         file = _edited(filing) if edit else filing.save()
-        bug = catalog.reread(file.name)
-        report.extra["bugs"] = [catalog.described(bug)]
+        bug = roster.reread(file.name)
+        report.extra["bugs"] = [roster.described(bug)]
         # The template's own words would make every new bug look like every other.
         query = f"{bug.short_title}\n{file.record.text if edit else text or ''}"
         report.extra["similar"] = [
-            {**catalog.described(hit.bug), "snippet": hit.snippet, "score": round(hit.score, 3)}
-            for hit in search(catalog, query, catalog.bugs, _ALIKE_SHOWN, literally=False)
+            {**roster.described(hit.bug), "snippet": hit.snippet, "score": round(hit.score, 3)}
+            for hit in search(roster, query, roster.bugs, _ALIKE_SHOWN, literally=False)
             if hit.score >= _ALIKE_FROM
         ]
 

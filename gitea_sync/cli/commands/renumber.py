@@ -11,7 +11,7 @@ from gitea_sync.cli.tracker.frame import on_the_files
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 @with_flag_groups
@@ -39,15 +39,15 @@ def renumber(
       gitea-sync renumber bug-1885 --dry-run
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker import renumber as renumbering
-        from gitea_sync.local.tracker.catalog import Bug, parsed
+        from gitea_sync.local.tracker.roster import Bug, parsed
 
         report.dry_run = dry_run
-        plan = renumbering.renumber(catalog.project, old, new, dry_run=dry_run)
-        shown = catalog.folder.shown
+        plan = renumbering.renumber(roster.project, old, new, dry_run=dry_run)
+        shown = roster.folder.shown
         report.warnings += plan.warnings
-        report.extra["bugs"] = [{**catalog.described(Bug(parsed(plan.new))), "was": plan.old.id}]
+        report.extra["bugs"] = [{**roster.described(Bug(parsed(plan.new))), "was": plan.old.id}]
         report.extra["files"] = [
             {"path": shown(rewrite.new_name), "was": shown(rewrite.name)}
             for rewrite in [plan.rewrites[-1], *plan.rewrites[:-1]]

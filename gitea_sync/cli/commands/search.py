@@ -12,7 +12,7 @@ from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 _SHOWN = 10
 
@@ -34,7 +34,7 @@ def search(
       ./run-tests 2>&1 | gitea-sync search -
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker import search as searching
         from gitea_sync.local.tracker.query import Query
 
@@ -42,12 +42,12 @@ def search(
         query += f"\n{read_text(Path('-'))}" if "-" in words else ""
         if not query.strip():
             raise UsageError("there is nothing to search for; give some words")
-        among = Query(catalog, report.warn).chosen(filters.where or [], filters.wants_closed(None))
+        among = Query(roster, report.warn).chosen(filters.where or [], filters.wants_closed(None))
         limit = _SHOWN if filters.limit is None else filters.limit
-        name_the_invalid(catalog, report, common)
+        name_the_invalid(roster, report, common)
         report.extra["bugs"] = [
-            {**catalog.described(hit.bug), "snippet": hit.snippet, "score": round(hit.score, 3)}
-            for hit in searching.search(catalog, query, among, limit)
+            {**roster.described(hit.bug), "snippet": hit.snippet, "score": round(hit.score, 3)}
+            for hit in searching.search(roster, query, among, limit)
         ]
 
     on_the_files("search", common, job, _show)

@@ -10,7 +10,7 @@ from gitea_sync.cli.tracker.frame import OneBug, edit_each, on_the_files, show_e
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 @with_flag_groups
@@ -26,12 +26,12 @@ def seen(
       gitea-sync seen 1740
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.editing import Editor
         from gitea_sync.local.tracker.naming import bug_called
 
-        editor, found = Editor(catalog, report.warn), bug_called(catalog, bug)
-        edit_each(editor, catalog, report, [found], lambda file: editor.seen(file, reopen=reopen))
+        editor, found = Editor(roster, report.warn), bug_called(roster, bug)
+        edit_each(editor, roster, report, [found], lambda file: editor.seen(file, reopen=reopen))
         if report.extra["bugs"][0]["closed"]:
             original = found.word("duplicate_of")
             report.warn(

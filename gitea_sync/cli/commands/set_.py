@@ -11,7 +11,7 @@ from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 @with_flag_groups
@@ -39,13 +39,13 @@ def set_(
       gitea-sync set 1740 severity=crash tags+=regression
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.editing import Editor, assignments
         from gitea_sync.local.tracker.naming import bug_called
 
         if not (wanted := assignments(fields or [], unset or [])):
             raise UsageError("there is nothing to set; give FIELD=VALUE or --unset FIELD")
-        editor, bugs = Editor(catalog, report.warn), [bug_called(catalog, bug)]
-        edit_each(editor, catalog, report, bugs, lambda f: editor.assigned(f.record, f.id, wanted))
+        editor, bugs = Editor(roster, report.warn), [bug_called(roster, bug)]
+        edit_each(editor, roster, report, bugs, lambda f: editor.assigned(f.record, f.id, wanted))
 
     on_the_files("set", common, job, show_edits)

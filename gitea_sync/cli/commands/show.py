@@ -12,7 +12,7 @@ from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Bug, Catalog
+    from gitea_sync.local.tracker.roster import Bug, Roster
 
 
 @with_flag_groups
@@ -28,17 +28,17 @@ def show(
       gitea-sync show 1740
     """
 
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.comments import attachments_of, comments_on
         from gitea_sync.local.tracker.naming import bug_called
 
-        found = bug_called(catalog, bug)
+        found = bug_called(roster, bug)
         if web:
-            _browse(catalog, found)
-        whole = {"text": catalog.text(found), "comments": comments_on(catalog.folder, found.id)}
-        attachments = attachments_of(catalog.folder, found.id)
-        report.extra["bugs"] = [{**catalog.described(found), **whole, "attachments": attachments}]
-        report.extra["bugs"][0]["closing_commit"] = _closing_commit(catalog, found)
+            _browse(roster, found)
+        whole = {"text": roster.text(found), "comments": comments_on(roster.folder, found.id)}
+        attachments = attachments_of(roster.folder, found.id)
+        report.extra["bugs"] = [{**roster.described(found), **whole, "attachments": attachments}]
+        report.extra["bugs"][0]["closing_commit"] = _closing_commit(roster, found)
 
     def lay_out(report: Report) -> None:
         from gitea_sync.cli.tracker.page import bug_page
@@ -49,27 +49,27 @@ def show(
     on_the_files("show", common, job, lay_out)
 
 
-def _closing_commit(catalog: "Catalog", bug: "Bug") -> str | None:
+def _closing_commit(roster: "Roster", bug: "Bug") -> str | None:
     from contextlib import closing, suppress
 
     from gitea_sync.state.paths import state_path
     from gitea_sync.state.store import Store
 
-    path = state_path(catalog.project.settings.url, catalog.project.settings.repo)
-    if bug.issue and catalog.is_closed(bug) and path.exists():
+    path = state_path(roster.project.settings.url, roster.project.settings.repo)
+    if bug.issue and roster.is_closed(bug) and path.exists():
         with suppress(SyncError, OSError), closing(Store(path)) as store:
             issue = store.issues.issue(bug.issue)
             return store.issues.closing_commit(issue).get() if issue else None
     return None
 
 
-def _browse(catalog: "Catalog", bug: "Bug") -> None:
+def _browse(roster: "Roster", bug: "Bug") -> None:
     import webbrowser
 
     if not bug.issue:
         command = f"gitea-sync push {shlex.quote(bug.id)}"
         raise UsageError(f"{bug.id} has no issue yet; `{command}` creates it")
-    catalog.project.settings.require_server()
-    url = catalog.url(bug) or ""
+    roster.project.settings.require_server()
+    url = roster.url(bug) or ""
     if not (url.startswith(("http://", "https://")) and webbrowser.open(url)):
         raise SyncError(f"cannot open {url} in a browser; set BROWSER")

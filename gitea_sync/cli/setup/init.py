@@ -23,7 +23,7 @@ from gitea_sync.files.discover import bug_folder
 from gitea_sync.git import Checkout
 from gitea_sync.local import driver_setup
 from gitea_sync.local.project import Project
-from gitea_sync.local.tracker.catalog import Catalog
+from gitea_sync.local.tracker.roster import Roster
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import ENV_PREFIX, Settings
 from gitea_sync.sync.options import Options
@@ -159,8 +159,8 @@ def _config(
 
 def _fields(project: Project) -> Iterator[str]:
     """Of the usual keys for each sidebar field, the one that most of the folder's bugs have."""
-    with Catalog(project) as catalog:
-        counts = catalog.field_counts
+    with Roster(project) as roster:
+        counts = roster.field_counts
     keys = {name: max(usual, key=counts.__getitem__) for name, usual in _USUAL_KEYS.items()}
     if found := [f"{name} = {_quoted(key)}" for name, key in keys.items() if counts[key]]:
         yield from ("", "[fields]", "# The keys that go both ways with Gitea's sidebar:", *found)

@@ -18,8 +18,8 @@ from gitea_sync.report import Report
 if TYPE_CHECKING:
     from gitea_sync.core.record import Record
     from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.local.tracker.catalog import Bug, Catalog
     from gitea_sync.local.tracker.editing import Editor
+    from gitea_sync.local.tracker.roster import Bug, Roster
 
 _INVALID_SHOWN = 10
 
@@ -56,20 +56,18 @@ class Filters:
 def on_the_files(
     command: str,
     common: Common,
-    job: "Callable[[Catalog, Report], None]",
+    job: "Callable[[Roster, Report], None]",
     show: Callable[[Report], None],
 ) -> NoReturn:
     def run(_: object) -> Report:
         from gitea_sync.local.project import Project
-        from gitea_sync.local.tracker.catalog import Catalog
+        from gitea_sync.local.tracker.roster import Roster
 
         report = Report(command)
         try:
             is_watched = is_interactive() and not (common.quiet or common.json)
-            with Catalog(
-                Project.of(common.settings()), complain if is_watched else None
-            ) as catalog:
-                job(catalog, report)
+            with Roster(Project.of(common.settings()), complain if is_watched else None) as roster:
+                job(roster, report)
         except SyncError as error:
             report.error = error
         for warning in report.warnings if common.quiet else ():
@@ -79,8 +77,8 @@ def on_the_files(
     execute(command, common, run, lambda report: show(report) if "bugs" in report.extra else None)
 
 
-def name_the_invalid(catalog: "Catalog", report: Report, common: Common) -> None:
-    problems = [catalog.problem(bug) for bug in catalog.files if bug.error]
+def name_the_invalid(roster: "Roster", report: Report, common: Common) -> None:
+    problems = [roster.problem(bug) for bug in roster.files if bug.error]
     if len(problems) > _INVALID_SHOWN + 1 and not (common.verbose or common.json):
         more = len(problems) - _INVALID_SHOWN
         problems[_INVALID_SHOWN:] = [
@@ -91,7 +89,7 @@ def name_the_invalid(catalog: "Catalog", report: Report, common: Common) -> None
 
 def edit_each(
     editor: "Editor",
-    catalog: "Catalog",
+    roster: "Roster",
     report: Report,
     bugs: "Sequence[Bug]",
     change: "Callable[[BugFile], Record]",
@@ -101,7 +99,7 @@ def edit_each(
     for bug in dict.fromkeys(bugs):
         try:
             edited, changes = editor.edit(bug, change)
-            report.extra["bugs"].append({**catalog.described(edited), "changes": changes})
+            report.extra["bugs"].append({**roster.described(edited), "changes": changes})
         except BugError as error:
             failures.append(str(error))
     if failures:

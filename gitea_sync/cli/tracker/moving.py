@@ -12,7 +12,7 @@ from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.catalog import Catalog
+    from gitea_sync.local.tracker.roster import Roster
 
 
 @dataclass(frozen=True)
@@ -27,19 +27,19 @@ class Moving:
 def move(
     command: str, names: list[str], moving: Moving, common: Common, duplicate_of: str | None = None
 ) -> None:
-    def job(catalog: "Catalog", report: Report) -> None:
+    def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.editing import Editor
         from gitea_sync.local.tracker.naming import bug_called, bugs_called
 
-        editor, closed = Editor(catalog, report.warn), command == "close"
-        bugs = [bug for name in names for bug in bugs_called(catalog, name)]
-        original = None if duplicate_of is None else bug_called(catalog, duplicate_of)
+        editor, closed = Editor(roster, report.warn), command == "close"
+        bugs = [bug for name in names for bug in bugs_called(roster, name)]
+        original = None if duplicate_of is None else bug_called(roster, duplicate_of)
         if original and original in bugs:
             raise UsageError(f"{original.id} cannot be a duplicate of itself")
         if original and (first := original.word("duplicate_of")):
             report.warn(f"{original.id} is itself a duplicate of {first}")
         status = editor.status_for(closed, moving.status, duplicate=bool(original))
         how = (closed, status, moving.note, original.id if original else None)
-        edit_each(editor, catalog, report, bugs, lambda file: editor.moved(file, *how))
+        edit_each(editor, roster, report, bugs, lambda file: editor.moved(file, *how))
 
     on_the_files(command, common, job, show_edits)

@@ -27,7 +27,7 @@ Keyed = Mapping[str, Bound]
 """By the field's name, which is also that of its setting."""
 
 
-class Field(Protocol[_T]):
+class KeyedField(Protocol[_T]):
     """What the module of each field offers. A `value` is the record's, under the field's key."""
 
     NAME: str
@@ -57,7 +57,7 @@ class Field(Protocol[_T]):
     def decoded(self, data: object) -> _T: ...
 
 
-_FIELDS: Mapping[str, Field[Any]] = {due.NAME: due, blockers.NAME: blockers}
+_FIELDS: Mapping[str, KeyedField[Any]] = {due.NAME: due, blockers.NAME: blockers}
 
 
 def may_be_key(key: str) -> bool:

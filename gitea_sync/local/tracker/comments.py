@@ -3,7 +3,7 @@
 from typing import Any
 
 from gitea_sync.errors import InvalidFileError
-from gitea_sync.files.comments import Section, copy_name, is_copy, sections
+from gitea_sync.files.comments import CopySection, copy_name, is_copy, sections
 from gitea_sync.files.folder import Folder
 
 
@@ -35,5 +35,5 @@ def copy_text(folder: Folder, bug_id: str) -> str:
     return data.decode(errors="replace") if is_copy(data) else ""
 
 
-def _sections(folder: Folder, bug_id: str) -> list[Section]:
+def _sections(folder: Folder, bug_id: str) -> list[CopySection]:
     return list(sections(copy_text(folder, bug_id).encode()).values())

@@ -12,8 +12,8 @@ from gitea_sync.errors import BugError, FileMovedError, InvalidFileError, UsageE
 from gitea_sync.files import atomic
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced
-from gitea_sync.local.tracker.catalog import Bug, Catalog
 from gitea_sync.local.tracker.conventions import Conventions
+from gitea_sync.local.tracker.roster import Bug, Roster
 
 _ATTEMPTS = 100
 _PAUSE = 0.02
@@ -60,26 +60,26 @@ def typed(text: str) -> str:
 class Editor:
     """Each change is a function of the record, so that it can be made again on a newer file."""
 
-    def __init__(self, catalog: Catalog, warn: Callable[[str], None]) -> None:
-        self._catalog, self._warn = catalog, warn
-        self._vocabulary = catalog.vocabulary
-        self.conventions = Conventions(catalog)
+    def __init__(self, roster: Roster, warn: Callable[[str], None]) -> None:
+        self._roster, self._warn = roster, warn
+        self._vocabulary = roster.vocabulary
+        self.conventions = Conventions(roster)
 
     def edit(self, bug: Bug, change: Callable[[BugFile], Record]) -> tuple[Bug, list[str]]:
         """The bug afterwards, and the names of what changed."""
-        path = self._catalog.folder.shown(bug.name)
+        path = self._roster.folder.shown(bug.name)
         for _ in range(_ATTEMPTS):
             try:
-                old = self._catalog.read(bug.name)
+                old = self._roster.read(bug.name)
                 if old.id != bug.id:
                     time.sleep(_PAUSE)  # An editor may have emptied it, to write it anew.
                     continue
                 record = change(old)
                 if record == old.record:
-                    return self._catalog.reread(bug.name), []
+                    return self._roster.reread(bug.name), []
                 new = spliced(old, record, old.keys)
                 if new.data != old.data:
-                    atomic.replace(self._catalog.folder.path / bug.name, old.data, new.data)
+                    atomic.replace(self._roster.folder.path / bug.name, old.data, new.data)
             except FileMovedError:
                 time.sleep(_PAUSE)  # A sync or an editor has saved it meanwhile.
                 continue
@@ -90,13 +90,13 @@ class Editor:
             names = changes(old.record, new.record)
             if old.record.word("status_updated") != new.record.word("status_updated"):
                 names.append("status_updated")
-            return self._catalog.reread(bug.name), names
+            return self._roster.reread(bug.name), names
         raise BugError(f"{path}: another program keeps writing it; try again")
 
     def assigned(self, record: Record, bug_id: str, wanted: Sequence[Assignment]) -> Record:
         # Wherever `status_updated` is given, it comes after the status that would set it.
         for key, operator, value in sorted(wanted, key=lambda a: a.key.lower() == "status_updated"):
-            name = key.lower() if key.lower() in record.fields else self._catalog.field_name(key)
+            name = key.lower() if key.lower() in record.fields else self._roster.field_name(key)
             old = record.fields.get(name)
             if name == "title":
                 prefix = f"{bug_id}: " if record.title.startswith(f"{bug_id}: ") else ""
@@ -183,7 +183,7 @@ class Editor:
         """Brackets make a list only of a field that is new to the folder: `[WIP]` may be a note."""
         if old or isinstance(old, list):
             return isinstance(old, list)
-        is_new = name not in self._catalog.field_counts
+        is_new = name not in self._roster.field_counts
         return self.conventions.is_list(name) or (is_new and _is_bracketed(value))
 
 

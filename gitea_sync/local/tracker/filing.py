@@ -18,10 +18,10 @@ from gitea_sync.files.encoding import decode
 from gitea_sync.files.splice import spliced
 from gitea_sync.files.values import Edit, ValueEditor, applied
 from gitea_sync.local import ids
-from gitea_sync.local.tracker.catalog import Catalog
 from gitea_sync.local.tracker.editing import Assignment, Editor, typed
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import short_id
+from gitea_sync.local.tracker.roster import Roster
 
 _DATED = (
     *CREATION_FIELDS, "date", "last_seen", "status_updated",
@@ -36,26 +36,26 @@ class Filing:
 
     def __init__(
         self,
-        catalog: Catalog,
+        roster: Roster,
         title: str,
         text: str | None,
         fields: Sequence[Assignment],
         warn: Callable[[str], None],
     ) -> None:
-        self._catalog, self._text, self._fields = catalog, text, fields
+        self._roster, self._text, self._fields = roster, text, fields
         self._title = clean_title(typed(title))
         if not self._title:
             raise UsageError("a bug needs a title; give it in quotes")
-        self._editor = Editor(catalog, warn)
+        self._editor = Editor(roster, warn)
         self._conventions = self._editor.conventions
-        self._ids = [bug.id for bug in catalog.files]
+        self._ids = [bug.id for bug in roster.files]
 
     def draft(self) -> BugFile:
         """The file as it would be now, for an editor."""
-        return self._made(ids.next_free_id(self._catalog.project, self._ids))
+        return self._made(ids.next_free_id(self._roster.project, self._ids))
 
     def save(self, edited: BugFile | None = None) -> BugFile:
-        project = self._catalog.project
+        project = self._roster.project
         # Parsing the examples is the slow part, and others need not wait for it.
         _ = self._conventions.examples
         with ids.giving_out_ids(project):
@@ -78,7 +78,7 @@ class Filing:
             try:
                 file = self._from_template(template, name, head)
             except InvalidFileError as error:
-                path = self._catalog.folder.shown(template)
+                path = self._roster.folder.shown(template)
                 raise SyncError(f"{path}:{error.line}: {error}") from None
         else:
             bug_id = head if has_id else bugfile.stem(name)
@@ -89,7 +89,7 @@ class Filing:
     def _filled(self, record: Record, bug_id: str) -> Record:
         dates = {n: self._conventions.now(n, record.word(n)) for n in _DATED if n in record.fields}
         record = record.with_fields(dates)
-        vocabulary = self._catalog.vocabulary
+        vocabulary = self._roster.vocabulary
         if record.status not in ("", *vocabulary.spellings.values()) and not vocabulary.knows(
             record.status
         ):  # It is a prompt, such as "open | fixed".
@@ -134,18 +134,18 @@ class Filing:
             return "1"
         if self._conventions.is_list(name):
             return []
-        return UNKNOWN if any(bug.word(name) == UNKNOWN for bug in self._catalog.bugs) else None
+        return UNKNOWN if any(bug.word(name) == UNKNOWN for bug in self._roster.bugs) else None
 
     def _titled(self, bug_id: str) -> str:
         prefixed = self._conventions.usually(lambda f: f.record.title.startswith(f"{f.id}: "))
         return f"{bug_id}: {self._title}" if prefixed else self._title
 
     def _template(self) -> str | None:
-        names = os.listdir(self._catalog.folder.path)
+        names = os.listdir(self._roster.folder.path)
         return next((name for name in sorted(names) if name.lower() == "template.md"), None)
 
     def _from_template(self, template: str, name: str, head: str) -> BugFile:
-        source, encoding = decode(self._catalog.folder.read(template))
+        source, encoding = decode(self._roster.folder.read(template))
         # The title could break the YAML, so a plain word stands in for it until that is parsed.
         values = {"id": head, "title": _TITLE, "date": self._conventions.now("")}
         source = _PLACEHOLDER.sub(lambda match: values[(match[1] or match[2]).lower()], source)

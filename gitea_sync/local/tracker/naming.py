@@ -5,16 +5,16 @@ import shlex
 
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.local.selection import issue_number, named, nearest
-from gitea_sync.local.tracker.catalog import Bug, Catalog
+from gitea_sync.local.tracker.roster import Bug, Roster
 
 
-def files_called(catalog: Catalog, argument: str) -> list[Bug]:
+def files_called(roster: Roster, argument: str) -> list[Bug]:
     """As for syncing, and also an id in another case, or without the words that follow it."""
-    files = catalog.files
+    files = roster.files
     by_id: dict[str, list[Bug]] = {}
     for bug in files:
         by_id.setdefault(bug.id, []).append(bug)
-    if found := named(argument, by_id, files, catalog.project.settings):
+    if found := named(argument, by_id, files, roster.project.settings):
         return found
     if (number := issue_number(argument)) is not None:
         return [bug for bug in files if bug.issue == number]
@@ -24,34 +24,34 @@ def files_called(catalog: Catalog, argument: str) -> list[Bug]:
     ]
 
 
-def bugs_called(catalog: Catalog, argument: str) -> list[Bug]:
+def bugs_called(roster: Roster, argument: str) -> list[Bug]:
     """One bug, or those below a folder. They may be invalid."""
-    found = files_called(catalog, argument)
+    found = files_called(roster, argument)
     if not found:
-        raise unknown(catalog, argument)
+        raise unknown(roster, argument)
     ids = {short_id(bug.id).lower() for bug in found}
     if found[1:] and (ids == {short_id(found[0].id).lower()} or issue_number(argument)):
-        raise _several(catalog, argument, found)
+        raise _several(roster, argument, found)
     return found
 
 
-def bug_called(catalog: Catalog, argument: str) -> Bug:
-    first, *others = bugs_called(catalog, argument)
+def bug_called(roster: Roster, argument: str) -> Bug:
+    first, *others = bugs_called(roster, argument)
     if others:
         raise UsageError(f"{argument} holds {len(others) + 1} bugs; name one")
     if first.error:
-        raise SyncError(catalog.problem(first))
+        raise SyncError(roster.problem(first))
     return first
 
 
-def unknown(catalog: Catalog, argument: str) -> UsageError:
+def unknown(roster: Roster, argument: str) -> UsageError:
     if issue_number(argument) is not None:
         return UsageError(
             f"no bug file is linked to {argument}; `gitea-sync pull '{argument}'` fetches it"
         )
-    hint = nearest(argument, [bug.id for bug in catalog.files])
+    hint = nearest(argument, [bug.id for bug in roster.files])
     if argument.isdecimal():
-        linked = any(str(bug.issue) == argument for bug in catalog.files)
+        linked = any(str(bug.issue) == argument for bug in roster.files)
         hint = f"'#{argument}'" if linked else None
     remedy = f"did you mean {hint}?" if hint else "`gitea-sync list --all` shows the ids"
     return UsageError(f"no bug is called {argument}; {remedy}")
@@ -63,13 +63,13 @@ def short_id(bug_id: str) -> str:
     return match[1] or match[2] if match else bug_id
 
 
-def _several(catalog: Catalog, argument: str, found: list[Bug]) -> UsageError:
+def _several(roster: Roster, argument: str, found: list[Bug]) -> UsageError:
     from gitea_sync.local.ids import next_free_id
 
-    paths = [catalog.folder.shown(bug.name) for bug in found]
+    paths = [roster.folder.shown(bug.name) for bug in found]
     message = f"{argument} could be {' or '.join(paths)}; give the path"
     if len({bug.id for bug in found}) == 1:
-        free = next_free_id(catalog.project, [bug.id for bug in catalog.files])
+        free = next_free_id(roster.project, [bug.id for bug in roster.files])
         moved = paths[next((i for i, bug in enumerate(found) if not bug.issue), -1)]
         message += f". `gitea-sync renumber {shlex.join([moved, free])}` gives one a free id"
     return UsageError(message)

@@ -10,7 +10,7 @@ from gitea_sync.core.identity import natural_order
 from gitea_sync.core.record import Value, as_word, login_key, word_key
 from gitea_sync.errors import UsageError
 from gitea_sync.local.selection import nearest
-from gitea_sync.local.tracker.catalog import Bug, Catalog
+from gitea_sync.local.tracker.roster import Bug, Roster
 
 BUILT_IN = ("id", "title", "status", "closed", "issue", "path")
 _CONDITION = re.compile(r"([^=]+?)(!?=)=?(.*)", re.DOTALL)
@@ -23,14 +23,14 @@ _COMPARED: dict[str, Callable[[str], str]] = {
 
 
 class Query:
-    def __init__(self, catalog: Catalog, warn: Callable[[str], None]) -> None:
-        self._catalog, self._warn = catalog, warn
+    def __init__(self, roster: Roster, warn: Callable[[str], None]) -> None:
+        self._roster, self._warn = roster, warn
 
     def chosen(self, where: Sequence[str], closed: bool | None) -> list[Bug]:
         """The bugs that meet every condition, and are open or closed if that is asked."""
-        bugs = self._catalog.bugs
+        bugs = self._roster.bugs
         if closed is not None:
-            bugs = [bug for bug in bugs if self._catalog.is_closed(bug) == closed]
+            bugs = [bug for bug in bugs if self._roster.is_closed(bug) == closed]
         for text in where:
             key, operator, wanted = _parsed(text)
             name = self.name(key)
@@ -45,7 +45,7 @@ class Query:
     def names_a_status(self, where: Sequence[str]) -> bool:
         """Whoever asks for `status=fixed` does not mean the open bugs among those."""
         return any(
-            operator == "=" and self._catalog.field_name(key) in ("status", "closed")
+            operator == "=" and self._roster.field_name(key) in ("status", "closed")
             for key, operator, _ in map(_parsed, where)
         )
 
@@ -77,17 +77,17 @@ class Query:
             value = bug.short_title if name == "title" else getattr(bug, name)
             return [str(value)] if value else []
         if name == "closed" and name not in bug.fields:
-            return [json.dumps(self._catalog.is_closed(bug))]
+            return [json.dumps(self._roster.is_closed(bug))]
         if name == "path" and name not in bug.fields:
-            return [self._catalog.folder.shown(bug.name)]
+            return [self._roster.folder.shown(bug.name)]
         return words_in(bug.fields.get(name))
 
     def name(self, key: str) -> str:
-        name = self._catalog.field_name(key)
+        name = self._roster.field_name(key)
         name = "issue" if name == "gitea_issue" else name
-        bugs = self._catalog.bugs
+        bugs = self._roster.bugs
         if bugs and name not in BUILT_IN and not any(name in bug.fields for bug in bugs):
-            hint = nearest(name, [*BUILT_IN, *self._catalog.field_counts])
+            hint = nearest(name, [*BUILT_IN, *self._roster.field_counts])
             self._warn(
                 f"no bug has a field `{key}`" + (f"; did you mean `{hint}`?" if hint else "")
             )

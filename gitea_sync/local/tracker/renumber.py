@@ -26,9 +26,9 @@ from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.numbering import Numbering
 from gitea_sync.local.project import Project
-from gitea_sync.local.tracker.catalog import Bug, Catalog
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import bug_called, short_id
+from gitea_sync.local.tracker.roster import Bug, Roster
 from gitea_sync.state.lock import RunLock
 from gitea_sync.state.paths import state_path
 
@@ -60,8 +60,8 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> R
             held.enter_context(_between_runs(project))
             held.enter_context(ids.giving_out_ids(project))
         for _ in range(_ATTEMPTS):
-            with Catalog(project) as catalog:
-                plan = _plan(catalog, bug_called(catalog, old), new)
+            with Roster(project) as roster:
+                plan = _plan(roster, bug_called(roster, old), new)
             try:
                 if not dry_run:
                     _carry_out(project.folder.path, plan.rewrites)
@@ -73,18 +73,18 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> R
     raise SyncError("another program keeps writing the bug files; nothing was changed")
 
 
-def _plan(catalog: Catalog, bug: Bug, wanted: str | None) -> Renumbering:
-    file = catalog.read(bug.name)
-    others = [other for other in catalog.files if other is not bug]
-    numbering, head = _new_id(catalog, bug, wanted)
+def _plan(roster: Roster, bug: Bug, wanted: str | None) -> Renumbering:
+    file = roster.read(bug.name)
+    others = [other for other in roster.files if other is not bug]
+    numbering, head = _new_id(roster, bug, wanted)
     # An id that is the file's name keeps the words that follow its number.
     old_head = bug.id if "id" in file.entries else short_id(bug.id)
     new_id = head + bug.id[len(old_head) :] if short_id(head) == head else head
     name = _new_name(bug, new_id, numbering)
     if name != bug.name and (
-        os.path.lexists(catalog.folder.path / name) or not catalog.folder.is_bug(name)
+        os.path.lexists(roster.folder.path / name) or not roster.folder.is_bug(name)
     ):
-        raise UsageError(f"{catalog.folder.shown(name)} cannot be its file; choose another id")
+        raise UsageError(f"{roster.folder.shown(name)} cannot be its file; choose another id")
 
     twins = [other for other in others if other.id.lower() == bug.id.lower()]
     pairs = {bug.id: new_id}
@@ -94,19 +94,19 @@ def _plan(catalog: Catalog, bug: Bug, wanted: str | None) -> Renumbering:
     renaming = Renaming(pairs, *leaves)
     plan = Renumbering(bug, _renamed(file, renaming, name, new_id))
     for other in others:
-        _follow(catalog, other, renaming, plan, is_shared=bool(twins))
+        _follow(roster, other, renaming, plan, is_shared=bool(twins))
     if bug.issue and (same := [other for other in others if other.issue == bug.issue]):
         plan.warnings.append(
-            f"{catalog.folder.shown(same[0].name)} links to #{bug.issue} too; remove the gitea_* "
+            f"{roster.folder.shown(same[0].name)} links to #{bug.issue} too; remove the gitea_* "
             "keys from the copy"
         )
-    plan.rewrites += _copy_of_comments(catalog, bug, new_id, is_shared=bool(twins))
+    plan.rewrites += _copy_of_comments(roster, bug, new_id, is_shared=bool(twins))
     plan.rewrites.append(Rewrite(bug.name, name, file.data, plan.new.data))
     return plan
 
 
-def _new_id(catalog: Catalog, bug: Bug, wanted: str | None) -> tuple[Numbering, str]:
-    numbering, taken = ids.survey(catalog.project, [other.id for other in catalog.files])
+def _new_id(roster: Roster, bug: Bug, wanted: str | None) -> tuple[Numbering, str]:
+    numbering, taken = ids.survey(roster.project, [other.id for other in roster.files])
     free = numbering.after(taken)
     if wanted is None:
         return numbering, free
@@ -117,8 +117,8 @@ def _new_id(catalog: Catalog, bug: Bug, wanted: str | None) -> tuple[Numbering, 
     if wanted.lower() == bug.id.lower():
         raise UsageError(f"{bug.id} has that id already; {free} is free")
     # A file that was copied or renamed by hand may have the new id as its name already.
-    allowed = _forms([bugfile.stem(bug.name), *ids.given_up(catalog.project, bug.issue)])
-    if wanted.lower() in _forms(taken) - allowed | _forms(other.id for other in catalog.files):
+    allowed = _forms([bugfile.stem(bug.name), *ids.given_up(roster.project, bug.issue)])
+    if wanted.lower() in _forms(taken) - allowed | _forms(other.id for other in roster.files):
         raise UsageError(
             f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
             f"`gitea-sync renumber {shlex.join([bug.id, free])}` gives a free id"
@@ -152,12 +152,12 @@ def _renamed(file: BugFile, renaming: Renaming, name: str, new_id: str) -> BugFi
 
 
 def _follow(
-    catalog: Catalog, other: Bug, renaming: Renaming, plan: Renumbering, *, is_shared: bool
+    roster: Roster, other: Bug, renaming: Renaming, plan: Renumbering, *, is_shared: bool
 ) -> None:
     """Plan the change in another bug's file, or say why it is left alone."""
-    path, old_id = catalog.folder.shown(other.name), plan.old.id
+    path, old_id = roster.folder.shown(other.name), plan.old.id
     try:
-        data = catalog.folder.read(other.name)
+        data = roster.folder.read(other.name)
     except InvalidFileError:
         plan.warnings.append(f"{path} cannot be read, and may mention {old_id}")
         return
@@ -178,11 +178,11 @@ def _follow(
         plan.rewrites.append(Rewrite(other.name, other.name, data, new.data))
 
 
-def _copy_of_comments(catalog: Catalog, bug: Bug, new_id: str, *, is_shared: bool) -> list[Rewrite]:
+def _copy_of_comments(roster: Roster, bug: Bug, new_id: str, *, is_shared: bool) -> list[Rewrite]:
     """What people wrote stays as they wrote it, as it does on Gitea."""
     name = copy_name(bug.id)
     try:
-        data = catalog.folder.read(name)
+        data = roster.folder.read(name)
     except InvalidFileError:
         return []
     if not is_copy(data) or (is_shared and f"/issues/{bug.issue}#".encode() not in data):

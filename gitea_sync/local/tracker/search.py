@@ -11,10 +11,10 @@ from gitea_sync.core import ranking, terms
 from gitea_sync.core.record import digest
 from gitea_sync.files.comments import copy_name
 from gitea_sync.files.folder import COMMENTS
-from gitea_sync.local.tracker.catalog import Bug, Catalog, Stamps
 from gitea_sync.local.tracker.comments import comments_on, copy_text
 from gitea_sync.local.tracker.naming import short_id
 from gitea_sync.local.tracker.query import words_in
+from gitea_sync.local.tracker.roster import Bug, Roster, Stamps
 from gitea_sync.state.search import SearchIndex, with_index
 
 _CANDIDATES = 200
@@ -34,7 +34,7 @@ class Hit(NamedTuple):
 
 
 def search(
-    catalog: Catalog, query: str, among: Sequence[Bug], limit: int, *, literally: bool = True
+    roster: Roster, query: str, among: Sequence[Bug], limit: int, *, literally: bool = True
 ) -> list[Hit]:
     """The best first. The query's first line counts as its title."""
     query = query.encode(errors="replace").decode().strip()
@@ -46,8 +46,8 @@ def search(
     allowed = {bug.name: bug for bug in among}
 
     def rank(index: SearchIndex) -> tuple[ranking.Vector, dict[str, float]]:
-        _follow(index, catalog)
-        total = len(catalog.bugs)
+        _follow(index, roster)
+        total = len(roster.bugs)
         wanted = ranking.vector(asked, ranking.rarities(index.frequencies(asked), total))
         telling = sorted(wanted, key=lambda term: (-wanted[term], term))[:_TELLING_TERMS]
         found = index.candidates(telling, allowed, max(_CANDIDATES, limit)) if telling else {}
@@ -55,41 +55,41 @@ def search(
         vectors = {name: ranking.vector(Counter(own), rarity) for name, own in found.items()}
         return wanted, {name: ranking.likeness(wanted, own) for name, own in vectors.items()}
 
-    wanted, scores = with_index(catalog.folder.path, rank)
+    wanted, scores = with_index(roster.folder.path, rank)
     if text == "":
         # Whoever searches for an id wants that bug before those that mention it.
         scores |= {bug.name: 1.0 for bug in among if bug.id.lower() == query.lower()}
         if literally and not scores:
-            return _literally(catalog, query, among, limit)
+            return _literally(roster, query, among, limit)
     best = [allowed[name] for name in sorted(scores, key=lambda n: (-scores[n], n))[:limit]]
-    return [Hit(bug, scores[bug.name], _snippet(_lines(catalog, bug), wanted)) for bug in best]
+    return [Hit(bug, scores[bug.name], _snippet(_lines(roster, bug), wanted)) for bug in best]
 
 
-def _follow(index: SearchIndex, catalog: Catalog) -> None:
-    bugs = {bug.name: bug for bug in catalog.bugs}
+def _follow(index: SearchIndex, roster: Roster) -> None:
+    bugs = {bug.name: bug for bug in roster.bugs}
     copies: set[str] = set()
     with suppress(OSError):
-        copies = {f"{COMMENTS}/{name}" for name in os.listdir(catalog.folder.path / COMMENTS)}
-    stamps = Stamps(str(catalog.folder.path))
+        copies = {f"{COMMENTS}/{name}" for name in os.listdir(roster.folder.path / COMMENTS)}
+    stamps = Stamps(str(roster.folder.path))
 
     def version(bug: Bug) -> str:
         if not copies or (copy := copy_name(bug.id)) not in copies:
             return bug.parsed.digest
-        return f"{bug.parsed.digest} {stamps.of(copy) or digest(copy_text(catalog.folder, bug.id))}"
+        return f"{bug.parsed.digest} {stamps.of(copy) or digest(copy_text(roster.folder, bug.id))}"
 
     def terms_of(name: str) -> list[str]:
         bug = bugs[name]
-        catalog.count_work("Indexing the bugs for search")
-        text = "\n".join([short_id(bug.id), *_lines(catalog, bug, keys=False)])
+        roster.count_work("Indexing the bugs for search")
+        text = "\n".join([short_id(bug.id), *_lines(roster, bug, keys=False)])
         return [*terms.weighed(bug.short_title, text).elements()]
 
     index.follow({name: version(bug) for name, bug in bugs.items()}, terms_of)
 
 
-def _lines(catalog: Catalog, bug: Bug, *, keys: bool = True) -> list[str]:
+def _lines(roster: Roster, bug: Bug, *, keys: bool = True) -> list[str]:
     """All that a bug says below its title: its text, its comments and its fields."""
-    lines = catalog.text(bug).split("\n")
-    for comment in comments_on(catalog.folder, bug.id):
+    lines = roster.text(bug).split("\n")
+    for comment in comments_on(roster.folder, bug.id):
         lines += comment["text"].split("\n")
     for name, value in bug.fields.items():
         if (
@@ -113,14 +113,14 @@ def _snippet(lines: list[str], wanted: ranking.Vector) -> str:
     return _around(line, best.start() if best else 0)
 
 
-def _literally(catalog: Catalog, query: str, among: Sequence[Bug], limit: int) -> list[Hit]:
+def _literally(roster: Roster, query: str, among: Sequence[Bug], limit: int) -> list[Hit]:
     """For what the index has no term for: part of a word, an operator, an error code."""
     hits: list[Hit] = []
     wanted = re.compile(re.escape(" ".join(query.split())), re.IGNORECASE)
     for bug in among:
         if len(hits) == limit:
             break
-        if wanted.search(text := "\n".join(_lines(catalog, bug))):
+        if wanted.search(text := "\n".join(_lines(roster, bug))):
             line = next(" ".join(line.split()) for line in text.split("\n") if wanted.search(line))
             match = wanted.search(line)
             hits.append(Hit(bug, 0.0, _around(line, match.start() if match else 0)))

@@ -14,8 +14,8 @@ from gitea_sync.core.record import Value, as_word
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.errors import InvalidFileError, SyncError
 from gitea_sync.local.project import Project
-from gitea_sync.state.catalog import CatalogCache, Parsed
 from gitea_sync.state.paths import state_path
+from gitea_sync.state.roster import Parsed, RosterCache
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
@@ -46,13 +46,13 @@ class Bug:
         return as_word(self.fields.get(name))
 
 
-class Catalog:
+class Roster:
     def __init__(self, project: Project, tell: Callable[[str], None] | None = None) -> None:
         """`tell` hears of work that will keep a person waiting."""
         self.project, self.folder = project, project.folder
         self._tell, self._work = tell, Counter[str]()
         names = self.folder.names()
-        self._cache = CatalogCache(self.folder.path)
+        self._cache = RosterCache(self.folder.path)
         self.files = list(map(Bug, self._current(names)))
         """Invalid files too."""
         self.bugs = [bug for bug in self.files if not bug.error]

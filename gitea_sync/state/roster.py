@@ -32,9 +32,9 @@ class Parsed(NamedTuple):
     """`LINE: cause; remedy`, for an invalid file. Its id and issue are then best guesses."""
 
 
-class CatalogCache:
+class RosterCache:
     def __init__(self, folder: Path) -> None:
-        self._cache = Disposable(folder, "catalog", _TABLES)
+        self._cache = Disposable(folder, "roster", _TABLES)
 
     def close(self) -> None:
         self._cache.close()
