@@ -24,7 +24,7 @@ class MirrorNames:
             # Of two issues with one id, the bug is the one that its file links to.
             numbers = [number for number in numbers if number in linked] or numbers or linked
             for digits in re.findall(r"[0-9]{1,15}", bug_id):
-                if bug_id in (self._import_id.format(number=int(digits)), f"#{digits}"):
+                if bug_id == f"#{digits}" or self._would_import(int(digits), bug_id):
                     numbers.append(int(digits))
             if found := next(filter(self.exists, numbers), None):
                 return found
@@ -50,6 +50,11 @@ class MirrorNames:
             return (issue and issue.blockers) or ()
 
         return leads_to(number, blocker, blockers_of)
+
+    def _would_import(self, number: int, bug_id: str) -> bool:
+        """A bug's own id may have the form of an import's, and a number that is another's."""
+        is_free = bug_id not in self._index.by_id
+        return is_free and bug_id == self._import_id.format(number=number) == self.id_of(number)
 
 
 def spellings_of(word: str) -> list[str]:
