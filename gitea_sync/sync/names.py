@@ -1,9 +1,10 @@
 """Which issue a bug's id stands for, and the reverse, as dependencies need it."""
 
 import re
+from collections.abc import Callable
 
 from gitea_sync.core.sidebar.blockers import leads_to
-from gitea_sync.core.summary import Kind
+from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.local.index import FileIndex
 from gitea_sync.sync.mirror import Mirror
 
@@ -13,12 +14,15 @@ _WIKI = re.compile(r"\[\[([^\[\]|]+)(?:\|.*)?\]\]")
 class MirrorNames:
     """Gitea's side comes first, so that every clone gives the same answers."""
 
-    def __init__(self, mirror: Mirror, index: FileIndex, import_id: str) -> None:
+    def __init__(
+        self, mirror: Mirror, index: FileIndex, import_id: str, is_trusted: Callable[[str], bool]
+    ) -> None:
         self._mirror, self._index, self._import_id = mirror, index, import_id
+        self._is_trusted = is_trusted
 
     def number_of(self, word: str) -> int | None:
         for bug_id in spellings_of(word):
-            marked = [s for s in self._mirror.naming(bug_id) if s.kind == Kind.MARKED]
+            marked = [s for s in self._mirror.naming(bug_id) if self._is_believed(s)]
             numbers = [s.number for s in sorted(marked, key=lambda s: s.claim != bug_id)]
             linked = [file.issue for file in self._index.by_id.get(bug_id, ()) if file.issue]
             # Of two issues with one id, the bug is the one that its file links to.
@@ -32,7 +36,7 @@ class MirrorNames:
 
     def id_of(self, number: int) -> str:
         summary = self._mirror.summaries.get(number)
-        if summary and summary.kind == Kind.MARKED:
+        if summary and self._is_believed(summary):
             return summary.claim
         files = self._index.by_number.get(number)
         return files[0].id if files else self._import_id.format(number=number)
@@ -50,6 +54,13 @@ class MirrorNames:
             return (issue and issue.blockers) or ()
 
         return leads_to(number, blocker, blockers_of)
+
+    def _is_believed(self, summary: IssueSummary) -> bool:
+        """An outsider can write any id into a marker, so theirs counts only if a file agrees."""
+        if summary.kind != Kind.MARKED:
+            return False
+        files = self._index.by_number.get(summary.number, ())
+        return any(file.id == summary.claim for file in files) or self._is_trusted(summary.author)
 
     def _would_import(self, number: int, bug_id: str) -> bool:
         """A bug's own id may have the form of an import's, and a number that is another's."""

@@ -1,8 +1,12 @@
 """Which issue an id among a bug's blockers stands for, on the in-memory Gitea."""
 
+from dataclasses import replace
+
 import pytest
 
+from gitea_sync.core import body, marker
 from tests.model.test_lookalikes import Project
+from tests.support.fake_gitea import REPO
 
 ON = '[fields]\nblocked_by = "blocked_by"\n'
 
@@ -22,3 +26,18 @@ def test_an_id_in_the_form_of_an_import_is_not_another_bugs_issue(ours):
     ours.clone.add(7, blocked_by=["bug-2"])
     ours.sync()
     assert not ours.gitea.blockers[3]
+
+
+@pytest.mark.parametrize(("claimed", "blockers"), [("issue-2", {2}), ("bug-9", set())])
+def test_a_strangers_marker_does_not_make_their_issue_a_blocker(ours, claimed, blockers):
+    ours.clone.add(1, blocked_by=[])
+    ours.settle()
+    ours.team.open("A teammate's issue")
+    ours.settle()
+    real = body.split(ours.team.body(1)).marker
+    forged = replace(real, lineage=replace(real.lineage, id=claimed, accepted=()))
+    values = {"title": "Hello", "body": marker.encode(forged)}
+    ours.gitea.call("POST", f"/repos/{REPO}/issues", values, user="stranger")
+    ours.clone.replace("blocked_by: []", f'blocked_by: ["{claimed}"]')
+    ours.sync()
+    assert ours.gitea.blockers[1] == blockers

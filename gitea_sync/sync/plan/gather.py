@@ -21,6 +21,7 @@ from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror import Mirror
 from gitea_sync.sync.names import MirrorNames
 from gitea_sync.sync.options import Options
+from gitea_sync.sync.plan.lookup import Lookup
 
 
 def gather(project: Project, connection: Connection, options: Options, report: Report) -> Run:
@@ -53,9 +54,12 @@ def gather(project: Project, connection: Connection, options: Options, report: R
             store.notes.forget_answers("" if mirror.listed_in_full else "member")
         files = scanning.result()
     index = FileIndex(files)
-    issue_names = MirrorNames(mirror, index, settings.import_.id)
+    issue_names = MirrorNames(
+        mirror, index, settings.import_.id, lambda login: Lookup(run).is_trusted(login)
+    )
     rules = replace(rules, vocabulary=_vocabulary(settings, files, report), names=issue_names)
-    return Run(project, connection, options, repository, now, rules, catalog, mirror, index)
+    run: Run = Run(project, connection, options, repository, now, rules, catalog, mirror, index)
+    return run
 
 
 def _vocabulary(settings: Settings, files: list[FileSummary], report: Report) -> Vocabulary:
