@@ -3,7 +3,7 @@
 import re
 
 from gitea_sync.core.record import unix_lines
-from gitea_sync.files.comments import is_generated
+from gitea_sync.files.comments import CopySection, is_generated
 
 _HEADING = re.compile(r"^(?=## .*#issuecomment-\d+\)$)", re.MULTILINE)
 _NUMBER = re.compile(r"#issuecomment-(\d+)\)$", re.MULTILINE)
@@ -24,7 +24,7 @@ def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
             chosen = second if first == was else first
         else:
             fitting = (
-                s for s in (first, second) if s and _typed(first + "\n" + second) <= _typed(s)
+                s for s in (first, second) if s and _typed(first) | _typed(second) <= _typed(s)
             )
             if not (chosen := next(fitting, "")):
                 return None
@@ -44,6 +44,8 @@ def _by_comment(data: bytes) -> dict[int, str]:
 
 
 def _typed(section: str) -> set[str]:
-    """The lines that are neither a heading, a quotation nor the name of an attachment."""
-    lines = (line for line in section.split("\n") if line.strip())
-    return {line for line in lines if not is_generated(line) and not _HEADING.match(line)}
+    """The lines that are neither a heading, the comment itself nor the name of an attachment."""
+    lines = section.split("\n")
+    quoted = {line for line in lines if line.startswith(">")} - {*CopySection(None, lines).quote}
+    plain = {line for line in lines if not is_generated(line) and not _HEADING.match(line)}
+    return {line for line in quoted | plain if line.strip()}
