@@ -358,3 +358,10 @@ def test_with_no_ssh_key_the_token_reaches_the_same_repository(clone, hosted, tr
     clone.git("remote", "set-url", "origin", f"git@127.0.0.1:{tracker.repo}.git")
     clone.run("sync", "--upstream")
     assert teammate(clone, hosted).file().keys.issue == 1
+
+
+def test_a_reply_leaves_its_copy_to_the_job_so_that_a_pull_is_not_blocked(clone, mate):
+    assert "`git pull` gets it" in mate.run("comment", "bug-1", "-m", "Still there?").out
+    assert mate.git("status", "--porcelain") == ""
+    clone.run("sync", "--upstream")
+    assert "Still there?" in pulled(mate).read("comments/bug-1.md")

@@ -1,11 +1,13 @@
 """The one issue that a command is about, checked to be the named bug's as a sync would check it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gitea_sync.core import remedies
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.state import State
 from gitea_sync.errors import LockedError, SyncError, UsageError
+from gitea_sync.files.comments import copy_name
 from gitea_sync.gitea.api import Api
 from gitea_sync.local.selection import issue_number
 from gitea_sync.report import Report
@@ -14,6 +16,7 @@ from gitea_sync.sync.apply.commit import Committer
 from gitea_sync.sync.comments import refresh
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.options import Options
+from gitea_sync.sync.upstream.remote import has_a_job
 from gitea_sync.sync.workspace import Workspace, plan
 
 _IN_DOUBT = (State.MISSING, State.MISMATCH, State.DUPLICATE)
@@ -45,6 +48,9 @@ class Subject:
         run, project, connection = self.run, self.run.project, self.run.connection
         if not (self.has_file and project.settings.import_.comments) or project.waiting_for_git():
             return
+        if self._is_copied_by_a_job():
+            report.notes.append("The upstream job updates the copy; `git pull` gets it.")
+            return
         outcome = Report(report.command, warnings=report.warnings)
         try:
             connection.lock.acquire()
@@ -63,6 +69,16 @@ class Subject:
             connection.unlock()
         if outcome.error:
             report.warn(f"the copy of the comments is not updated yet: {outcome.error}")
+
+    def _is_copied_by_a_job(self) -> bool:
+        """A copy that is written here and by the job too would block the next `git pull`."""
+        project = self.run.project
+        if not (project.checkout and has_a_job(project)):
+            return False
+        with suppress(SyncError):  # One that has been typed into is in git's way already.
+            copy = project.folder.path / copy_name(self.id)
+            return copy not in project.checkout.uncommitted(project.folder.path)
+        return True
 
 
 def subject_of(workspace: Workspace, bug: str, report: Report) -> Subject:

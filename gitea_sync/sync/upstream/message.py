@@ -5,6 +5,7 @@ from collections import Counter
 
 from gitea_sync.report import Report
 
+SUBJECT_START = "Sync bugs with Gitea: "
 _LISTED = 50
 
 
@@ -20,7 +21,7 @@ def commit_message(report: Report, other_files: int) -> str:
         for entry in done[:_LISTED]
     ]
     lines += [f"and {len(done) - _LISTED} more"] if done[_LISTED:] else []
-    subject = f"Sync bugs with Gitea: {', '.join(parts)} [skip ci]"
+    subject = f"{SUBJECT_START}{', '.join(parts)} [skip ci]"
     return "\n".join([subject, *([""] if lines else []), *lines, ""])
 
 

@@ -10,8 +10,10 @@ from gitea_sync.git.remote import GitRemote, RemoteError, Server
 from gitea_sync.local.project import Project
 from gitea_sync.settings import Settings
 from gitea_sync.state.paths import state_folder
+from gitea_sync.sync.upstream.message import SUBJECT_START
 
 _GLANCE_SECONDS = 5.0
+_RECENT_COMMITS = 50
 
 
 def server_of(settings: Settings) -> Server | None:
@@ -24,6 +26,14 @@ def clone_path(project: Project, branch: str) -> Path:
     settings = project.settings
     job = digest(ascii((str(settings.dir), branch, settings.url, settings.repo.lower())))
     return (state_folder() / "clones" / job).resolve()
+
+
+def has_a_job(project: Project) -> bool:
+    """Whether a job with `--upstream`, on any machine, has lately committed to the bug folder."""
+    if project.checkout is None:
+        return False
+    recent = ("rev-list", f"--max-count={_RECENT_COMMITS}", "--format=%s", "HEAD")
+    return f"\n{SUBJECT_START}" in project.checkout.ask(*recent, "--", str(project.folder.path))
 
 
 def behind_its_remote(project: Project, *, offline: bool = False) -> str | None:
