@@ -140,6 +140,12 @@ class Shifting(Machine):
     def merge_the_other_clone(self, index):
         super().merge_the_other_clone(index)
 
+    @rule(number=numbers)
+    def delete_a_marker(self, number):
+        """A stated limit: a bug's earlier ids are lost with its marker."""
+        if not (self.renamed and number == 1):
+            super().delete_a_marker(number)
+
     def _settle(self, index):
         """Sync, and say whether bug 1 is then in step."""
         report, bug_id = self._run(index, Mode.SYNC), self.clones[index].file().id

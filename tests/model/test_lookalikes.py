@@ -115,6 +115,16 @@ def test_a_template_does_not_make_a_copy_the_original(ours):
     assert ours.sync() == {"bug-2": "mismatch"}
 
 
+def test_an_edited_file_is_not_new_if_another_clone_pushed_it_under_another_id(ours):
+    ours.clone.add(1)
+    ours.clone.commit()
+    other = ours.clone.another()
+    other.replace('"bug-1"', '"task-4"')
+    ours.sync(other)
+    ours.clone.add(1, title="It freezes", text="Other words.")
+    assert ours.sync()["bug-1"] == "duplicate"
+
+
 def test_a_task_that_recurs_is_new(ours):
     task = {"title": "Renew the certificate", "text": "It expires each year."}
     ours.clone.add(1, status="fixed", **task)

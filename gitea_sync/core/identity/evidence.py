@@ -106,6 +106,8 @@ def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: 
         return Likeness.OTHER
     if record.hash in marker.hashes or (same_title and same_text):
         return Likeness.SAME if was_linked or (was_here and record.text) else Likeness.DOUBTFUL
+    if any(version.record.hash in marker.hashes for version in past.committed()):
+        return Likeness.DOUBTFUL
     is_telling = same_text and len(long_lines(text)) >= _TELLING_LINES
     is_alike = same_title or is_telling or was_linked or file.name == marker.lineage.path
     return Likeness.DOUBTFUL if is_alike and was_here else Likeness.OTHER

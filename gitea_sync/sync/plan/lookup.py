@@ -69,7 +69,8 @@ class Lookup:
         if not self._unclaimed:
             return []  # This spares a first push the history of every file.
         marks = fingerprints(file.id, file.name, file.record)
-        marks |= {f"#{version.keys.issue}" for version in self._run.history.versions(file.name)}
+        for version in self._run.history.versions(file.name):
+            marks |= {f"#{version.keys.issue}", f"hash {version.record.hash}"}
         return sorted({number for mark in marks for number in self._unclaimed.get(mark, ())})
 
     def free_id(self) -> str:
