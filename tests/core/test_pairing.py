@@ -89,8 +89,8 @@ def test_keys_that_an_edit_dropped_come_from_history():
 def test_a_new_id_with_no_keys_is_linked_only_where_the_old_file_has_gone():
     moved = version(replace(RECORD, title="task-4: it hangs"), bug_id="task-4")
     assert paired(moved, ISSUE) is State.DUPLICATE
-    assert paired(moved, ISSUE, commits=[FILE]).keys == FILE.keys
-    assert paired(version(OTHER, bug_id="task-4"), ISSUE, commits=[FILE]) is None
+    assert paired(moved, ISSUE, gone=[FILE]).keys == FILE.keys
+    assert paired(version(OTHER, bug_id="task-4"), ISSUE, gone=[FILE]) is None
 
 
 def test_a_file_that_once_linked_to_an_issue_is_not_new_however_it_has_changed():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import precondition, rule
 
 from gitea_sync import Mode, Options, State, load_settings, run
+from gitea_sync.core.merge import Side
 from tests.model.machine import BUGS, Machine, clones, file_edits, modes, numbers
 from tests.support import bugs
 from tests.support.clone import Clone
@@ -109,6 +110,8 @@ class Shifting(Machine):
                 clone.forget()
         self._run(index, Mode.SYNC)
         assert clone.record().status == status, "an edit that dropped the keys was reverted"
+        # Held, it would look to the checks like another clone's file from before the first push.
+        self.resolve(index, Side.LOCAL)
 
     @rule(index=clones, retitle=st.booleans())
     def rename_a_file(self, index, retitle):

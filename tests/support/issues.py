@@ -53,6 +53,8 @@ class Past:
 
     commits: list = field(default_factory=list)
     records: list = field(default_factory=list)
+    gone: list = field(default_factory=list)
+    """The commits of files with other names."""
     former_titles: list = field(default_factory=list)
 
     def stored(self, record_hash):
@@ -71,10 +73,13 @@ class Past:
         return False
 
     def had_file(self, name):
-        return any(old.name == name for old in self.commits)
+        return any(old.name == name for old in self.commits + self.gone)
 
     def committed_keys(self, name):
-        return next((old.keys for old in self.commits if old.name == name and old.keys.issue), None)
+        return next(
+            (old.keys for old in self.commits + self.gone if old.name == name and old.keys.issue),
+            None,
+        )
 
     def last_written(self):
         return None
