@@ -336,7 +336,7 @@ class Machine(RuleBasedStateMachine):
             entry = states.get(file.id)
             assert not (entry and entry.state in self.never_found), entry
             if mode.pushes and not dry_run and not (entry and entry.is_problem):
-                self.taken.add(version_of(number, file))
+                self._note_taken(number, file, clone)
                 unsent = tokens(clone.read(number)) - self._on_gitea(number) - self.retired
                 assert not unsent or number in self.unmarked, "an edit did not reach Gitea"
                 if mode is Mode.SYNC:
@@ -357,6 +357,17 @@ class Machine(RuleBasedStateMachine):
         if number not in self.unmarked:
             assert not (after - before) & (self.left_gitea - self.may_return), "reverted"
         self.left_gitea |= before - after
+
+    def _note_taken(self, number, file, clone):
+        """A stated limit: an older commit that is first synced after a newer one supersedes it."""
+        version = version_of(number, file)
+        if version not in self.taken:
+            for other in self.clones:
+                theirs = version_of(number, other.file(number))
+                if other is not clone and theirs[1] == version[1] and theirs in self.taken:
+                    self.taken.discard(theirs)
+                    self.may_return |= tokens(other.read(number))
+        self.taken.add(version)
 
     def _note_edit(self, clone, number):
         self.edited.add(version := version_of(number, clone.file(number)))
