@@ -295,8 +295,11 @@ def test_the_token_pushes_unseen_and_an_idle_run_adds_one_request(clone, hosted,
     assert "commit" in clone.json("sync", "--upstream").json
     assert sum(request.path.endswith("/git-receive-pack") for request in wire.requests) == 1
     clone.run("sync", "--upstream")
-    wire.requests.clear()
-    assert clone.run("sync", "--upstream", "--quiet").err == ""
+    for _ in range(3):  # Gitea takes a push in later, and the run that first sees it is not idle.
+        wire.requests.clear()
+        assert clone.run("sync", "--upstream", "--quiet").err == ""
+        if not any("/git/trees/" in request.path for request in wire.requests):
+            break
     assert len(wire.requests) == 5 and sum("/api/" not in r.path for r in wire.requests) == 1
     assert "push to main on origin, with the token" in clone.run("doctor").out
 
