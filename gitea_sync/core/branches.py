@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import REV_STEP
+from gitea_sync.core.marker import REBUILD_STEP, REV_STEP
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.reconstruct import reconstructed
 from gitea_sync.core.record import Record
@@ -314,7 +314,7 @@ def _is_broken(older: SyncKeys, newer: SyncKeys) -> bool:
     """
     low, high = older.rev or 0, newer.rev or 0
     twice = low // REV_STEP == high // REV_STEP and low >= REV_STEP and high - low > _FEW
-    return twice or low // (1000 * REV_STEP) != high // (1000 * REV_STEP)
+    return twice or low // REBUILD_STEP != high // REBUILD_STEP
 
 
 def _is_same(one: Version, other: Version) -> bool:

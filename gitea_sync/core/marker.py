@@ -22,11 +22,12 @@ from gitea_sync.core.snapshot import Snapshot
 
 VERSION = 2
 """The newest that can be read. A marker is written in the oldest that is right for it."""
-MAX_DEPTH = untrusted.MAX_DEPTH
 MAX_ACCEPTED = 16
 MAX_REVS = 32
 REV_STEP = 1_000_000
 """A revision is a count of writes times this, plus a random number below it."""
+REBUILD_STEP = 1000 * REV_STEP
+"""The revisions of a rebuilt marker start at the next multiple of this."""
 # Angle brackets could end the comment; the rest are characters that editors alter.
 _UNSAFE = re.compile("[<>\x7f-\x9f\u2028\u2029\ufeff]|(?<=-)-")
 

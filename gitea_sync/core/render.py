@@ -4,15 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import body, layout, prose
-from gitea_sync.core.marker import MAX_ACCEPTED, MAX_REVS, REV_STEP, Accepted, Lineage, Marker
+from gitea_sync.core.marker import (
+    MAX_ACCEPTED,
+    MAX_REVS,
+    REBUILD_STEP,
+    REV_STEP,
+    Accepted,
+    Lineage,
+    Marker,
+)
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, digest, field_names
 from gitea_sync.core.relink import relinked
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.targets import Site, Targets
 from gitea_sync.core.undecorate import tally
-
-_REBUILD_STEP = 1000 * REV_STEP
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ def rebuilt(bug_id: str, path: str, file_rev: int) -> Lineage:
     Other clones may have pushed later revisions than this file has seen. The new ones start
     well above those, and the gap between is recorded, so that such a clone is not overwritten.
     """
-    start = (file_rev // _REBUILD_STEP + 1) * _REBUILD_STEP
+    start = (file_rev // REBUILD_STEP + 1) * REBUILD_STEP
     return Lineage(bug_id, path, rev=start - 1, gap=(file_rev, start))
 
 
