@@ -14,7 +14,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from gitea_sync.core import sidebar, status
+from gitea_sync.core import sidebar, stamps, status
 from gitea_sync.core.labels import SCOPED, LabelRules
 from gitea_sync.core.record import WORD_LISTS, is_field, key_name, word_key
 from gitea_sync.core.sidebar import keyed
@@ -80,6 +80,8 @@ class ImportSettings(_Section):
 class FieldSettings(_Section):
     due: str = ""
     blocked_by: str = ""
+    assignees: str = "assignees"
+    stamps: tuple[str, ...] = stamps.DEFAULT
 
     @field_validator("due", "blocked_by")
     @classmethod
@@ -88,6 +90,17 @@ class FieldSettings(_Section):
         if key and (not keyed.may_be_key(key) or key in known.data.values()):
             raise ValueError(f"`{key}` already has another meaning; name a key of its own")
         return key
+
+    @field_validator("assignees")
+    @classmethod
+    def _assignees_key(cls, key: str, known: ValidationInfo) -> str:
+        key = key_name(key) or "assignees"
+        return key if key == "assignees" else cls._key_of_its_own(key, known)
+
+    @field_validator("stamps")
+    @classmethod
+    def _stamp_keys(cls, keys: tuple[str, ...], known: ValidationInfo) -> tuple[str, ...]:
+        return tuple(filter(None, (cls._key_of_its_own(key, known) for key in keys)))
 
 
 class Settings(BaseSettings):
@@ -138,6 +151,13 @@ class Settings(BaseSettings):
     @property
     def private(self) -> frozenset[str]:
         return frozenset(self.private_fields)
+
+    @property
+    def stamps(self) -> frozenset[str]:
+        """The keys that tools set on every save. One that means something else is none."""
+        fields = self.fields
+        taken = {fields.due, fields.blocked_by, fields.assignees, *self.labels.scoped}
+        return frozenset(fields.stamps) - taken
 
     @property
     def sidebar_keys(self) -> dict[str, str]:
