@@ -4,10 +4,13 @@ DB = sqlite
 # A server for the tests' proxy to imitate; dev/profiles.py has the names.
 PROFILE =
 
-.PHONY: demo test lint bench soak fuzz long-test
+.PHONY: demo sandbox test lint bench soak fuzz long-test
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python -m dev.demo
+
+sandbox: .venv-demo/ready
+	@.venv-demo/bin/python -m dev.sandbox
 
 test: .venv/ready
 	.venv/bin/python -m pytest -n auto -q --db $(DB) $(if $(PROFILE),--profile $(PROFILE)) $(ARGS)
