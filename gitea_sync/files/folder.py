@@ -44,9 +44,10 @@ class Folder:
                 "--dir or `dir` in gitea-sync.toml"
             )
         try:
-            return sorted(name for name in self._walk("") if not self.is_excluded(name))
+            names = sorted(self._walk(""))
         except OSError as error:
             raise SyncError(f"cannot list {error.filename}: {error.strerror}") from None
+        return [name for name in names if not self.is_excluded(name)] if self._excluded else names
 
     def is_bug(self, name: str) -> bool:
         *folders, leaf = name.split("/")
