@@ -22,13 +22,13 @@ if TYPE_CHECKING:
     from gitea_sync.report import Action as Action
     from gitea_sync.report import Entry as Entry
     from gitea_sync.report import Report as Report
-    from gitea_sync.settings import Settings as Settings
     from gitea_sync.sync.options import Options as Options
     from gitea_sync.sync.plan.plan import Plan as Plan
     from gitea_sync.sync.workspace import Workspace as Workspace
     from gitea_sync.sync.workspace import apply as apply
     from gitea_sync.sync.workspace import plan as plan
     from gitea_sync.sync.workspace import run as run
+    from gitea_sync.validation import Settings as Settings
 
 _MODULES = {
     "config": ("load_settings",),
@@ -36,7 +36,7 @@ _MODULES = {
     "core.state": ("State",),
     "errors": ("SyncError",),
     "files.handler": ("BugHandler",),
-    "settings": ("Settings",),
+    "validation": ("Settings",),
     "sync.options": ("Options",),
     "report": ("Action", "Entry", "Report"),
     "sync.plan.plan": ("Plan",),

@@ -2,19 +2,22 @@
 
 import os
 import tomllib
+from collections.abc import Callable
+from copy import copy as copy_of
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
-from pydantic_settings import (
-    SettingsError,
-)
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitea_sync.errors import UsageError
 from gitea_sync.git import Checkout, Remote
-from gitea_sync.settings import ENV_PREFIX, Settings, setting_names
+from gitea_sync.settings import ENV_PREFIX, Origin, Settings
+from gitea_sync.settings_cache import validated_once
+
+if TYPE_CHECKING:
+    from gitea_sync import validation
 
 FILE_NAME = "gitea-sync.toml"
+
+_S = TypeVar("_S", bound=Settings)
 
 
 def load_settings(
@@ -25,13 +28,33 @@ def load_settings(
     config: Path | str | None = None,
     token_file: Path | str | None = None,
     cwd: Path | str | None = None,
-) -> Settings:
+) -> "validation.Settings":
     """The settings in force in `cwd`. The other arguments are the flags of the same names."""
+    from gitea_sync.validation import validated
+
+    return _load(
+        validated, url=url, repo=repo, dir=dir, config=config, token_file=token_file, cwd=cwd
+    )
+
+
+def quick_settings(**arguments: Path | str | None) -> Settings:
+    """`load_settings` for the commands: the same values, with no pydantic model around them."""
+    return _load(validated_once, **arguments)
+
+
+def _load(
+    validate: Callable[[dict[str, Any], dict[str, Any], Path | None], _S],
+    *,
+    config: Path | str | None = None,
+    token_file: Path | str | None = None,
+    cwd: Path | str | None = None,
+    **given: Path | str | None,
+) -> _S:
     here = Path(cwd or Path.cwd()).resolve()
     file = (here / config).resolve() if config else _find_file(here)
     checkout = Checkout.around(file.parent if file else here)
     root = checkout.root if checkout else file.parent if file else here
-    flags = {name: value for name, value in (("url", url), ("repo", repo), ("dir", dir)) if value}
+    flags = {name: value for name, value in given.items() if value}
     from_file = _read_file(file) if file else {}
 
     def is_given(name: str) -> bool:
@@ -41,13 +64,16 @@ def load_settings(
     if not all(is_given(name) or from_file.get(name) for name in ("url", "repo")):
         remotes = known_remotes(root)
         implied = {"url": remotes[0].url, "repo": remotes[0].repo} if remotes else {}
-    settings = _validated(flags, {**implied, **from_file}, file)
+    settings = validate(flags, {**implied, **from_file}, file)
     start = here if is_given("dir") else file.parent if file else root
     settings.dir = (start / os.path.expanduser(settings.dir)).resolve()
-    settings._root, settings._file = root, file
-    settings._token_file = here / os.path.expanduser(token_file) if token_file else None
-    settings._url_from_file = not is_given("url") and "url" in from_file
-    settings._dir_is_given = is_given("dir")
+    settings._origin = Origin(
+        root,
+        file,
+        token_file=here / os.path.expanduser(token_file) if token_file else None,
+        url_from_file=not is_given("url") and "url" in from_file,
+        dir_is_given=is_given("dir"),
+    )
     return settings
 
 
@@ -57,25 +83,16 @@ def settings_of_copy(own: Settings, root: Path, copy: Path, config: bytes | None
     The server and the repository stay our `own`, so that no commit can send the token elsewhere.
     So does everything else if the copy has no config.
     """
-    settings, file, folder = own.model_copy(), own.file or root / FILE_NAME, own.dir
+    settings, file, folder = copy_of(own), own.file or root / FILE_NAME, own.dir
     if config is not None:
-        settings = _validated({"url": own.url, "repo": own.repo}, _parsed(config, file), file)
-        if not own._dir_is_given:
+        settings = validated_once({"url": own.url, "repo": own.repo}, _parsed(config, file), file)
+        if not own._origin.dir_is_given:
             folder = Path(os.path.normpath(file.parent / settings.dir))
     if not folder.is_relative_to(root) or ".git" in folder.relative_to(root).parts:
         raise UsageError("the setting `dir` is wrong: it must be a folder of the repository")
-    settings.dir, settings._root = copy / folder.relative_to(root), copy
+    settings.dir = copy / folder.relative_to(root)
+    settings._origin = own._origin._replace(root=copy) if config is None else Origin(copy)
     return settings
-
-
-def _validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Settings:
-    try:
-        values: dict[str, Any] = {**flags, "from_file": from_file}
-        return Settings(**values)
-    except ValidationError as error:
-        raise UsageError(_explained(error, file)) from None
-    except SettingsError as error:
-        raise UsageError(f"{error}; in the environment, write a list as JSON") from None
 
 
 def known_remotes(root: Path) -> list[Remote]:
@@ -115,26 +132,3 @@ def _parsed(data: bytes, file: Path) -> dict[str, Any]:
     if "import" in values:
         values[f"{ENV_PREFIX}import"] = values.pop("import")
     return values
-
-
-def _explained(error: ValidationError, file: Path | None) -> str:
-    """Pydantic's own text quotes the input, which may be a misplaced token."""
-    from difflib import get_close_matches
-
-    problem = error.errors(include_input=False)[0]
-    path = [str(part).removeprefix(ENV_PREFIX) for part in problem["loc"]]
-    name = ".".join(path[: 2 if path[0] in ("status", "labels", "fields", "import") else 1])
-    if problem["type"] != "extra_forbidden":
-        reason = problem["msg"].removeprefix("Value error, ")
-        if name == "labels.tags":
-            reason = 'it must be "existing", "all", "none" or a list of names'
-        reason = reason.replace("tuple", "list").replace("Input should", "it must")
-        return f"the setting `{name}` is wrong: {reason}"
-    where = f"{file.name}: " if file else ""
-    if "token" in name.lower():
-        return f"{where}a token never goes in the config; run `gitea-sync init` to save it"
-    known = {setting.rpartition(".")[2]: setting for setting in setting_names()}
-    known |= {section: section for section in ("status", "labels", "fields", "import")}
-    nearest = [known[leaf] for leaf in get_close_matches(path[-1], known, 1)]
-    hint = f"did you mean `{nearest[0]}`?" if nearest else "config.example.toml lists them all"
-    return f"{where}unknown setting `{name}`; {hint}"

@@ -1,34 +1,25 @@
-"""The settings, with their defaults and the values that each may take."""
+"""The settings and their defaults. `validation` says which values each may take.
+
+These are plain classes, because importing pydantic takes longer than all the rest of an idle run.
+"""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator
-from pydantic_settings import (
-    BaseSettings,
-    InitSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-)
-
-from gitea_sync.core import sidebar, stamps, status
+from gitea_sync.core import stamps, status
 from gitea_sync.core.labels import SCOPED, LabelRules
-from gitea_sync.core.record import WORD_LISTS, is_field, key_name, word_key
-from gitea_sync.core.sidebar import keyed
+from gitea_sync.core.record import word_key
 from gitea_sync.errors import UsageError
-from gitea_sync.git.addresses import is_branch_name
 
 ENV_PREFIX = "GITEA_SYNC_"
 
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+_T = TypeVar("_T")
 
 
-class StatusSettings(_Section):
+class StatusSettings:
     open: tuple[str, ...] = status.OPEN_WORDS
     closed: tuple[str, ...] = status.CLOSED_WORDS
     on_close: str = ""
@@ -47,68 +38,39 @@ class StatusSettings(_Section):
         )
 
 
-class LabelSettings(_Section):
+class LabelSettings:
     scoped: tuple[str, ...] = SCOPED
     tags: Literal["existing", "all", "none"] | tuple[str, ...] = "existing"
-
-    @field_validator("scoped")
-    @classmethod
-    def _single_valued(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        names = tuple(map(key_name, names))
-        for name in names:
-            if not is_field(name) or name in (*WORD_LISTS, *sidebar.NAMES) or "/" in name:
-                raise ValueError(f"`{name}` cannot be a scoped label")
-        return names
 
     def rules(self) -> LabelRules:
         return LabelRules(self.scoped, self.tags)
 
 
-class ImportSettings(_Section):
+class ImportSettings:
     issues: Literal["open", "all", "none"] = "open"
     id: str = "issue-{number}"
     comments: bool = True
 
-    @field_validator("id")
-    @classmethod
-    def _numbered(cls, pattern: str) -> str:
-        if not re.fullmatch(r"([^\W_][\w.-]{0,30})?\{number(:0\dd?)?\}[\w.-]{0,10}", pattern):
-            raise ValueError('it must be a file name with {number} in it, like "issue-{number}"')
-        return pattern
 
-
-class FieldSettings(_Section):
+class FieldSettings:
     due: str = ""
     blocked_by: str = ""
     assignees: str = "assignees"
     stamps: tuple[str, ...] = stamps.DEFAULT
 
-    @field_validator("due", "blocked_by")
-    @classmethod
-    def _key_of_its_own(cls, key: str, known: ValidationInfo) -> str:
-        key = key_name(key)
-        if key and (not keyed.may_be_key(key) or key in known.data.values()):
-            raise ValueError(f"`{key}` already has another meaning; name a key of its own")
-        return key
 
-    @field_validator("assignees")
-    @classmethod
-    def _assignees_key(cls, key: str, known: ValidationInfo) -> str:
-        key = key_name(key) or "assignees"
-        return key if key == "assignees" else cls._key_of_its_own(key, known)
+class Origin(NamedTuple):
+    """Where the settings came from."""
 
-    @field_validator("stamps")
-    @classmethod
-    def _stamp_keys(cls, keys: tuple[str, ...], known: ValidationInfo) -> tuple[str, ...]:
-        return tuple(filter(None, (cls._key_of_its_own(key, known) for key in keys)))
+    root: Path
+    file: Path | None = None
+    token_file: Path | None = None
+    url_from_file: bool = False
+    dir_is_given: bool = False
 
 
-class Settings(BaseSettings):
-    """See config.example.toml. Build one with `load_settings`."""
-
-    model_config = SettingsConfigDict(
-        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
-    )
+class Settings:
+    """See config.example.toml. `config` builds them."""
 
     url: str = ""
     repo: str = ""
@@ -116,37 +78,32 @@ class Settings(BaseSettings):
     branch: str = ""
     exclude: tuple[str, ...] = ()
     create: Literal["all", "open"] = "all"
-    max_changes: int = Field(50, ge=0)
+    max_changes: int = 50
     private_fields: tuple[str, ...] = ()
-    status: StatusSettings = Field(default_factory=StatusSettings)
-    labels: LabelSettings = Field(default_factory=LabelSettings)
-    fields: FieldSettings = Field(default_factory=FieldSettings)
-    # `import` is a keyword, and an alias is read from the environment without the prefix.
-    import_: ImportSettings = Field(default_factory=ImportSettings, alias="GITEA_SYNC_import")
+    status: StatusSettings
+    labels: LabelSettings
+    fields: FieldSettings
+    import_: ImportSettings
 
-    _root: Path = PrivateAttr(default_factory=Path.cwd)
-    _file: Path | None = None
-    _token_file: Path | None = None
-    _url_from_file: bool = False
-    _dir_is_given: bool = False
+    _origin: Origin
 
     @property
     def root(self) -> Path:
         """The git root, else the config's folder, else the working directory."""
-        return self._root
+        return self._origin.root
 
     @property
     def file(self) -> Path | None:
-        return self._file
+        return self._origin.file
 
     @property
     def token_file(self) -> Path | None:
-        return self._token_file
+        return self._origin.token_file
 
     @property
     def url_from_file(self) -> bool:
         """Whether whoever can change the checkout could have chosen the server."""
-        return self._url_from_file
+        return self._origin.url_from_file
 
     @property
     def private(self) -> frozenset[str]:
@@ -174,47 +131,28 @@ class Settings(BaseSettings):
                     f"{ENV_PREFIX}{name.upper()}"
                 )
 
-    @field_validator("url")
-    @classmethod
-    def _server_address(cls, url: str) -> str:
-        return server_address(url) if url else ""
 
-    @field_validator("repo")
-    @classmethod
-    def _owner_and_name(cls, repo: str) -> str:
-        repo = repo.strip().strip("/").removesuffix(".git")
-        if repo and not re.fullmatch(r"\w[\w.-]*/(?!\.+$)[\w.-]+", repo, re.ASCII):
-            raise ValueError("it must be OWNER/NAME, like team/scheduler")
-        return repo
+def as_values(settings: object) -> dict[str, Any]:
+    """The settings, or one section of them, in a form that JSON can hold."""
 
-    @field_validator("branch")
-    @classmethod
-    def _branch_name(cls, branch: str) -> str:
-        if branch and not is_branch_name(branch):
-            raise ValueError('it must be the name of a git branch, like "main"')
-        return branch
+    def plain(value: object) -> object:
+        is_section = hasattr(value, "__dict__")
+        return str(value) if isinstance(value, Path) else as_values(value) if is_section else value
 
-    @field_validator("private_fields")
-    @classmethod
-    def _may_be_private(cls, keys: tuple[str, ...]) -> tuple[str, ...]:
-        keys = tuple(map(key_name, keys))
-        if needed := [key for key in keys if key in ("id", "title", "status", "state")]:
-            raise ValueError(f"`{needed[0]}` is needed on Gitea, and cannot be private")
-        return keys
+    return {name: plain(value) for name, value in vars(settings).items() if name != "_origin"}
 
-    @classmethod
-    def settings_customise_sources(
-        cls,
-        settings_cls: type[BaseSettings],
-        init_settings: PydanticBaseSettingsSource,
-        env_settings: PydanticBaseSettingsSource,
-        dotenv_settings: PydanticBaseSettingsSource,
-        file_secret_settings: PydanticBaseSettingsSource,
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
-        assert isinstance(init_settings, InitSettingsSource)
-        flags = dict(init_settings.init_kwargs)
-        from_file = InitSettingsSource(settings_cls, flags.pop("from_file", {}))
-        return InitSettingsSource(settings_cls, flags), env_settings, from_file
+
+def from_values(kind: type[_T], values: dict[str, Any]) -> _T:
+    """The reverse of `as_values`. Nothing is checked, so the values must have been valid."""
+    settings = kind()
+    for name, value in values.items():
+        declared = kind.__annotations__[name]
+        if isinstance(value, dict):
+            value = from_values(declared, value)
+        elif isinstance(value, list):
+            value = tuple(value)
+        setattr(settings, name, Path(value) if declared is Path else value)
+    return settings
 
 
 def server_address(url: str) -> str:
@@ -228,11 +166,3 @@ def server_address(url: str) -> str:
     if parts.port == {"http": 80, "https": 443}[parts.scheme]:
         host = host.rpartition(":")[0]
     return f"{parts.scheme}://{host}{parts.path.rstrip('/').removesuffix('/api/v1')}"
-
-
-def setting_names() -> list[str]:
-    names = []
-    for name, field in Settings.model_fields.items():
-        section = getattr(field.annotation, "model_fields", None)
-        names += [f"{name.rstrip('_')}.{key}" for key in section] if section else [name]
-    return names

@@ -1,0 +1,79 @@
+"""The commands' settings, which are validated once, are always those of `load_settings`."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from gitea_sync import SyncError, load_settings
+from gitea_sync.config import quick_settings
+from gitea_sync.settings import as_values
+from gitea_sync.state.paths import state_folder
+
+CONFIG = Path("gitea-sync.toml")
+
+
+def agreed(**flags):
+    """The settings, once a first load, a second one and the model have proved alike."""
+    loads = [load(**flags) for load in (quick_settings, quick_settings, load_settings)]
+    first, second, model = ((as_values(one), one.dir, one._origin) for one in loads)
+    assert first == second == model
+    return loads[1]
+
+
+def test_every_input_is_followed(monkeypatch):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    assert agreed().repo == ""
+    for verb, repo in (("add", "team/one"), ("set-url", "team/two")):
+        remote = f"https://git.example.com/{repo}"
+        subprocess.run(["git", "remote", verb, "origin", remote], check=True)
+        assert agreed().repo == repo
+    for tags in ("a", "b"):
+        CONFIG.write_text(f'repo = "team/file"\nlabels.tags = ["{tags}"]\nimport.comments = false')
+        assert agreed().labels.rules().tags == (tags,)
+    monkeypatch.setenv("GITEA_SYNC_REPO", "team/environment")
+    monkeypatch.setenv("GITEA_SYNC_STATUS__CLOSED", '["gone"]')
+    assert agreed().status.vocabulary([]).is_closed("gone")
+    monkeypatch.setenv("gitea_sync_max_changes", "7")
+    assert agreed().max_changes == 7
+    assert agreed(repo="team/flag", dir="other", token_file="token").repo == "team/flag"
+    Path("below").mkdir()
+    assert agreed(dir="other", cwd="below").dir == Path("below/other").resolve()
+
+
+def test_pydantic_is_imported_only_when_an_input_has_changed(monkeypatch):
+    def imports_pydantic():
+        script = (
+            "from gitea_sync.config import *; import sys; quick_settings(); print(*sys.modules)"
+        )
+        return b"pydantic" in subprocess.check_output([sys.executable, "-c", script]).split()
+
+    assert imports_pydantic()
+    monkeypatch.setenv("GITEA_SYNC_TOKEN", "another-token")
+    assert not imports_pydantic()
+    CONFIG.write_text("max_changes = 1")
+    assert imports_pydantic()
+
+
+def test_neither_a_token_nor_wrong_settings_are_kept(monkeypatch):
+    monkeypatch.setenv("GITEA_SYNC_TOKEN", "secret-one")
+    agreed()
+    for wrong in ('token = "secret-two"', 'url = "https://me:secret@host"', "max_changes = -1") * 2:
+        CONFIG.write_text(wrong)
+        with pytest.raises(SyncError):
+            quick_settings()
+    (entry,) = (state_folder() / "settings").iterdir()
+    assert "secret" not in entry.read_text()
+
+
+def test_a_damaged_or_unwritable_cache_is_passed_over(monkeypatch):
+    agreed()
+    (entry,) = (state_folder() / "settings").iterdir()
+    good = entry.read_bytes()
+    for damaged in (b"", b"\xff\n\xff", good[:-9], good.replace(b'changes": 50', b'changes": 51')):
+        entry.write_bytes(damaged)
+        assert agreed().max_changes == 50
+        assert entry.read_bytes() == good
+    monkeypatch.setenv("XDG_STATE_HOME", str(entry))
+    assert agreed().max_changes == 50
