@@ -8,19 +8,18 @@ from typing import Annotated
 
 import typer
 
-from gitea_sync.cli import commands
 from gitea_sync.cli.boundary import answer_usage_error
+from gitea_sync.cli.group import CommandGroup
 from gitea_sync.version import __version__
 
 app = typer.Typer(
     name="gitea-sync",
+    cls=CommandGroup,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name, _command in commands.every():
-    app.command(_name)(_command)
 
 
 def _show_version(wanted: bool) -> None:

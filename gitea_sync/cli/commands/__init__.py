@@ -1,16 +1,29 @@
 """One module for each command, named after it. It holds a function of the same name.
 
-An underscore in the name is a hyphen in the command. Every module here is imported for `--help`,
-so each imports what does its work only when it runs.
+Only the module of the command that runs is imported. `--help` imports them all, so each imports
+what does its work only when it runs.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from importlib import import_module
-from pkgutil import iter_modules
+
+GROUPS = {
+    "Set up": ("init", "schedule", "guide"),
+    "Sync with Gitea": ("status", "diff", "sync", "push", "pull"),
+    "Find bugs": ("list", "show", "search"),
+    "File and edit bugs": ("new", "set", "close", "reopen", "seen", "renumber"),
+    "Work on the issue in Gitea": ("activity", "comment", "attach", "download"),
+    "When something is wrong": ("doctor", "resolve", "log", "undo"),
+    "For git and its hooks": ("check", "merge-file"),
+}
+"""Every command, under its heading in `--help`."""
+
+NAMES = tuple(name for names in GROUPS.values() for name in names)
+_TAKEN_BY_PYTHON = ("list", "set")
 
 
-def every() -> Iterator[tuple[str, Callable[..., None]]]:
-    """Each command's name and function. A name that Python has taken gets a trailing underscore."""
-    for module in iter_modules(__path__):
-        command = getattr(import_module(f"{__name__}.{module.name}"), module.name)
-        yield module.name.rstrip("_").replace("_", "-"), command
+def function_of(command: str) -> Callable[..., None]:
+    """A hyphen becomes an underscore, and a name that Python has taken gets one at its end."""
+    name = command.replace("-", "_") + ("_" if command in _TAKEN_BY_PYTHON else "")
+    function: Callable[..., None] = getattr(import_module(f"{__name__}.{name}"), name)
+    return function

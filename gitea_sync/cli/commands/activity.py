@@ -32,7 +32,9 @@ def activity(
         bool, Option("-a", "--all", help="Also show what syncing itself wrote.")
     ] = False,
 ) -> None:
-    """Show who did what on Gitea, newest first, however many syncs have run since.
+    """Show who did what on Gitea, newest first.
+
+    It does not matter how many syncs have run since.
 
     \b
     Example:

@@ -9,7 +9,7 @@ from gitea_sync.report import Report
 
 @with_flag_groups
 def guide(common: Common) -> None:
-    """Print one page on using the tracker from scripts and coding agents.
+    """Print a page on the tracker, for scripts and coding agents.
 
     \b
     Example:

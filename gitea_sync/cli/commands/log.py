@@ -38,7 +38,9 @@ def log(
     ] = None,
     patch: Annotated[bool, Option("-p", "--patch", help="Show what was overwritten.")] = False,
 ) -> None:
-    """List the past runs that changed something or failed, or those that changed one bug.
+    """List the past runs that changed something or failed.
+
+    Given a bug, it lists the runs that changed that bug.
 
     \b
     Example:

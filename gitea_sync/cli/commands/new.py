@@ -37,7 +37,7 @@ def new(
     ] = None,
     edit: Annotated[bool, Option("-e", "--edit", help="Open it in your editor first.")] = False,
 ) -> None:
-    """File a bug under the next free id, and name the bugs that look alike.
+    """File a bug under the next free id, and name similar ones.
 
     \b
     Example:

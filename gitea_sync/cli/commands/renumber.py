@@ -30,7 +30,7 @@ def renumber(
     ] = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Give a bug another id, in its file and wherever the folder mentions it.
+    """Give a bug another id, wherever the folder mentions it.
 
     Its issue stays linked. All the files change, or none does.
 

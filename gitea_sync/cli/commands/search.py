@@ -25,9 +25,10 @@ def search(
     filters: Filters,
     common: Common,
 ) -> None:
-    """Find open and closed bugs like a few words, a stack trace or a whole report.
+    """Find bugs like a few words, a stack trace or a whole report.
 
-    It shows the ten best unless --limit says otherwise. Put -- before words that start with a dash.
+    It looks at open and closed bugs, and shows the ten best unless --limit says otherwise.
+    Put -- before words that start with a dash.
 
     \b
     Example:

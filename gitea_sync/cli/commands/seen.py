@@ -19,7 +19,9 @@ def seen(
     common: Common,
     reopen: Annotated[bool, Option("--reopen", help="Reopen it if it is closed.")] = False,
 ) -> None:
-    """Note that a bug has happened again: raise occurrences and set last_seen.
+    """Note that a bug has happened again.
+
+    It raises occurrences and sets last_seen.
 
     \b
     Example:

@@ -32,7 +32,7 @@ def set_(
         Option(metavar="FIELD", help="Remove this field.", autocompletion=completion.fields),
     ] = None,
 ) -> None:
-    """Change a bug's fields or its title, and no other line of its file.
+    """Change a bug's fields or its title, and no other line.
 
     \b
     Example:
