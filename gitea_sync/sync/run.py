@@ -149,7 +149,7 @@ def _committing(plan: Plan, items: list[tuple[Writing, Entry]]) -> Publish:
 
     def commit(written: Sequence[Path]) -> None:
         if count := committer.settle(written):
-            report.notes.append(f"Committed {count} of the files.")
+            report.notes.append(f"Committed {count} {'file' if count == 1 else 'files'}.")
         elif written and plan.options.commit:
             reason = project.waiting_for_git()
             report.waiting += [reason] if reason and reason not in report.waiting else []

@@ -159,7 +159,10 @@ class _Job:
         commit, count = clone.commit(folder, written, commit_message(report, copies))
         if commit and self._push(commit):
             where = f"{self._remote.name}/{self._remote.branch}"
-            report.notes.append(f"Committed {count} of the files to {where}; `git pull` gets them.")
+            files = "file" if count == 1 else "files"
+            report.notes.append(
+                f"Committed {count} {files} to {where}; `git pull` gets the commit."
+            )
             report.extra["commit"] = commit
             clone.tidy()
 
