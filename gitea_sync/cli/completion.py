@@ -56,14 +56,14 @@ def _fields(roster: "Roster") -> list[str]:
 def _offered(
     ctx: Context, incomplete: str, words: "Callable[[Roster], Iterable[str]]"
 ) -> list[str]:
-    from gitea_sync.config import load_settings
+    from gitea_sync.config import quick_settings
     from gitea_sync.local.project import Project
     from gitea_sync.local.tracker.roster import Roster
 
     try:
         here = Path(ctx.find_root().params.get("directory") or ".")
         given = {name: ctx.params.get(name) for name in ("dir", "config")}
-        with Roster(Project.of(load_settings(**given, cwd=here))) as roster:
+        with Roster(Project.of(quick_settings(**given, cwd=here))) as roster:
             found = dict.fromkeys(words(roster))
     except Exception:
         return []
