@@ -28,6 +28,8 @@ def first_contact(
     merger, theirs = Merger(prefer), remote.record
     title_safe = theirs.title == local.title
     lines = {line.strip() for line in theirs.text.split("\n")} - {""}
+    if theirs.text.split() == local.text.split():
+        lines.clear()  # Another tool has only spaced or wrapped the words differently.
     for source, record in versions:
         title_safe = title_safe or _title_within(issue.title, record.title)
         lines -= {line.strip() for line in (*source.splitlines(), *record.text.split("\n"))}
@@ -113,7 +115,7 @@ def _status(
 def _title_within(issue_title: str, title: str) -> bool:
     """Whether the issue's title is the file's, perhaps cut short or without its id."""
     words = issue_title.strip()
-    if words == shown_title(title) or title.partition(": ")[2] == words:
+    if words.split() in (shown_title(title).split(), title.partition(": ")[2].split()):
         return True
     cut = words.removesuffix("\u2026").removesuffix("...").rstrip()
     return (cut != words or len(words.encode()) > 240) and title.startswith(cut)

@@ -65,6 +65,10 @@ class Notes:
         """The issues that were written into this folder as new files."""
         return Note(self._database, f"imported into {folder}", [])
 
+    def nothing_to_adopt(self, folder: Path) -> Note[str]:
+        """A digest of the unlinked files and issues among which a run last found no match."""
+        return Note(self._database, f"nothing to adopt in {folder}", "")
+
     def to_commit(self, folder: Path) -> Note[dict[str, str]]:
         """Files that a run wrote and did not commit, each with a digest of what it wrote."""
         return Note(self._database, f"to commit in {folder}", {})

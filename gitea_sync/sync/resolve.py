@@ -31,23 +31,27 @@ def choose(plan: Plan, choice: Choice, editor: EditText | None = None) -> None:
     settled = [Hold(f.id, f.name, f.issue, State.IN_SYNC) for f in plan.settled if named]
     report.unlisted -= len(settled)
     for step in [*settled, *(step for step, _ in found)]:
-        relinks = (
-            choice.link
-            and step.name
-            and not isinstance(step, Import)
-            and choice.link != step.number
-        )
         doubtful = isinstance(step, Hold) and step.pairing and step.pairing.doubtful
         if not named and (step.state is not State.CONFLICT or doubtful):
             if step.state in HELD:
                 report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
-        elif step.name and (step.state in HELD or relinks):
+        elif step.name and (step.state in HELD or _relinks(step, choice)):
             entry = plan.add(_chosen(plan.planner, step.id, step.name, choice, editor))
             entry.state = entry.state if entry.message else step.state
         else:
             report.notes.append(f"{step.id} is not held: it is {step.state.replace('_', ' ')}.")
     if not named and not plan.work:
         report.notes.append("No conflicts to resolve.")
+
+
+def _relinks(step: Step, choice: Choice) -> bool:
+    """Whether the choice sets the issue of a bug that is not held."""
+    if isinstance(step, Import):
+        return False
+    # A person may confirm a match by words before a run acts on it, or overrule it.
+    if isinstance(step, Hold | Update) and step.pairing and step.pairing.adopted:
+        return bool(choice.link or choice.recreate)
+    return choice.link not in (None, step.number)
 
 
 def _chosen(

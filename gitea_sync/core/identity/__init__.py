@@ -17,6 +17,12 @@ def id_shape(bug_id: str) -> str:
     return re.sub(r"[0-9]+", "0", bug_id.lower())
 
 
+def leading_number(name: str) -> int | None:
+    """The 12 of `12-slow-start.md`, which is how tools that mirror a tracker name its issues."""
+    match = re.match(r"(?!\d{4}-\d\d-\d\d)([0-9]{1,15})(?![^\W_])", name)
+    return int(match[1]) if match else None
+
+
 def claimed_ids(issue: Issue, body: Body) -> tuple[str, ...]:
     """The ids that an issue names: in its marker, else as a title prefix and in its footer."""
     if body.marker:

@@ -70,6 +70,8 @@ class Pairing:
     """Later keys than `keys`, which this machine wrote into a file that now has none."""
     may_be_old: bool = False
     """`keys` are from a commit, and the file may be a copy from before that."""
+    adopted: bool = False
+    """Nothing but their words ties the file to the issue."""
 
     @property
     def unrelated(self) -> tuple[int, ...]:

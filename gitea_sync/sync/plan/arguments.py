@@ -15,7 +15,7 @@ def selected(run: Run, lookup: Lookup) -> tuple[list[FileSummary], list[int]]:
             files += found
             continue
         for number in _issues_named(argument, run, lookup):
-            files += (found := _files_of(number, run))
+            files += (found := _files_of(number, run, lookup))
             numbers += [] if found else [number]
     return list(dict.fromkeys(files)), list(dict.fromkeys(numbers))
 
@@ -31,9 +31,11 @@ def _issues_named(argument: str, run: Run, lookup: Lookup) -> list[int]:
     return [number]
 
 
-def _files_of(number: int, run: Run) -> list[FileSummary]:
-    """The files that link to an issue, else the unlinked ones that have its id."""
+def _files_of(number: int, run: Run, lookup: Lookup) -> list[FileSummary]:
+    """The files that link to an issue, else the unlinked ones that have its words or its id."""
     if linked := run.index.by_number.get(number):
         return linked
+    if name := lookup.adoption.claimant(number):
+        return [file for file in run.index.files if file.name == name]
     namesakes = run.index.by_id.get(run.mirror.summaries[number].claim, ())
     return [file for file in namesakes if not file.issue]

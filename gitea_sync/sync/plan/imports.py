@@ -46,7 +46,7 @@ class Importer:
     def _step(self, summary: IssueSummary) -> Hold | Import | None:
         index, lookup, named, number = self._run.index, self._lookup, self._named, summary.number
         rivals = index.by_id.get(summary.claim, ())
-        if any(not file.issue or file.error for file in rivals):
+        if any(not file.issue or file.error for file in rivals) or lookup.adoption.claimant(number):
             return None  # That file's own entry says what is the matter.
         if summary.kind == Kind.COPY and not (named or lookup.is_member(summary.author)):
             return None

@@ -38,7 +38,7 @@ def inspect(
             pairing = pairer.chosen(choice.link) if choice.link else None
             intent = replace(intent, unrelated=pairer.others(choice.link))
         else:
-            pairing = pairer.pair()
+            pairing = pairer.pair() or lookup.adoption.pair(file)
         if pairing is None:
             return _new(run, file, intent, choice)
         number = pairing.issue.number

@@ -10,6 +10,7 @@ from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.summary import IssueSummary, Kind, as_copy
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.plan.adoption import Adoption
 from gitea_sync.sync.plan.past import BugPast, former_titles
 
 
@@ -17,6 +18,7 @@ class Lookup:
     def __init__(self, run: Run) -> None:
         self._run, self._mirror = run, run.mirror
         self.repo = run.repository.name
+        self.adoption = Adoption(run, self.is_trusted, self.is_import)
 
     def issue(self, number: int) -> Issue | None:
         return self._mirror.issue(number)

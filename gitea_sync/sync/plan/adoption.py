@@ -1,0 +1,183 @@
+"""Before a file gets a new issue or an issue a new file, see whether the two belong together."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitea_sync.core import remedies
+from gitea_sync.core.decide import Version
+from gitea_sync.core.identity import leading_number
+from gitea_sync.core.identity.pairing import Held, Pairing, body_of
+from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.record import digest
+from gitea_sync.core.state import State
+from gitea_sync.core.summary import IssueSummary, Kind
+from gitea_sync.local.scan import summarise_at
+from gitea_sync.state.files import FileSummary
+from gitea_sync.sync.context import Run
+from gitea_sync.version import __version__
+
+if TYPE_CHECKING:
+    from gitea_sync.core.identity.adoption import Matches, Unlinked, Wording
+
+
+class Adoption:
+    """All unlinked files are compared with all unlinked issues, whichever bugs the run names."""
+
+    def __init__(
+        self, run: Run, is_trusted: Callable[[str], bool], is_import: Callable[[str], bool]
+    ) -> None:
+        self._run, self._is_trusted, self._is_import = run, is_trusted, is_import
+
+    def has_match(self, name: str) -> bool:
+        matches = self._known()
+        return matches is not None and name in matches.by_name
+
+    def claimant(self, number: int) -> str | None:
+        """The name of the unlinked file that is, or may be, this issue's bug."""
+        claimed = matches.claimed if (matches := self._known()) else {}
+        return claimed.get(number) or self._unreadable.get(number)
+
+    def pair(self, file: Version) -> Pairing | None:
+        """For a file that no id or key leads to an issue. None if it is new. Raises `Held`."""
+        from gitea_sync.core.identity import adoption
+
+        ours = self._of_file(file)
+        found = self._matches.by_name.get(file.name) if self._matches else None
+        if found is None:
+            self._refuse_a_second_file(file, ours)
+            return None
+        issue, theirs = self._run.mirror.issue(found.number), self._of_issue(found.number)
+        if issue is None or theirs is None:
+            raise Held(State.SKIPPED, f"#{found.number} has just changed; the next run looks again")
+        summary, doubt = self._run.mirror.summaries[issue.number], found.doubt
+        if not doubt:
+            # Both sides are read again before a write, and may no longer be what was compared.
+            if not (summary.is_plain and adoption.is_plainly(ours, issue.number, theirs)):
+                doubt = "is much like it, but has been edited or was another file's"
+            elif not self._may_link(summary, is_numbered=found.is_numbered):
+                doubt = f"is just like it, but {issue.author} opened it and is not a member"
+        if doubt:
+            held = adoption.Match(found.number, doubt, found.others)
+            raise Held(State.DUPLICATE, adoption.doubt_message(file.id, held, issue.title))
+        body = body_of(issue, is_copy=summary.kind == Kind.COPY)
+        return Pairing(issue, body, SyncKeys(), adopted=True)
+
+    def _may_link(self, issue: IssueSummary, *, is_numbered: bool) -> bool:
+        """An issue's author can edit it, and so its file. As with imports, outsiders need a yes."""
+        is_asked_for = is_numbered and bool(self._run.options.bugs)
+        return is_asked_for or self._is_trusted(issue.author)
+
+    def _refuse_a_second_file(self, file: Version, ours: "Unlinked") -> None:
+        """The issue may have been imported before this file came, or its mirror renamed."""
+        from gitea_sync.core.identity.adoption import is_second_file
+
+        numbers = [ours.number] if ours.number and ours.slug is not None else []
+        numbers += [n for title in ours.titles for n in self._imported.get((title, ours.text), ())]
+        for number in numbers:
+            owners = self._run.index.by_number.get(number)
+            theirs = self._of_issue(number) if owners else None
+            if owners and theirs and is_second_file(ours, number, theirs):
+                raise Held(
+                    State.DUPLICATE,
+                    f"this looks like #{number}, which {self._shown(owners[0])} links to. If the "
+                    f"two files are one bug, delete this one, or delete that one and run "
+                    f"{remedies.resolve(file.id, f'--link {number}')}; if this is a new one, run "
+                    f"{remedies.resolve(file.id, '--recreate')}",
+                )
+
+    def _known(self) -> "Matches | None":
+        """None if an earlier run has compared these files and issues in vain.
+
+        That spares idle runs the files that `create = "open"` keeps local. No create relies on it.
+        """
+        if "_matches" not in vars(self) and self._in_vain:
+            return None
+        return self._matches
+
+    @cached_property
+    def _matches(self) -> "Matches | None":
+        files, issues = self._sides
+        if not issues:
+            return None
+        from gitea_sync.core.identity.adoption import match
+
+        folder = self._run.project.folder
+        read = (summarise_at(folder, file.name, frozenset())[1] for file in files)
+        wordings = {s.number: wording for s in issues if (wording := self._of_issue(s.number))}
+        matches = match([self._of_file(file) for file in read if file], wordings)
+        if not matches.by_name:
+            self._run.connection.store.notes.nothing_to_adopt(folder.path).set(self._digest)
+        return matches
+
+    @cached_property
+    def _in_vain(self) -> bool:
+        notes, folder = self._run.connection.store.notes, self._run.project.folder
+        return not self._sides[1] or notes.nothing_to_adopt(folder.path).get() == self._digest
+
+    @cached_property
+    def _sides(self) -> tuple[list[FileSummary], list[IssueSummary]]:
+        """The files and the issues to compare. Without such files, there are no issues either."""
+        files = [file for file in self._unlinked if not file.error and self._is_unknown(file)]
+        summaries = list(self._run.mirror.summaries.values()) if files else []
+        return files, sorted(filter(self._is_free, summaries))
+
+    @cached_property
+    def _digest(self) -> str:
+        (files, issues), is_closed = self._sides, self._run.rules.vocabulary.is_closed
+        ours = [(file.name, file.id, file.hash, is_closed(file.status)) for file in files]
+        theirs = [(issue.number, bool(issue.closed), issue.updated_at) for issue in issues]
+        return digest(ascii((__version__, ours, theirs)))
+
+    @cached_property
+    def _unlinked(self) -> list[FileSummary]:
+        return [file for file in self._run.index.files if not (file.issue or file.opted_out)]
+
+    @cached_property
+    def _unreadable(self) -> dict[int, str]:
+        """Until an invalid file is mended, the issue that it is named after waits for it."""
+        invalid = (file.name for file in self._unlinked if file.error)
+        return {n: name for name in invalid if (n := leading_number(name.rpartition("/")[2]))}
+
+    @cached_property
+    def _imported(self) -> dict[tuple[str, str], list[int]]:
+        """The linked issues that are still in their authors' words, by title and text."""
+        found: dict[tuple[str, str], list[int]] = {}
+        for number in self._run.index.by_number:
+            summary = self._run.mirror.summaries.get(number)
+            if summary and summary.is_plain and (wording := self._of_issue(number)):
+                for title in wording.titles:
+                    found.setdefault((title, wording.text), []).append(number)
+        return found
+
+    def _is_unknown(self, file: FileSummary) -> bool:
+        """An issue that has the file's id is for `Pairer` to judge."""
+        claims = (summary.claim for summary in self._run.mirror.naming(file.id))
+        return file.id not in claims and not self._is_import(file.id)
+
+    def _is_free(self, issue: IssueSummary) -> bool:
+        index = self._run.index
+        if issue.number in index.by_number or not (issue.is_plain or issue.kind == Kind.STRIPPED):
+            return False
+        ids = (*issue.ids, self._run.project.settings.import_.id.format(number=issue.number))
+        return all(file.issue for bug_id in ids for file in index.by_id.get(bug_id, ()))
+
+    def _of_file(self, file: Version) -> "Unlinked":
+        from gitea_sync.core.identity.adoption import of_file
+
+        return of_file(file, closed=self._run.rules.vocabulary.is_closed(file.record.status))
+
+    def _of_issue(self, number: int) -> "Wording | None":
+        from gitea_sync.core.identity.adoption import of_issue
+
+        if (issue := self._run.mirror.issue(number)) is None:
+            return None
+        is_copy = self._run.mirror.summaries[number].kind == Kind.COPY
+        try:
+            return of_issue(issue, body_of(issue, is_copy=is_copy))
+        except NewerMarkerError:
+            return None
+
+    def _shown(self, file: FileSummary) -> str:
+        return self._run.project.folder.shown(file.name)

@@ -1,0 +1,150 @@
+"""Folders that mirror a tracker: their files find the issues that exist, and double none."""
+
+from unittest import mock
+
+import pytest
+
+from gitea_sync import Mode
+from gitea_sync.sync import guard
+from tests.model.test_lookalikes import Project
+
+TEXT = "The form answers 500.\n\n1. Open the page\n2. Type a password with an umlaut"
+
+
+def mirrored(title="Login fails", text=TEXT, state="open", labels="[]"):
+    """A file as tea-issue-sync writes it."""
+    front = f"title: '{title}'\nlabels: {labels}\nstate: {state}\nstate_reason: null"
+    return f"---\n{front}\n---\n\n{text}\n"
+
+
+@pytest.fixture
+def ours(tmp_path):
+    return Project(tmp_path / "project")
+
+
+def names(ours):
+    found = ours.clone.bugs.rglob("*.md")
+    return sorted(path.name for path in found if path.name != "README.md")
+
+
+def link_of(ours, name):
+    return ours.clone.file(name).keys.issue
+
+
+@pytest.mark.parametrize("name", ["open/1-login-fails.md", "open/7-login-fails.md", "login.md"])
+@pytest.mark.parametrize("mode", list(Mode))
+@pytest.mark.parametrize("named", [False, True])
+def test_a_file_with_an_issues_words_is_linked(ours, name, mode, named):
+    ours.team.open("Login fails", TEXT.replace("\n", " \r\n").replace("the p", "the  p"))
+    ours.clone.write(name, mirrored())
+    before = ours.clone.read(name)
+    ours.sync(mode=mode, dry_run=True)
+    assert ours.clone.read(name) == before
+    ours.sync(mode=mode, bugs=[name] if named else [])
+    assert len(ours.team.issues()) == len(names(ours)) == 1
+    ours.clone.forget()
+    ours.sync()
+    assert link_of(ours, name) == 1 and ours.clone.read(name).endswith(f"{TEXT}\n")
+    assert ours.sync() == {} and len(ours.team.issues()) == len(names(ours)) == 1
+
+
+def test_pulling_an_issue_by_its_number_finds_its_file(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("login.md", mirrored())
+    assert ours.sync(mode=Mode.PULL, bugs=["#1"]) == {"login": "linked"}
+
+
+def test_first_contact_keeps_what_each_side_has_added(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.team.label(1, "ui")
+    ours.clone.write("1-login-fails.md", mirrored(text=f"{TEXT}\n\nOnly on Safari."))
+    assert ours.sync() == {"1-login-fails": "merged"}
+    assert "Only on Safari." in ours.team.body(1)
+    assert ours.clone.record("1-login-fails.md").words("tags") == ["ui"]
+
+
+def test_a_second_clone_of_the_mirror_finds_the_same_issue(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("1-login-fails.md", mirrored())
+    ours.clone.commit()
+    other = ours.clone.another()
+    ours.sync()
+    ours.sync(other)
+    assert other.file("1-login-fails.md").keys.issue == 1 and len(ours.team.issues()) == 1
+
+
+def test_closed_issues_are_linked_though_closed_bugs_are_not_created(ours):
+    ours.clone.configure('create = "open"')
+    ours.team.open("Login fails", TEXT)
+    ours.team.edit(1, state="closed")
+    ours.clone.write("2-old.md", mirrored("Old", "Long ago.", "closed"))
+    assert ours.sync() == ours.sync() == {"2-old": "skipped"}
+    ours.clone.write("1-login-fails.md", mirrored(state="closed"))
+    assert ours.sync() == {"1-login-fails": "linked", "2-old": "skipped"}
+
+
+def test_files_kept_local_are_not_compared_again_by_idle_runs(ours):
+    ours.clone.configure('create = "open"')
+    ours.team.open("Login fails", TEXT, user="stranger")
+    ours.clone.write("2-old.md", mirrored("Old", "Long ago.", "closed"))
+    ours.sync()
+    with mock.patch("gitea_sync.core.identity.adoption.match", side_effect=AssertionError):
+        assert ours.sync() == {"2-old": "skipped", "issue-1": "remote_only"}
+
+
+def test_two_bugs_with_one_common_title_stay_two(ours):
+    ours.team.open("Crash on start", "The config is missing.")
+    ours.clone.write("crash.md", mirrored("Crash on start", "A null pointer in the GPU driver."))
+    assert ours.sync() == {"crash": "created", "issue-1": "imported"}
+
+
+@pytest.mark.parametrize("mode", list(Mode))
+def test_a_doubt_holds_the_file_and_keeps_the_issue_from_being_imported(ours, mode):
+    ours.team.open("Login fails", "Since the last release.")
+    ours.clone.write("1-login-fails.md", mirrored())
+    assert ours.sync(mode=mode) == {"1-login-fails": "duplicate"}
+    assert ours.sync(mode=mode, bugs=["#1"]) == {"1-login-fails": "duplicate"}
+    assert ours.team.body(1) == "Since the last release." and names(ours) == ["1-login-fails.md"]
+
+
+def test_an_outsiders_issue_is_linked_only_when_asked_for(ours):
+    ours.team.open("Login fails", TEXT, user="stranger")
+    ours.team.open("Logo", "It is blurred.", user="stranger")
+    ours.clone.write("open/1-login-fails.md", mirrored())
+    ours.clone.write("open/logo.md", mirrored("Logo", "It is blurred."))
+    assert ours.sync() == {"1-login-fails": "duplicate", "logo": "duplicate"}
+    assert ours.sync(bugs=["open"]) == {"1-login-fails": "linked", "logo": "duplicate"}
+
+
+def test_a_file_that_comes_after_its_issues_import_is_held(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.sync()
+    ours.clone.write("login.md", mirrored())
+    assert ours.sync() == {"login": "duplicate"}
+
+
+def test_a_second_mirror_of_a_linked_issue_is_held(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("1-login-fails.md", mirrored())
+    ours.sync()
+    ours.clone.write("1-login-breaks.md", mirrored("Login breaks"))
+    assert ours.sync() == {"1-login-breaks": "duplicate"}
+
+
+def test_the_issue_of_an_invalid_file_waits_for_it(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("1-login-fails.md", mirrored(labels="{a: b}"))
+    assert ours.sync() == {"1-login-fails": "invalid"}
+
+
+def test_an_issue_that_is_rewritten_during_the_run_is_not_joined(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("login.md", mirrored())
+
+    def admitted(plan, watcher, admitted=guard.admitted):
+        ours.team.edit(1, body="The form answers 500.")
+        return admitted(plan, watcher)
+
+    with mock.patch.object(guard, "admitted", admitted):
+        assert ours.sync() == {"login": "duplicate"}
+    assert ours.team.body(1) == "The form answers 500." and len(ours.team.issues()) == 1
