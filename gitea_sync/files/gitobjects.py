@@ -7,7 +7,6 @@ first fails, and whatever is not here counts as missing from then on.
 
 import os
 import re
-import signal
 import subprocess
 import threading
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.git.process import environment
+from gitea_sync.git.watchdog import end_with_children
 
 PATIENCE_SECONDS = 20.0
 # Older versions of git do not know the first, but cannot fetch with no protocol either.
@@ -73,7 +73,7 @@ class GitObjects:
     def close(self) -> None:
         if reader := self._reader:
             self._reader = None
-            _end(reader)
+            end_with_children(reader)
             with suppress(OSError):
                 reader.communicate()
 
@@ -89,10 +89,10 @@ class GitObjects:
             try:
                 output, _ = process.communicate(given, PATIENCE_SECONDS if fetch else None)
             except subprocess.TimeoutExpired:
-                _end(process)
+                end_with_children(process)
                 output, _ = process.communicate()
             finally:
-                _end(process)
+                end_with_children(process)
         return output, process.returncode == 0
 
     def _start(self, *arguments: str, fetch: bool) -> "subprocess.Popen[bytes]":
@@ -110,19 +110,9 @@ class GitObjects:
 
 @contextmanager
 def _ended_if_slow(process: "subprocess.Popen[bytes]") -> Iterator[None]:
-    timer = threading.Timer(PATIENCE_SECONDS, _end, [process])
+    timer = threading.Timer(PATIENCE_SECONDS, end_with_children, [process])
     timer.start()
     try:
         yield
     finally:
         timer.cancel()
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """End git, and any fetch that it has started."""
-    if process.poll() is None:
-        with suppress(OSError):
-            if hasattr(os, "killpg"):
-                os.killpg(process.pid, signal.SIGTERM)
-            else:
-                process.terminate()

@@ -3,11 +3,6 @@
 import base64
 import os
 import re
-import signal
-import subprocess
-import tempfile
-import time
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -17,7 +12,8 @@ from urllib.parse import unquote, urlsplit
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.git.addresses import parse_remote
 from gitea_sync.git.checkout import Checkout
-from gitea_sync.git.process import GitError, environment
+from gitea_sync.git.process import environment
+from gitea_sync.git.watchdog import run_until_silent
 from gitea_sync.redaction import hide
 
 PATIENCE_SECONDS = 60.0
@@ -155,7 +151,9 @@ class GitRemote:
         errors = []
         for route in self._routes(push=command[0] == "push"):
             arguments = [*command, "--", route.address, refspec]
-            code, output, said = _run_git(root, arguments, self._env(root, route), self.patience)
+            code, output, said = run_until_silent(
+                root, arguments, self._env(root, route), self.patience
+            )
             if code == 0:
                 self.used_token = route.has_token
                 return output
@@ -307,51 +305,3 @@ def _reason(said: str) -> str:
     return re.sub(r"^(fatal|error): |unable to access '[^']*': | after \d+ ms", "", line).rstrip(
         "."
     )
-
-
-def _run_git(
-    root: Path, arguments: Sequence[str], env: Mapping[str, str], patience: float
-) -> tuple[int | None, str, str]:
-    """The exit code, which is None if git fell silent for too long, its output and its errors."""
-    # These are files and not pipes, which an ssh that stays for later connections would hold open.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        try:
-            process = subprocess.Popen(
-                ["git", *arguments],
-                cwd=root,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=errors,
-                start_new_session=True,  # With no terminal, nothing can ask for a passphrase.
-            )
-        except OSError as error:
-            raise GitError.cannot_start(error) from None
-        try:
-            code = _wait(process, errors.fileno(), patience)
-        finally:
-            _end(process)
-        output.seek(0)
-        errors.seek(0)
-        return code, os.fsdecode(output.read()), os.fsdecode(errors.read()).replace("\r", "\n")
-
-
-def _wait(process: "subprocess.Popen[bytes]", errors: int, patience: float) -> int | None:
-    heard, size = time.monotonic(), 0
-    while time.monotonic() - heard < patience:
-        with suppress(subprocess.TimeoutExpired):
-            return process.wait(0.05)
-        if size != (size := os.fstat(errors).st_size):
-            heard = time.monotonic()
-    return None
-
-
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    """End git, and the ssh or helper that it has started."""
-    if process.poll() is None:
-        with suppress(OSError):
-            if hasattr(os, "killpg"):
-                os.killpg(process.pid, signal.SIGKILL)
-            else:
-                process.kill()
-        process.wait()
