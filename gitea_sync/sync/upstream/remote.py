@@ -6,7 +6,8 @@ from pathlib import Path
 from gitea_sync.core.record import digest
 from gitea_sync.credentials import find_token
 from gitea_sync.errors import SyncError
-from gitea_sync.git.remote import GitRemote, RemoteError, Server
+from gitea_sync.git.remote import GitRemote, RemoteError
+from gitea_sync.git.routes import Server
 from gitea_sync.local.project import Project
 from gitea_sync.settings import Settings
 from gitea_sync.state.paths import state_folder

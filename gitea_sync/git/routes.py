@@ -1,0 +1,148 @@
+"""The ways to reach a git remote, and the credentials and settings that go with each."""
+
+import base64
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from gitea_sync.git.addresses import parse_remote
+from gitea_sync.git.process import environment
+from gitea_sync.redaction import hide
+
+Config = list[tuple[str, str]]
+
+# The user's settings that say how a remote is reached. The private clone has none of its own.
+_CARRIED = re.compile(r"(credential|http|ssh|protocol)\.|core\.(sshcommand|gitproxy)$")
+_FIXED = {
+    "core.hooksPath": os.devnull,
+    "credential.interactive": "false",
+    "fetch.recurseSubmodules": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    # These end a stalled transfer even if we have been killed in the meantime.
+    "http.lowSpeedLimit": "1",
+    "http.lowSpeedTime": "120",
+    # The first protocol tells the tip in one request, where the second needs two.
+    "protocol.version": "0",
+    "push.followTags": "false",
+    "push.gpgSign": "false",
+    "push.negotiate": "false",
+    "push.recurseSubmodules": "no",
+}
+_SSH = "ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=15"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+@dataclass(frozen=True)
+class Server:
+    """Gitea, and the token that it may be sent."""
+
+    url: str
+    repo: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Route:
+    """One way to the remote: an address without credentials, and the settings that go with it."""
+
+    address: str
+    config: Config = field(repr=False)
+    has_token: bool = False
+
+
+def routes_to(address: str, user_config: Config, server: Server | None) -> list[Route]:
+    """The token goes to Gitea's own address alone, whatever the remote is."""
+    config = [(key, value) for key, value in user_config if _CARRIED.match(key)]
+    own = _own_route(address, config)
+    if server and own.address.startswith(("http://", "https://")):
+        if _is_below(own.address, server.url):
+            return [_token_route(own.address, config, server.token), own]
+    elif server and names_repository(address, server):
+        # Cron has no ssh agent, but Gitea serves the same repository over HTTP.
+        return [own, _token_route(f"{server.url}/{server.repo}.git", config, server.token)]
+    return [own]
+
+
+def environment_for(route: Route, user_config: Config) -> dict[str, str]:
+    """Settings travel in the environment: no file holds them, and `ps` does not show them."""
+    # Git reads the user's global headers by itself too, and an empty value clears those.
+    cleared = [(key, "") for key, _ in user_config if key.endswith(".extraheader")]
+    config = [*cleared, *route.config, *_FIXED.items()]
+    if route.has_token and urlsplit(route.address).hostname in _LOOPBACK:
+        config.append((f"http.{route.address}.proxy", ""))
+    quoted = ("'" + f"{key}={value}".replace("'", r"'\''") + "'" for key, value in config)
+    env = {
+        name: value
+        for name, value in environment().items()
+        if not name.startswith(("GIT_TRACE", "GIT_CURL_VERBOSE", "SSH_ASKPASS"))
+    }
+    env |= {"GIT_CONFIG_PARAMETERS": " ".join(quoted), "LC_ALL": "C"}
+    env |= {"SSH_ASKPASS_REQUIRE": "never", "SSH_ASKPASS": "false"}
+    keys = {key.rpartition(".")[2] for key, _ in route.config}
+    if "sshcommand" not in keys and "GIT_SSH" not in env:
+        env.setdefault("GIT_SSH_COMMAND", _SSH)
+    # Git does not read the variables that name the certificates for our own requests.
+    for ours, gits in (("SSL_CERT_FILE", "CAINFO"), ("SSL_CERT_DIR", "CAPATH")):
+        if env.get(ours) and f"ssl{gits.lower()}" not in keys:
+            env.setdefault(f"GIT_SSL_{gits}", env[ours])
+    return env
+
+
+def names_repository(address: str, server: Server | None) -> bool:
+    remote = parse_remote(address)
+    return bool(
+        server
+        and remote
+        and remote.repo.lower() == server.repo.lower()
+        and urlsplit(remote.url).hostname == urlsplit(server.url).hostname
+    )
+
+
+def _is_below(address: str, url: str) -> bool:
+    """Whether `address` is a repository of this server: same scheme, host, port and sub-path."""
+
+    def root(text: str) -> tuple[object, ...]:
+        parts = urlsplit(text)
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+        return parts.scheme, parts.hostname, port, parts.path
+
+    with suppress(ValueError):
+        remote = parse_remote(address)
+        return (
+            remote is not None
+            and ".." not in remote.repo.split("/")
+            and root(remote.url) == root(url)
+        )
+    return False
+
+
+def _own_route(address: str, config: Config) -> Route:
+    """A password in the address may be the token, so it is kept off the command line too."""
+    found = re.fullmatch(r"(https?://)([^/]*)@(.*)", address)
+    if not found:
+        return Route(address, config)
+    address, (user, colon, password) = found[1] + found[3], found[2].partition(":")
+    if not colon:
+        return Route(address, [*config, ("credential.username", unquote(user))])
+    return Route(address, _authorised(address, config, unquote(user), unquote(password)))
+
+
+def _token_route(address: str, config: Config, token: str) -> Route:
+    # A redirect could take the header to another host, and a helper could bring other credentials.
+    more = [(f"http.{address}.followRedirects", "false"), ("credential.helper", "")]
+    return Route(address, _authorised(address, config, "gitea-sync", token) + more, True)
+
+
+def _authorised(address: str, config: Config, user: str, password: str) -> Config:
+    """A header for this address alone. It spares the first request, which a helper would need."""
+    secret = base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
+    hide(secret)
+    others = [
+        (key, value)
+        for key, value in config
+        if not (key.endswith(".extraheader") and value.lower().startswith("authorization:"))
+    ]
+    return [*others, (f"http.{address}.extraHeader", f"Authorization: Basic {secret}")]
