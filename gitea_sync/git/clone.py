@@ -41,6 +41,7 @@ recurse = false
 """
 # A file here has exactly the bytes of its blob, so a commit changes only what the run changed.
 _ATTRIBUTES = "* -text -ident -filter -working-tree-encoding\n"
+# What git prints when a fetch fails because of the clone itself.
 _DAMAGE = re.compile(
     r"corrupt|bad (object|config|ref)|is empty|necessary objects|not a git repository|"
     r"unable to (read|unpack)|inflate|unresolved delta|packfile|broken"
@@ -56,7 +57,11 @@ class PrivateClone:
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """The caller has the run's lock. This one outlasts a killed run, while its git goes on."""
+        """Keep other runs out of the clone, and clear away the lock files of a killed git.
+
+        The caller holds the run's lock, but that dies with a killed run, whose git may still be at
+        work here. So this takes a second lock, which the git processes of this class inherit.
+        """
         self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.root.with_name(f"{self.root.name}.busy").open("a") as file:
             with suppress(ImportError):
@@ -79,12 +84,13 @@ class PrivateClone:
         try:
             self._remote.fetch(self.root, _TIP)
         except RemoteError as error:
+            # In a fetch, the only ref that can fail to be locked or updated is the clone's own.
             is_ours = error.failure is Failure.MOVED or _DAMAGE.search(str(error))
             raise (GitError(str(error)) if is_ours else error) from None
         self.tip = self._git("rev-parse", "--verify", f"{_TIP}^{{commit}}").strip()
 
     def fetch_from_checkout(self) -> bool:
-        """Take the branch as the user's own last fetch or push saw it, if there was one."""
+        """Take the branch as the user's own last fetch or push saw it. False if there was none."""
         checkout, ref = self._remote.checkout, self._remote.tracking_ref
         if not (tip := checkout.commit_at(ref)):
             return False
@@ -112,7 +118,10 @@ class PrivateClone:
         self._git("clean", "--quiet", "-ffd")
 
     def commit(self, folder: Path, paths: Sequence[Path], message: str) -> tuple[str, int]:
-        """A commit of these files on top of the tip, and how many there are. It may be none."""
+        """Commit those of `paths` that have changed, on top of the tip.
+
+        Returns the commit and the number of its files, or `("", 0)` if nothing has changed.
+        """
         changed = Checkout(self.root).uncommitted(folder).intersection(paths)  # Not ignored ones.
         if not changed:
             return "", 0

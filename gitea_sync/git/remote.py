@@ -22,7 +22,11 @@ PATIENCE_SECONDS = 60.0
 
 
 class Failure(Enum):
-    """Each is known by what git prints, and they are tried in this order."""
+    """Why a fetch or a push failed. Each value is a pattern for what git prints in that case.
+
+    The first pattern that matches counts, so `OTHER` takes all the rest. The order also says how
+    far git got: a branch that has moved was at least reached.
+    """
 
     MOVED = r"stale info|fetch first|non-fast-forward|cannot lock ref|failed to update ref"
     NO_BRANCH = r"couldn't find remote ref"
@@ -107,7 +111,7 @@ class GitRemote:
         return self._error("push", cause, remedy, Failure.PROTECTED)
 
     def _run(self, root: Path, command: list[str], refspec: str) -> str:
-        """Try each route. The error is that of the one that got furthest."""
+        """Try each route in turn. If none works, raise the error of the one that got furthest."""
         errors = []
         for route in self._routes(push=command[0] == "push"):
             arguments = [*command, "--", route.address, refspec]
@@ -119,6 +123,7 @@ class GitRemote:
                 self.used_token = route.has_token
                 return output
             errors.append(self._explained(command[0], code, said))
+            # Other credentials cannot help if the branch has moved, or if Gitea is out of reach.
             is_refusal = errors[-1].failure in (Failure.CREDENTIALS, Failure.PROTECTED)
             if errors[-1].failure is Failure.MOVED or (route.has_token and not is_refusal):
                 break
@@ -134,7 +139,11 @@ class GitRemote:
         return routes_to(self._address(push=push), self.config, self._server)
 
     def _explained(self, command: str, code: int | None, said: str) -> RemoteError:
-        """One line that stays the same from run to run, so that `--remind` knows it again."""
+        """The error for a git command that failed, and `said` this on standard error.
+
+        Times and commit ids are left out. The line then stays the same from run to run, and
+        `--remind` knows it again.
+        """
         if code is None:
             cause = f"no answer for {self.patience:.0f} seconds"
             return self._error(command, cause, "check the network", Failure.SILENT)
@@ -150,12 +159,15 @@ class GitRemote:
             Failure.MOVED: ("the branch has moved", "run it again"),
             Failure.NO_BRANCH: ("there is no such branch", "push it, or correct `branch`"),
             Failure.HOST_KEY: ("ssh does not know the host's key", "run `git fetch` once by hand"),
-            Failure.CREDENTIALS: ("no credentials were accepted", self._credentials(command)),
+            Failure.CREDENTIALS: (
+                "no credentials were accepted",
+                self._credentials_remedy(command),
+            ),
             Failure.OTHER: (_reason(said), "check the network and the remote's address"),
         }[failure]
         return self._error(command, cause, remedy, failure)
 
-    def _credentials(self, command: str) -> str:
+    def _credentials_remedy(self, command: str) -> str:
         own = "give git an ssh key or a credential helper that needs no prompt"
         if any(route.has_token for route in self._routes(push=command == "push")):
             return f"give the token the scope write:repository and its user write access, or {own}"
@@ -168,6 +180,7 @@ class GitRemote:
 
 
 def _reason(said: str) -> str:
+    """The line of git's errors that names the cause, less its address and its timing."""
     lines = [line.strip() for line in said.splitlines() if line.strip()] or ["no message"]
     line = next((x for x in lines if x.startswith(("ssh:", "fatal:", "error:"))), lines[-1])
     return re.sub(r"^(fatal|error): |unable to access '[^']*': | after \d+ ms", "", line).rstrip(

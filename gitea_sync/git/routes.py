@@ -15,6 +15,7 @@ Config = list[tuple[str, str]]
 
 # The user's settings that say how a remote is reached. The private clone has none of its own.
 _CARRIED = re.compile(r"(credential|http|ssh|protocol)\.|core\.(sshcommand|gitproxy)$")
+# These outrank the user's settings, so that a scheduled job runs no hook and asks nobody.
 _FIXED = {
     "core.hooksPath": os.devnull,
     "credential.interactive": "false",
@@ -54,7 +55,11 @@ class Route:
 
 
 def routes_to(address: str, user_config: Config, server: Server | None) -> list[Route]:
-    """The token goes to Gitea's own address alone, whatever the remote is."""
+    """The routes to try for a remote's address, in order.
+
+    The user's own credentials are always one of them. The token is another only where the remote
+    is on Gitea, and it is sent to Gitea's configured address alone.
+    """
     config = [(key, value) for key, value in user_config if _CARRIED.match(key)]
     own = _own_route(address, config)
     if server and own.address.startswith(("http://", "https://")):
@@ -67,12 +72,16 @@ def routes_to(address: str, user_config: Config, server: Server | None) -> list[
 
 
 def environment_for(route: Route, user_config: Config) -> dict[str, str]:
-    """Settings travel in the environment: no file holds them, and `ps` does not show them."""
+    """The environment in which git takes this route.
+
+    The route's settings may hold the token, so they travel in the environment: no file holds
+    them, and `ps` does not show them.
+    """
     # Git reads the user's global headers by itself too, and an empty value clears those.
     cleared = [(key, "") for key, _ in user_config if key.endswith(".extraheader")]
     config = [*cleared, *route.config, *_FIXED.items()]
     if route.has_token and urlsplit(route.address).hostname in _LOOPBACK:
-        config.append((f"http.{route.address}.proxy", ""))
+        config.append((f"http.{route.address}.proxy", ""))  # As for our own requests: no proxy.
     quoted = ("'" + f"{key}={value}".replace("'", r"'\''") + "'" for key, value in config)
     env = {
         name: value
@@ -92,6 +101,7 @@ def environment_for(route: Route, user_config: Config) -> dict[str, str]:
 
 
 def names_repository(address: str, server: Server | None) -> bool:
+    """Whether a remote's address has Gitea's host and the synced repository, by any protocol."""
     remote = parse_remote(address)
     return bool(
         server
@@ -120,7 +130,10 @@ def _is_below(address: str, url: str) -> bool:
 
 
 def _own_route(address: str, config: Config) -> Route:
-    """A password in the address may be the token, so it is kept off the command line too."""
+    """The route with the user's own credentials.
+
+    A password in the address may be the token, so it is moved off the command line too.
+    """
     found = re.fullmatch(r"(https?://)([^/]*)@(.*)", address)
     if not found:
         return Route(address, config)
@@ -137,7 +150,10 @@ def _token_route(address: str, config: Config, token: str) -> Route:
 
 
 def _authorised(address: str, config: Config, user: str, password: str) -> Config:
-    """A header for this address alone. It spares the first request, which a helper would need."""
+    """`config` with an Authorization header for this address alone, in place of any other.
+
+    With a credential helper, git would first send a request without it, and be refused.
+    """
     secret = base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
     hide(secret)
     others = [
