@@ -69,7 +69,7 @@ def test_the_footer_links_to_a_file_that_is_in_the_repository(clone, tracker):
 
 
 @pytest.mark.parametrize("few", [100, 10])
-def test_sixty_comments_are_followed(linked, tracker, wire, monkeypatch, few):
+def test_sixty_comments_are_followed(linked, tracker, wire, monkeypatch, few, profile):
     monkeypatch.setattr(comments, "FEW", few)
     bug = linked.snapshot()[linked.path()]
     ids = [tracker.comment(1, f"# note {n}\r\nsecond line") for n in range(60)]
@@ -79,7 +79,11 @@ def test_sixty_comments_are_followed(linked, tracker, wire, monkeypatch, few):
     assert copy.count("> # note") == copy.count("## mate, [") == 60
     assert f"#issuecomment-{ids[0]})" in copy and "\r" not in copy
     linked.assert_idle()
-    assert sum("comments" in request.path for request in wire.requests) == 1
+    asked = [request.path for request in wire.requests if "comments" in request.path]
+    if profile == "codeberg":
+        asked = set(asked)  # A request that its rate limit refuses is sent again.
+    # A server that pages by default lists 50 of the recent comments at a time.
+    assert len(asked) == (2 if profile in ("forgejo", "codeberg", "gitea-next") else 1)
 
     tracker.call("PATCH", f"/issues/comments/{ids[0]}", {"body": "edited"})
     tracker.call("DELETE", f"/issues/comments/{ids[1]}")
