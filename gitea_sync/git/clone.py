@@ -85,7 +85,7 @@ class PrivateClone:
             self._remote.fetch(self.root, _TIP)
         except RemoteError as error:
             # In a fetch, the only ref that can fail to be locked or updated is the clone's own.
-            is_ours = error.failure is Failure.MOVED or _DAMAGE.search(str(error))
+            is_ours = error.failure is Failure.MOVED or _DAMAGE.search(error.cause)
             raise (GitError(str(error)) if is_ours else error) from None
         self.tip = self._git("rev-parse", "--verify", f"{_TIP}^{{commit}}").strip()
 

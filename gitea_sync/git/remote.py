@@ -41,9 +41,11 @@ class Failure(Enum):
 
 
 class RemoteError(SyncError):
-    def __init__(self, message: str, failure: Failure) -> None:
+    """`cause` is the part of the message that has neither the branch's name nor the remedy."""
+
+    def __init__(self, message: str, failure: Failure, cause: str) -> None:
         super().__init__(message)
-        self.failure = failure
+        self.failure, self.cause = failure, cause
 
 
 class GitRemote:
@@ -176,7 +178,7 @@ class GitRemote:
     def _error(self, command: str, cause: str, remedy: str, failure: Failure) -> RemoteError:
         verb = "push to" if command == "push" else "fetch"
         message = f"cannot {verb} {self.branch} on {self.name}: {cause}; {remedy}"
-        return RemoteError(message, failure)
+        return RemoteError(message, failure, cause)
 
 
 def _reason(said: str) -> str:

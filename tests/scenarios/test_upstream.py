@@ -258,6 +258,14 @@ def test_ssh_cannot_ask_and_gitea_still_gets_the_edits(clone, origin, tracker, t
     assert len(tracker.issues()) == 1
 
 
+@pytest.mark.parametrize("branch", ["broken-links", "packfile"])
+def test_a_branchs_name_is_no_sign_of_a_damaged_clone(clone, origin, tracker, branch):
+    clone.git("push", "--quiet", "origin", f"main:{branch}")
+    ssh(clone, "echo 'git@localhost: Permission denied (publickey).' >&2; exit 255")
+    assert "ssh key" in clone.run("sync", "--upstream", "--branch", branch, code=1).err
+    assert len(tracker.issues()) == 1
+
+
 def test_a_remote_that_hangs_is_given_up(clone, origin, monkeypatch, tmp_path):
     monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.5)
     ssh(clone, f"sleep 1.5; touch {tmp_path}/outlived; sleep 5")
