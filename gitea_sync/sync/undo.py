@@ -68,7 +68,12 @@ def _undo(
         log.add(
             LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before)
         )
-        FileWriter(workspace.project).write(file, restored)
+        try:
+            FileWriter(workspace.project).write(file, restored)
+        except BugError:
+            # Left in the log, this would be the run that the next plain `undo` takes back.
+            log.retract(change.bug)
+            raise
         entry.action = Action.UNDONE
     entry.state, entry.changes = State.LOCAL_CHANGED, changes(change.after, before)
 

@@ -11,6 +11,8 @@ import httpx
 import pytest
 
 import gitea_sync
+from gitea_sync.errors import BugError
+from gitea_sync.files import atomic
 from gitea_sync.gitea import client
 from gitea_sync.sync.options import Watcher
 
@@ -156,6 +158,17 @@ def logged(linked, tracker):
     tracker.replace(1, "None yet.", "From the web.")
     linked.run("sync")
     return linked
+
+
+def test_an_undo_that_could_not_write_can_be_given_again(logged, monkeypatch):
+    def full(*arguments):
+        raise BugError("the disk is full")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(atomic, "replace", full)
+        assert logged.json("undo", code=1).bug()["action"] == "failed"
+    assert logged.json("undo").bug()["action"] == "undone"
+    assert "None yet." in logged.read()
 
 
 def test_a_missing_table_is_an_error_and_costs_nothing(logged):
