@@ -177,6 +177,8 @@ class _Story:
         elif event.aspect == "label":
             meanings = labels.candidates(record, self._settings.labels.scoped)
             is_set = labels.name_key(event.detail) in map(labels.label_key, meanings)
+        elif event.aspect == "milestone":
+            is_set = event.detail.lower() == record.word("milestone").lower()
         else:
             is_set = login_key(event.detail) in map(login_key, record.words(event.aspect))
         return is_set == (event.what in _SETTING)

@@ -70,6 +70,16 @@ def test_what_the_syncing_account_does_by_hand_is_shown(linked, tracker):
     assert events(linked) == expected
 
 
+def test_a_milestone_with_a_comma_that_was_set_by_hand_is_shown(linked, tracker):
+    milestone = tracker.admin("POST", "/milestones", {"title": "Spring, 2027"})
+    tracker.admin("PATCH", "/issues/1", {"milestone": milestone["id"]})
+    time.sleep(1)
+    linked.run("sync")
+    linked.run("set", "1", "component=core")
+    linked.run("sync")
+    assert events(linked) == [("bug-1", "owner", "set the milestone", "Spring, 2027")]
+
+
 def test_another_clones_push_is_syncing_too(linked):
     other = linked.another()
     other.run("close", "1", "--as", "wontfix")
