@@ -21,7 +21,8 @@ def commit_message(report: Report, other_files: int) -> str:
         for entry in done[:_LISTED]
     ]
     lines += [f"and {len(done) - _LISTED} more"] if done[_LISTED:] else []
-    subject = f"{SUBJECT_START}{', '.join(parts)} [skip ci]"
+    # A bug that failed halfway is not listed, though its file may have got new sync keys.
+    subject = f"{SUBJECT_START}{', '.join(parts) or 'files updated'} [skip ci]"
     return "\n".join([subject, *([""] if lines else []), *lines, ""])
 
 
