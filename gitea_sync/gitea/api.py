@@ -12,7 +12,7 @@ from gitea_sync.core.issue import Comment, Issue, Label, Milestone, Repository
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.client import Client
-from gitea_sync.gitea.failures import not_the_api
+from gitea_sync.gitea.failures import expecting_the_api, not_the_api
 from gitea_sync.gitea.paging import incomplete, pages
 
 _T = TypeVar("_T")
@@ -28,7 +28,8 @@ class Api:
         self._administers = False
 
     @property
-    def _path(self) -> str:
+    def path(self) -> str:
+        """Where the repository's routes start."""
         return f"/repos/{self.repo}"
 
     def is_forgejo(self) -> bool:
@@ -39,12 +40,12 @@ class Api:
 
     def repository(self) -> tuple[Repository, datetime]:
         """The repository and the server's time. A rename is followed, and changes `repo`."""
-        response = self.client.send("GET", self._path)
+        response = self.client.send("GET", self.path)
         location = response.headers.get("location", "") if response.is_redirect else ""
         moved = re.search(r"/api/v1/repos/([\w.-]+/[\w.-]+)/?$", location)
         if moved and moved[1].lower() != self.repo.lower():
             self.repo = moved[1]
-            response = self.client.send("GET", self._path)
+            response = self.client.send("GET", self.path)
         try:
             reply = self.client.reply(response)
         except RequestError as error:
@@ -75,7 +76,7 @@ class Api:
         newest, _ = self.newest()
         route = f"issues/{newest[0].number}/labels" if newest else "milestones"
         try:
-            self.client.write("DELETE", f"{self._path}/{route}/{_NO_SUCH_ID}", repeatable=True)
+            self.client.write("DELETE", f"{self.path}/{route}/{_NO_SUCH_ID}", repeatable=True)
         except RequestError as error:
             if error.status >= 500:
                 raise ServerError(f"{error}; the next run tries again") from None
@@ -85,48 +86,48 @@ class Api:
     def require_write_scope(self) -> None:
         """Gitea checks the scope before it looks for the issue, and there is no issue 0."""
         with suppress(RequestError):
-            self.client.write("PATCH", f"{self._path}/issues/0", {}, repeatable=True)
+            self.client.write("PATCH", f"{self.path}/issues/0", {}, repeatable=True)
 
     def issues(self, since: str | None = None) -> Iterator[list[Issue]]:
         query = {**_ALL_ISSUES, **({"since": since} if since else {})}
         with self._reading_issues():
-            for page in pages(self.client, f"{self._path}/issues", query):
+            for page in pages(self.client, f"{self.path}/issues", query):
                 yield self._each(shapes.issue, page)
 
     def newest(self) -> tuple[list[Issue], int | None]:
         """The newest issue, if there is one, and how many there are."""
         with self._reading_issues():
-            reply = self.client.get(f"{self._path}/issues", {**_ALL_ISSUES, "limit": 1})
+            reply = self.client.get(f"{self.path}/issues", {**_ALL_ISSUES, "limit": 1})
         return self._each(shapes.issue, reply.data), reply.total
 
     def issue(self, number: int) -> Issue | None:
-        data = self._optional(f"{self._path}/issues/{number}", 404)
+        data = self._optional(f"{self.path}/issues/{number}", 404)
         return None if data is None else self._issue(data, number)
 
     def create_issue(self, values: Mapping[str, object]) -> Issue:
-        data = self.client.write("POST", f"{self._path}/issues", values, repeatable=False)
+        data = self.client.write("POST", f"{self.path}/issues", values, repeatable=False)
         return self._shaped(shapes.issue, data)
 
     def edit_issue(self, number: int, values: Mapping[str, object]) -> Issue:
         """A body is never resent blindly: someone may have edited the issue in between."""
-        path, repeatable = f"{self._path}/issues/{number}", "body" not in values
+        path, repeatable = f"{self.path}/issues/{number}", "body" not in values
         return self._issue(self.client.write("PATCH", path, values, repeatable=repeatable), number)
 
     def add_labels(self, number: int, ids: Sequence[int]) -> tuple[Label, ...]:
-        path = f"{self._path}/issues/{number}/labels"
+        path = f"{self.path}/issues/{number}/labels"
         data = self.client.write("POST", path, {"labels": ids}, repeatable=True)
         return self._shaped(shapes.labels, data)
 
     def remove_label(self, number: int, label_id: int) -> None:
-        path = f"{self._path}/issues/{number}/labels/{label_id}"
+        path = f"{self.path}/issues/{number}/labels/{label_id}"
         self.client.write("DELETE", path, repeatable=True)
 
     def labels(self) -> list[Label]:
-        return self._all(shapes.label, f"{self._path}/labels")
+        return self._all(shapes.label, f"{self.path}/labels")
 
     def organisation_labels(self) -> list[Label] | None:
         """None where the owner is an organisation whose labels this token cannot list."""
-        if self.client.send("GET", f"{self._path}/teams").status_code == 405:
+        if self.client.send("GET", f"{self.path}/teams").status_code == 405:
             return []  # The owner is a user.
         path = f"/orgs/{self.repo.partition('/')[0]}/labels"
         try:
@@ -144,32 +145,32 @@ class Api:
 
     def create_label(self, name: str, colour: str, *, exclusive: bool) -> Label:
         values = {"name": name, "color": colour, "exclusive": exclusive}
-        data = self.client.write("POST", f"{self._path}/labels", values, repeatable=False)
+        data = self.client.write("POST", f"{self.path}/labels", values, repeatable=False)
         return self._shaped(shapes.label, data)
 
     def milestones(self) -> list[Milestone]:
-        return self._all(shapes.milestone, f"{self._path}/milestones", {"state": "all"})
+        return self._all(shapes.milestone, f"{self.path}/milestones", {"state": "all"})
 
     def create_milestone(self, title: str) -> Milestone:
-        path = f"{self._path}/milestones"
+        path = f"{self.path}/milestones"
         data = self.client.write("POST", path, {"title": title}, repeatable=False)
         return self._shaped(shapes.milestone, data)
 
     def members(self) -> list[str]:
-        return self._all(shapes.login, f"{self._path}/assignees", key="login")
+        return self._all(shapes.login, f"{self.path}/assignees", key="login")
 
     def can_write(self, login: str) -> bool:
         """Gitea answers this about the token's own user, and to an administrator about anyone."""
-        data = self._optional(f"{self._path}/collaborators/{quote(login)}/permission", 403, 404)
+        data = self._optional(f"{self.path}/collaborators/{quote(login)}/permission", 403, 404)
         return isinstance(data, dict) and data.get("permission") in ("write", "admin", "owner")
 
     def comments(self) -> list[Comment]:
         """Page by page, since there may be too many for one reply."""
-        return self._all(shapes.comment, f"{self._path}/issues/comments", at_once=False)
+        return self._all(shapes.comment, f"{self.path}/issues/comments", at_once=False)
 
     def comments_at_once(self, since: str | None = None) -> list[Comment]:
         """In one request where the server allows that."""
-        path, query = f"{self._path}/issues/comments", {"since": since} if since else {}
+        path, query = f"{self.path}/issues/comments", {"since": since} if since else {}
         walk = list(pages(self.client, path, query, at_once=True))
         self.pages_comments = len(walk) > 1
         return self._each(shapes.comment, _distinct(walk, "id"))
@@ -194,7 +195,7 @@ class Api:
         entries: dict[str, str] = {}
         listed = 0  # Names that are not UTF-8 may arrive alike, so `entries` cannot count them.
         for page in count(1):
-            path = f"{self._path}/git/trees/{quote(revision, safe='')}"
+            path = f"{self.path}/git/trees/{quote(revision, safe='')}"
             try:
                 data = self.client.get(path, {"page": page, "recursive": int(recursive)}).data
             except RequestError as error:
@@ -225,7 +226,7 @@ class Api:
     ) -> list[_T]:
         """Nothing, if the issue is missing. Gitea answers 500 for that, and Forgejo 404."""
         try:
-            return self._all(shape, f"{self._path}/issues/{number}/{route}", counted=counted)
+            return self._all(shape, f"{self.path}/issues/{number}/{route}", counted=counted)
         except RequestError as error:
             if error.status in (404, 500) and self.issue(number) is None:
                 return []
@@ -284,10 +285,8 @@ class Api:
         return self._shaped(lambda items: [shape(item) for item in items or []], data)
 
     def _shaped(self, shape: Callable[[Any], _T], data: Any) -> _T:
-        try:
+        with expecting_the_api(self.client.url):
             return shape(data)
-        except (LookupError, TypeError, ValueError, AttributeError):
-            raise not_the_api(self.client.url) from None
 
 
 def _distinct(walk: Iterable[list[Any]], key: str) -> list[Any]:

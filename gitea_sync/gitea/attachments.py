@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -15,7 +14,6 @@ from gitea_sync.errors import BugError, SyncError, UncertainWriteError
 from gitea_sync.gitea import failures, shapes
 from gitea_sync.gitea.api import Api
 
-_T = TypeVar("_T")
 MEGABYTE = 1024 * 1024
 _REDIRECTS = 4
 
@@ -48,9 +46,10 @@ def limits(api: Api) -> Limits:
 
 
 def post_comment(api: Api, number: int, text: str) -> Comment:
-    path = f"/repos/{api.repo}/issues/{number}/comments"
+    path = f"{api.path}/issues/{number}/comments"
     data = api.client.write("POST", path, {"body": text}, repeatable=False)
-    return _shaped(api, shapes.comment, data)
+    with failures.expecting_the_api(api.client.url):
+        return shapes.comment(data)
 
 
 def upload(
@@ -58,7 +57,7 @@ def upload(
 ) -> Attachment:
     """Raises `UncertainWriteError` where the file may have arrived. Gitea would keep two."""
     owner = f"comments/{comment}" if comment else number
-    route, client = f"/repos/{api.repo}/issues/{owner}/assets", api.client
+    route, client = f"{api.path}/issues/{owner}/assets", api.client
     try:
         with (
             _Watched(path, progress) as file,
@@ -73,7 +72,9 @@ def upload(
         raise UncertainWriteError(str(failures.refusal(response, client.url)))
     if response.status_code == 413:
         raise BugError("it is too large for the server or its proxy; compress or split it")
-    return _shaped(api, shapes.attachment, client.reply(response).data)
+    data = client.reply(response).data
+    with failures.expecting_the_api(client.url):
+        return shapes.attachment(data)
 
 
 def content(api: Api, attachment: Attachment) -> Iterator[bytes]:
@@ -115,10 +116,3 @@ class _Watched(io.FileIO):
         data = super().read(size)
         self._progress(self.tell())
         return data
-
-
-def _shaped(api: Api, shape: Callable[[Any], _T], data: Any) -> _T:
-    try:
-        return shape(data)
-    except (LookupError, TypeError, ValueError, AttributeError):
-        raise failures.not_the_api(api.client.url) from None

@@ -4,21 +4,21 @@ from typing import Any
 
 from gitea_sync.errors import RequestError
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.failures import not_the_api
+from gitea_sync.gitea.failures import expecting_the_api
 from gitea_sync.gitea.paging import pages
 
 
 def blockers(api: Api, number: int) -> tuple[int, ...] | None:
     """The blocking issues of this repository. None if the issue or its dependencies are gone."""
     try:
-        walk = pages(api.client, _path(api, number), {}, counted=False)
-        return tuple(sorted({int(i["number"]) for page in walk for i in page if _is_ours(api, i)}))
+        with expecting_the_api(api.client.url):
+            walk = pages(api.client, _path(api, number), {}, counted=False)
+            listed = (issue for page in walk for issue in page if _is_ours(api, issue))
+            return tuple(sorted({int(issue["number"]) for issue in listed}))
     except RequestError as error:
         if error.status != 404:
             raise
         return None
-    except (LookupError, TypeError, ValueError, AttributeError):
-        raise not_the_api(api.client.url) from None
 
 
 def change(api: Api, number: int, blocker: int, *, add: bool) -> None:
@@ -29,7 +29,7 @@ def change(api: Api, number: int, blocker: int, *, add: bool) -> None:
 
 
 def _path(api: Api, number: int) -> str:
-    return f"/repos/{api.repo}/issues/{number}/dependencies"
+    return f"{api.path}/issues/{number}/dependencies"
 
 
 def _is_ours(api: Api, issue: Any) -> bool:

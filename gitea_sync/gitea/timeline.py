@@ -11,7 +11,7 @@ from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.failures import not_the_api
+from gitea_sync.gitea.failures import expecting_the_api
 from gitea_sync.gitea.paging import pages
 
 _CLOSING_SECONDS = 5
@@ -47,18 +47,17 @@ class Event:
 
 def timeline(api: Api, number: int, since: str) -> list[Event]:
     """Oldest first. This route's total counts only its own page, so it cannot tell the end."""
-    path = f"/repos/{api.repo}/issues/{number}/timeline"
+    path = f"{api.path}/issues/{number}/timeline"
     try:
-        walk = pages(api.client, path, {"since": since}, counted=False)
-        found = {item["id"]: item for page in walk for item in page}
-        events = [_event(number, found[key]) for key in sorted(found)]
+        with expecting_the_api(api.client.url):
+            walk = pages(api.client, path, {"since": since}, counted=False)
+            found = {item["id"]: item for page in walk for item in page}
+            events = [_event(number, found[key]) for key in sorted(found)]
     except RequestError:
         # For an issue that was deleted a moment ago, some versions answer 500.
         if api.issue(number) is None:
             return []
         raise
-    except (LookupError, TypeError, ValueError, AttributeError):
-        raise not_the_api(api.client.url) from None
     # `since` also finds an old comment that was edited.
     return [event for event in _with_closing_commits(events) if event.at >= since]
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Reply
 from gitea_sync.gitea.timeline import timeline
 
@@ -120,7 +121,7 @@ def test_the_timeline_ends_whether_or_not_the_server_pages(pages):
         end = query["page"] * query["limit"]
         return Reply(items[end - query["limit"] : end] if pages else items, None, datetime.now(UTC))
 
-    found = timeline(SimpleNamespace(repo="a/b", client=SimpleNamespace(get=get)), 1, at)
+    found = timeline(Api(SimpleNamespace(get=get, url="http://gitea.test"), "a/b"), 1, at)
     assert [(event.who, event.what) for event in found] == [("Ghost", "something new")] * 60
 
 
