@@ -178,10 +178,6 @@ class Api:
     def comments_on(self, number: int) -> list[Comment]:
         return self._under_issue(shapes.comment, number, "comments", counted=True)
 
-    def closer(self, number: int) -> str | None:
-        closes = [event for event in self._timeline(number) if event["type"] == "close"]
-        return self._shaped(shapes.login, closes[-1]["user"]) if closes else None
-
     def former_titles(self, number: int) -> list[str]:
         events = self._timeline(number)
         return [str(event.get("old_title")) for event in events if event["type"] == "change_title"]

@@ -12,6 +12,7 @@ from gitea_sync.errors import RequestError, UncertainWriteError
 from gitea_sync.gitea import dependencies
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Client
+from gitea_sync.gitea.timeline import last_close
 from tests.support.fake_gitea import REPO, FakeGitea
 from tests.support.tracker import Tracker
 
@@ -59,6 +60,10 @@ def test_an_unknown_assignee_refuses_the_create(api):
     assert api.newest() == ([], 0)
 
 
+def closer(api, number):
+    return last_close(api, api.issue(number)).who
+
+
 def test_an_edit_changes_only_what_is_sent(api, team):
     milestone = api.create_milestone("v1")
     api.create_issue({"title": "t", "body": "b", "assignees": ["mate"], "milestone": milestone.id})
@@ -66,7 +71,7 @@ def test_an_edit_changes_only_what_is_sent(api, team):
     issue = api.edit_issue(1, {"assignees": [], "milestone": 0})
     assert (issue.title, issue.body, issue.closed) == ("t", "b", True)
     assert (issue.assignees, issue.milestone) == ((), None)
-    assert api.closer(1) == "mate"
+    assert closer(api, 1) == "mate"
 
 
 def test_an_exclusive_label_pushes_out_its_sibling(api):
@@ -226,7 +231,7 @@ def test_the_timeline_keeps_old_titles_but_no_old_text(api, team):
 
 def test_an_issue_that_is_created_closed_has_a_closer(api):
     api.create_issue({"title": "t", "closed": True})
-    assert api.closer(1) == "owner"
+    assert closer(api, 1) == "owner"
 
 
 def test_a_due_date_is_set_moved_and_cleared(api):
