@@ -4,6 +4,8 @@ import html
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 from gitea_sync.core.issue import Issue
@@ -15,18 +17,22 @@ from gitea_sync.gitea.failures import expecting_the_api
 from gitea_sync.gitea.paging import pages
 
 _CLOSING_SECONDS = 5
-_PLAIN = {
-    "comment": "commented",
-    "close": "closed",
-    "reopen": "reopened",
-    "added_deadline": "set the due date",
-    "modified_deadline": "set the due date",
-    "removed_deadline": "removed the due date",
-    "lock": "locked",
-    "unlock": "unlocked",
-    "pin": "pinned",
-    "unpin": "unpinned",
-}
+"""How long after a commit that says `fixes #7` Gitea may enter the close."""
+_DEADLINE_SET = ("added_deadline", "modified_deadline")
+_PLAIN = {"lock": "locked", "unlock": "unlocked", "pin": "pinned", "unpin": "unpinned"}
+
+
+class Aspect(Enum):
+    """The parts of an issue that a push can change, and the mentions that a push can cause."""
+
+    STATE = auto()
+    TITLE = auto()
+    LABEL = auto()
+    ASSIGNEE = auto()
+    MILESTONE = auto()
+    DUE = auto()
+    BLOCKER = auto()
+    MENTION = auto()
 
 
 @dataclass(frozen=True)
@@ -35,14 +41,18 @@ class Event:
     at: str
     who: str
     what: str
+    """The verb that people read, such as `labelled`."""
     detail: str = ""
-    aspect: str = ""
-    """What it changed: `state`, `title`, `label`, `mention`, or a sidebar field."""
+    """What follows that verb, such as the label's name."""
+    aspect: Aspect | None = None
+    """None for what syncing never does, such as a comment."""
+    sets: bool = False
+    """Whether it closed the issue or gave it something, and did not take that away."""
     subject: int | str | None = None
-    """Which one: the id of a label, milestone or comment, a login, or a text with a mention."""
+    """Which one: the id of a label, milestone or comment, a login, or an issue's number."""
     commit: str | None = None
-    other: str = ""
-    """The body of the issue at the other end of a dependency."""
+    other_body: str = ""
+    """The body of the issue that mentions this one, or is at the other end of a dependency."""
 
 
 def timeline(api: Api, number: int, since: str) -> list[Event]:
@@ -71,43 +81,43 @@ def last_close(api: Api, issue: Issue) -> Event | None:
 def _event(number: int, data: Any) -> Event:
     kind, body = str(data["type"]), data.get("body") or ""
     at = timestamp(datetime.fromisoformat(data["created_at"]))
-    event = Event(number, at, shapes.login(data.get("user")), kind.replace("_", " "))
-    if kind in _PLAIN:
-        aspect = "state" if kind in ("close", "reopen") else ""
-        detail = body.partition("|")[0] if kind.endswith("deadline") else body
-        subject = data["id"] if kind == "comment" else None
-        aspect = "due" if kind.endswith("deadline") else aspect
-        return replace(event, what=_PLAIN[kind], detail=detail, aspect=aspect, subject=subject)
+    event = partial(Event, number, at, shapes.login(data.get("user")))
+    if kind == "comment":
+        return event("commented", body, subject=data["id"])
+    if kind in ("close", "reopen"):
+        sets = kind == "close"
+        return event("closed" if sets else "reopened", body, Aspect.STATE, sets)
+    if kind in (*_DEADLINE_SET, "removed_deadline"):
+        sets = kind in _DEADLINE_SET
+        what = "set the due date" if sets else "removed the due date"
+        return event(what, body.partition("|")[0], Aspect.DUE, sets)  # A change has `new|old`.
     if kind == "change_title":
-        return replace(event, what="renamed", detail=data["new_title"], aspect="title")
+        return event("renamed", data["new_title"], Aspect.TITLE)
     if kind == "label":
-        label, what = data.get("label") or {}, "labelled" if body == "1" else "unlabelled"
-        return Event(number, at, event.who, what, label.get("name", ""), "label", label.get("id"))
+        label, sets = data.get("label") or {}, body == "1"
+        what = "labelled" if sets else "unlabelled"
+        return event(what, label.get("name", ""), Aspect.LABEL, sets, label.get("id"))
     if kind == "assignees":
-        login = shapes.login(data.get("assignee"))
-        what = "unassigned" if data.get("removed_assignee") else "assigned"
-        return Event(number, at, event.who, what, login, "assignees", login)
+        login, sets = shapes.login(data.get("assignee")), not data.get("removed_assignee")
+        return event("assigned" if sets else "unassigned", login, Aspect.ASSIGNEE, sets, login)
     if kind == "milestone":
         new = data.get("milestone") or {}
         what = "set the milestone" if new else "removed the milestone"
         title = (new or data.get("old_milestone") or {}).get("title", "")
-        return Event(number, at, event.who, what, title, "milestone", new.get("id"))
+        return event(what, title, Aspect.MILESTONE, bool(new), new.get("id"))
     if kind == "commit_ref":
         sha, subject = data["ref_commit_sha"], html.unescape(re.sub(r"<[^>]*>", "", body))
-        return replace(event, what="committed", detail=f"{sha[:10]} {subject}", commit=sha)
+        return event("committed", f"{sha[:10]} {subject}", commit=sha)
     if kind in ("issue_ref", "comment_ref", "pull_ref") and (source := data.get("ref_issue")):
         text = (source.get("body") or "") if kind == "issue_ref" else ""
-        return Event(number, at, event.who, "mentioned", f"in {_named(source)}", "mention", text)
+        return event("mentioned", f"in {_named(source)}", Aspect.MENTION, other_body=text)
     if kind.endswith("_dependency") and (other := data.get("dependent_issue")):
-        what = "added a dependency" if kind.startswith("add") else "removed a dependency"
-        # The event is entered at both ends alike, so the other end's marker may be the one to ask.
-        changes = {
-            "aspect": "blocked_by",
-            "subject": other["number"],
-            "other": other.get("body") or "",
-        }
-        return replace(event, what=what, detail=_named(other), **changes)
-    return event
+        sets, text = kind.startswith("add"), other.get("body") or ""
+        what = "added a dependency" if sets else "removed a dependency"
+        return event(what, _named(other), Aspect.BLOCKER, sets, other["number"], other_body=text)
+    if kind in _PLAIN:
+        return event(_PLAIN[kind], body)
+    return event(kind.replace("_", " "))
 
 
 def _named(issue: Any) -> str:
@@ -121,7 +131,7 @@ def _with_closing_commits(events: list[Event]) -> list[Event]:
         last = joined[-1] if joined else event
         gap = datetime.fromisoformat(event.at) - datetime.fromisoformat(last.at)
         is_cause = last.what == "committed" and last.who == event.who
-        if event.aspect == "state" and is_cause and gap.total_seconds() <= _CLOSING_SECONDS:
+        if event.aspect is Aspect.STATE and is_cause and gap.total_seconds() <= _CLOSING_SECONDS:
             joined[-1] = replace(event, detail=last.detail, commit=last.commit)
         else:
             joined.append(event)

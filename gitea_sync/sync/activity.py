@@ -14,21 +14,14 @@ from gitea_sync.core.record import Record, login_key
 from gitea_sync.core.sidebar import due
 from gitea_sync.core.summary import Kind
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.timeline import Event, timeline
+from gitea_sync.gitea.timeline import Aspect, Event, timeline
 from gitea_sync.report import Action
 from gitea_sync.settings import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun
 from gitea_sync.sync.workspace import Workspace
 
 _AT_ONCE = 4
-_SETTING = (
-    "closed",
-    "labelled",
-    "assigned",
-    "set the milestone",
-    "set the due date",
-    "added a dependency",
-)
+_MANY_VALUED = (Aspect.LABEL, Aspect.ASSIGNEE, Aspect.BLOCKER)
 _Entries = list[tuple[LoggedRun, LoggedChange]]
 
 
@@ -129,7 +122,7 @@ class _Story:
             created = self.is_from_a_file or self.was_surely_created or is_twin
             yield Happening(opened, issue, marked_id, created and issue.author in accounts)
         for index, event in enumerate(self._events):
-            could_be = event.who in accounts and bool(event.aspect) and not event.commit
+            could_be = event.who in accounts and event.aspect is not None and not event.commit
             by_sync = could_be and (is_twin or self._is_pushed(event, self._events[index + 1 :]))
             yield Happening(event, issue, marked_id, by_sync)
 
@@ -142,8 +135,8 @@ class _Story:
             ]
 
     def _is_pushed(self, event: Event, later: list[Event]) -> bool:
-        if event.aspect == "mention":
-            return _marker_in(str(event.subject)) is not None
+        if event.aspect is Aspect.MENTION:
+            return _marker_in(event.other_body) is not None
         if self._marker is None:
             return self.was_surely_created
         replaced = next((other.at for other in later if _about(other) == _about(event)), None)
@@ -165,40 +158,41 @@ class _Story:
 
     def _shows(self, event: Event, record: Record) -> bool:
         """Whether the record is as the event left the issue."""
-        if event.aspect == "title":
+        if event.aspect is Aspect.TITLE:
             return shown_title(record.title) == event.detail
-        if event.aspect == "state":
+        if event.aspect is Aspect.STATE:
             is_set = self._settings.status.vocabulary([]).is_closed(record.status)
-        elif event.aspect == "due":
+        elif event.aspect is Aspect.DUE:
             day = due.day(record.fields.get(self._settings.fields.due))
-            is_set = day == event.detail if event.what in _SETTING else bool(day)
-        elif event.aspect == "blocked_by":
+            is_set = day == event.detail if event.sets else bool(day)
+        elif event.aspect is Aspect.BLOCKER:
             return False  # A record has ids, and the event a number. The marker has both.
-        elif event.aspect == "label":
+        elif event.aspect is Aspect.LABEL:
             meanings = labels.candidates(record, self._settings.labels.scoped)
             is_set = labels.name_key(event.detail) in map(labels.label_key, meanings)
-        elif event.aspect == "milestone":
+        elif event.aspect is Aspect.MILESTONE:
             is_set = event.detail.lower() == record.word("milestone").lower()
         else:
-            is_set = login_key(event.detail) in map(login_key, record.words(event.aspect))
-        return is_set == (event.what in _SETTING)
+            is_set = login_key(event.detail) in map(login_key, record.words("assignees"))
+        return is_set == event.sets
 
 
 def _agrees(event: Event, marker: Marker) -> bool:
     """Whether the last push left the issue as this event did."""
-    snapshot, sets = marker.snapshot, event.what in _SETTING
-    if event.aspect == "state":
+    snapshot, sets = marker.snapshot, event.sets
+    if event.aspect is Aspect.STATE:
         return snapshot.closed == sets and not marker.bare
-    if event.aspect == "title":
+    if event.aspect is Aspect.TITLE:
         return snapshot.title == event.detail
-    if event.aspect == "label":
+    if event.aspect is Aspect.LABEL:
         return (event.subject in snapshot.labels) == sets
-    if event.aspect == "assignees":
+    if event.aspect is Aspect.ASSIGNEE:
         return (event.subject in snapshot.sidebar["assignees"]) == sets
-    if event.aspect == "due":
+    if event.aspect is Aspect.DUE:
         return "due" in snapshot.keyed and snapshot.keyed["due"].value == (event.detail * sets)
-    if event.aspect == "blocked_by":
-        ends = ((marker, event.subject), (_marker_in(event.other), event.issue))
+    if event.aspect is Aspect.BLOCKER:
+        # Gitea enters the event at both ends alike, so either marker may be the one to ask.
+        ends = ((marker, event.subject), (_marker_in(event.other_body), event.issue))
         bound = [(m.snapshot.keyed.get("blocked_by"), number) for m, number in ends if m]
         has = [number in dict(one.value) for one, number in bound if one]
         return bool(has) and any(has) == sets
@@ -207,11 +201,7 @@ def _agrees(event: Event, marker: Marker) -> bool:
 
 def _about(event: Event) -> tuple[str, object]:
     """Of two events about the same thing, the later replaces the earlier."""
-    return event.aspect, event.subject if event.aspect in (
-        "label",
-        "assignees",
-        "blocked_by",
-    ) else None
+    return event.aspect, event.subject if event.aspect in _MANY_VALUED else None
 
 
 def _marker_in(body: str) -> Marker | None:
