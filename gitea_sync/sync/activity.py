@@ -56,7 +56,7 @@ def happenings(
         for issue, events in zip(issues, timelines, strict=True)
     ]
     accounts = _syncing_accounts(workspace, stories)
-    found = [happening for story in stories for happening in story.told(since, accounts)]
+    found = [happening for story in stories for happening in story.happenings(since, accounts)]
     return sorted(found, key=lambda happening: happening.event.at)[::-1]
 
 
@@ -80,18 +80,26 @@ def _events(api: Api, issue: Issue, since: str) -> list[Event]:
 
 
 def _syncing_accounts(workspace: Workspace, stories: "Sequence[_Story]") -> set[str]:
-    """A token with the usual scopes may not ask whose it is, so this goes by what was written."""
-    pattern = workspace.settings.import_.id
+    """The logins under which gitea-sync writes to this repository.
+
+    A token with the usual scopes may not ask whose it is. So these are the accounts that opened
+    the issues of bug files, or failing that, those that made the changes of logged pushes.
+    """
     authors = {
         number: summary.author
         for number, summary in workspace.connection.store.issues.summaries().items()
-        if summary.kind == Kind.MARKED and pattern.format(number=number) not in summary.ids
+        if summary.kind == Kind.MARKED and _is_from_a_file(number, summary.ids, workspace.settings)
     }
     authors |= {story.issue.number: story.issue.author for story in stories if story.is_from_a_file}
     # A teammate's issue can be linked to a file too, but most are not.
     accounts = {author for author, _ in Counter(authors.values()).most_common(1)}
     accounts |= {story.issue.author for story in stories if story.was_surely_created}
     return accounts or {who for story in stories for who in story.pushers()}
+
+
+def _is_from_a_file(number: int, ids: Collection[str], settings: Settings) -> bool:
+    """Whether a marker with these ids is of a bug that began as a file, and not as an import."""
+    return bool(ids) and settings.import_.id.format(number=number) not in ids
 
 
 class _Story:
@@ -107,14 +115,14 @@ class _Story:
         self.issue, self._events, self._log, self._settings = issue, events, log, settings
         self._marker = marker = _marker_in(issue.body)
         ids = (marker.lineage.id, *marker.lineage.aliases) if marker else ()
-        self.is_from_a_file = (
-            bool(ids) and settings.import_.id.format(number=issue.number) not in ids
-        )
+        self.is_from_a_file = _is_from_a_file(issue.number, ids, settings)
+        # Gitea counts the edits of a body. With none, the marker has been there from the start.
         self.was_surely_created = (self.is_from_a_file and issue.content_version == 0) or any(
             change.action is Action.CREATED for _, change in log
         )
 
-    def told(self, since: str, accounts: set[str]) -> Iterator[Happening]:
+    def happenings(self, since: str, accounts: set[str]) -> Iterator[Happening]:
+        """`accounts` are the syncing ones."""
         issue, marked_id = self.issue, self._marker.lineage.id if self._marker else None
         is_twin = bool(bodies.twin_of(issue.body))
         if issue.created_at >= since:
@@ -127,25 +135,30 @@ class _Story:
             yield Happening(event, issue, marked_id, by_sync)
 
     def pushers(self) -> Iterator[str]:
-        """Who was the first, once a logged push had begun, to make a change that it made."""
+        """For each logged push, the account under which Gitea entered the first of its changes."""
         for run, change in self._log:
-            events = (event for event in self._events if event.at >= run.started)
-            yield from [e.who for e in events if self._made(e, change.issue_before, change.after)][
-                :1
-            ]
+            for event in self._events:
+                if event.at >= run.started and self._made(event, change.issue_before, change.after):
+                    yield event.who
+                    break
 
     def _is_pushed(self, event: Event, later: list[Event]) -> bool:
+        """Whether a push could have caused this event of a syncing account."""
         if event.aspect is Aspect.MENTION:
             return _marker_in(event.other_body) is not None
         if self._marker is None:
             return self.was_surely_created
-        replaced = next((other.at for other in later if _about(other) == _about(event)), None)
-        if replaced is None and not _agrees(event, self._marker):
+        replaced_at = next((other.at for other in later if _about(other) == _about(event)), None)
+        if replaced_at is None and not _agrees(event, self._marker):
             return False
+        return not self._was_pulled(event, replaced_at, self._marker)
+
+    def _was_pulled(self, event: Event, replaced_at: str | None, marker: Marker) -> bool:
+        """Whether a run here brought the event's change into the file, as an edit on Gitea."""
         # Another clone's push is pulled too, but then the marker has accepted that version.
-        accepted = {version.hash for version in self._marker.lineage.accepted}
-        return not any(
-            event.at < run.started <= (replaced or run.started)
+        accepted = {version.hash for version in marker.lineage.accepted}
+        return any(
+            event.at < run.started <= (replaced_at or run.started)
             and self._made(event, change.file_before, change.after)
             and change.after
             and change.after.hash not in accepted
@@ -154,7 +167,10 @@ class _Story:
         )
 
     def _made(self, event: Event, before: Record | None, after: Record | None) -> bool:
-        return bool(before and after and self._shows(event, after) > self._shows(event, before))
+        """Whether going from `before` to `after` is the change that the event made."""
+        if before is None or after is None:
+            return False
+        return self._shows(event, after) and not self._shows(event, before)
 
     def _shows(self, event: Event, record: Record) -> bool:
         """Whether the record is as the event left the issue."""
@@ -189,7 +205,8 @@ def _agrees(event: Event, marker: Marker) -> bool:
     if event.aspect is Aspect.ASSIGNEE:
         return (event.subject in snapshot.sidebar["assignees"]) == sets
     if event.aspect is Aspect.DUE:
-        return "due" in snapshot.keyed and snapshot.keyed["due"].value == (event.detail * sets)
+        day = event.detail if sets else ""
+        return "due" in snapshot.keyed and snapshot.keyed["due"].value == day
     if event.aspect is Aspect.BLOCKER:
         # Gitea enters the event at both ends alike, so either marker may be the one to ask.
         ends = ((marker, event.subject), (_marker_in(event.other_body), event.issue))
@@ -199,7 +216,7 @@ def _agrees(event: Event, marker: Marker) -> bool:
     return bool(snapshot.sidebar["milestone"] == event.subject)
 
 
-def _about(event: Event) -> tuple[str, object]:
+def _about(event: Event) -> tuple[Aspect | None, object]:
     """Of two events about the same thing, the later replaces the earlier."""
     return event.aspect, event.subject if event.aspect in _MANY_VALUED else None
 
