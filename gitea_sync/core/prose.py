@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from gitea_sync.core import blocks
 from gitea_sync.core.spellings import LESS_THAN, NUMBER_SIGN, link, restore
+from gitea_sync.core.targets import is_unmistakable_id
 
 _MAX_DECORATED = 200_000
 _MAX_LITERAL = 2000
@@ -109,14 +110,9 @@ def _shown(match: re.Match[str], closed: Collection[str], links: Mapping[str, st
     if match["words"]:
         # "bug-1/bug-2" is two mentions, "bug-1/notes.txt" a path.
         names = found.split("/")
-        if all(_links_in_prose(name, links) for name in names):
+        if all(name in links and is_unmistakable_id(name) for name in names):
             return "/".join(link(name, links[name]) for name in names)
     return found
-
-
-def _links_in_prose(name: str, links: Mapping[str, str]) -> bool:
-    """An id such as `12` or `crash` is also an ordinary word, and is left alone."""
-    return name in links and not name.isalpha() and any(map(str.isalpha, name))
 
 
 def _is_intended_html(name: str | None, closed: Collection[str]) -> bool:

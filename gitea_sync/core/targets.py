@@ -10,7 +10,12 @@ from gitea_sync.core.linkscan import Link, is_media, links_in_line
 
 _MAX_VALUE = 300
 _PLACE = re.compile(r"(?P<path>[^:#]+)(?:(?::|#L)(?P<line>\d+)(?:-L?(?P<last>\d+)|:\d+)?)?")
-_OF_IDS = ("related", "duplicate_of")
+_FIELDS_OF_IDS = ("related", "duplicate_of")
+
+
+def is_unmistakable_id(bug_id: str) -> bool:
+    """An id such as `12` or `crash` is also an ordinary word, and `bug-12` is not."""
+    return not bug_id.isalpha() and any(map(str.isalpha, bug_id))
 
 
 class Site(Protocol):
@@ -62,9 +67,7 @@ class Targets:
         """For a word in the field `name`: an id, a path with perhaps a line, or a whole link."""
         if len(value) > _MAX_VALUE:
             return None
-        # An id such as `12` or `crash` is also an ordinary word.
-        is_distinct = not value.isalpha() and any(map(str.isalpha, value))
-        if (is_distinct or name in _OF_IDS) and value in self.links:
+        if (is_unmistakable_id(value) or name in _FIELDS_OF_IDS) and value in self.links:
             return self.links[value]
         if value.startswith(("[", "![")):
             link = next(links_in_line(value), None)

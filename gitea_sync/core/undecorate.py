@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gitea_sync.core import prose, spellings
 from gitea_sync.core.record import digest
+from gitea_sync.core.targets import is_unmistakable_id
 
 _REPOSITORY = re.compile(r'(?:href="|\]\(<)(https?://[^<>"\s]{1,500}?)/(?:src/branch|issues)/')
 
@@ -21,7 +22,7 @@ def undecorated(
     """`made` is the tally of what was sent. Without one, `home` tells which links can be ours."""
     found = list(spellings.ANY.finditer(shown))
     if made is None:
-        ours = [match for match in found if not match["name"] or _is_like_an_id(match["name"])]
+        ours = [m for m in found if not m["name"] or is_unmistakable_id(m["name"])]
         if digest(text := _restored(shown, ours)) == text_hash:
             return text
         ours = [match for match in ours if not match["url"] or match["url"].startswith(home)]
@@ -68,7 +69,3 @@ def _restored(shown: str, matches: list[re.Match[str]]) -> str:
 
 def _key(match: re.Match[str]) -> str:
     return digest(match[0])[:6]
-
-
-def _is_like_an_id(name: str) -> bool:
-    return not name.isalpha() and any(map(str.isalpha, name))
