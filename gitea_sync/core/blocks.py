@@ -66,23 +66,25 @@ def outside_code(text: str) -> Iterator[tuple[int, str]]:
 
 def _outside_code_by_sight(lines: list[str]) -> Iterator[tuple[int, str]]:
     """Without the parser, fences and indents still show where code is."""
-    fence, nested = "", False
+    fence, nested = "", False  # The fence that is open, and whether it is in a list or a quote.
     for index, line in enumerate(lines):
         if nested and line[:1] not in " \t>":
             fence, nested = "", False  # The list or quote has ended, and its fence with it.
         match = _FENCE.match(line) if "```" in line or "~~~" in line else None
+        is_at_margin = match is not None and match["lead"] in ("", " ", "  ", "   ")
         if fence:
-            bare = match and not match["info"].strip() and (nested or match["lead"] in "   ")
-            if match and bare and match["fence"].startswith(fence):
+            may_close = match and not match["info"].strip() and (nested or is_at_margin)
+            if match and may_close and match["fence"].startswith(fence):
                 fence, nested = "", False
         elif match:
-            fence, nested = match["fence"], match["lead"] not in "   "
+            fence, nested = match["fence"], not is_at_margin
         elif not (line.startswith((" ", "\t", ">")) and _INDENTED.match(line)):
             yield index, line
 
 
 def _count_work(state: "StateBlock", line: int, end: int, _looking_ahead: bool) -> bool:
-    """A rule that is tried first wherever a block may start, and that never matches."""
+    """A parser rule that never matches. It is tried wherever a block may start, and so can count
+    the parser's work and stop it."""
     work = state.env["work"] + 1 + (state.eMarks[line] - state.bMarks[line]) / 200
     if state.tokens and state.tokens[-1].type == "blockquote_open":
         work += (end - line) / 4  # A quote has just gone through all of these lines.

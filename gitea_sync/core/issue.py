@@ -85,7 +85,7 @@ class Issue:
     blockers: tuple[int, ...] | None = field(default=None, compare=False)
     """The issues of this repository that block it. None unless they have been asked for."""
     blockers_at: str = field(default="", compare=False)
-    """A time that the server's clock had reached when they were."""
+    """A time that the server's clock had reached when `blockers` was asked for."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,11 @@ class IssueNames(Protocol):
 
 
 class AnyNames:
-    """For reading one issue with no others at hand. Whatever might call for a closer look does."""
+    """Stands in for `IssueNames` where one issue is read with no others at hand.
+
+    Every word passes for the id of some issue. So a bug with blockers that may be out of step is
+    never taken for settled, and gets a closer look with the real names.
+    """
 
     def number_of(self, word: str) -> int | None:
         return -1

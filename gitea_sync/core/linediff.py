@@ -53,6 +53,7 @@ def shared_runs(old: Sequence[str], new: Sequence[str]) -> list[SharedRun]:
     old, new = list(old), list(new)
     box = _trimmed(old, new, _Box(0, len(old), 0, len(new)))
     in_old, in_new = _changed_lines(old, new, box)
+    # With too many separate changes to place, all between the first and the last is one change.
     if in_old.count(b"\1\0") + in_new.count(b"\1\0") > 2 * _MAX_CHANGES:
         in_old[box.old : box.old_end] = b"\1" * (box.old_end - box.old)
         in_new[box.new : box.new_end] = b"\1" * (box.new_end - box.new)
@@ -76,6 +77,7 @@ def _changed_lines(old: list[str], new: list[str], box: _Box) -> tuple[bytearray
     # With one character for each line, long runs of equal lines are compared at once.
     common = filter(set(new).__contains__, dict.fromkeys(old))
     letters = dict(zip(common, map(chr, range(0x110000)), strict=False))
+    # For each text: its 1s, the letters that are left to compare, and the line of each letter.
     marks, places, words = [], [], []
     for lines, start, end, other in ((old, *box[:2], new), (new, *box[2:], old)):
         middle = lines[start:end]
@@ -97,7 +99,10 @@ def _changed_lines(old: list[str], new: list[str], box: _Box) -> tuple[bytearray
 
 
 def _weeded(lines: list[str], present: bytes, counts: Counter[str], total: int) -> bytes:
-    """A stray blank line in a rewritten passage is no sign that the passage was kept."""
+    """`present`, less the frequent lines that stand among lines which the other text lacks.
+
+    A stray blank line in a rewritten passage is no sign that the passage was kept.
+    """
     often = min(1 << (total.bit_length() + 1) // 2, 1024)  # This is git's rough square root.
     kinds = bytes(
         _FREQUENT if kind and counts[line] >= often else kind

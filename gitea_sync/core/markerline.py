@@ -5,6 +5,7 @@ import re
 from gitea_sync.core.marker import VERSION, Marker, NewerMarkerError, decode
 
 _START = re.compile(r"<!--\s*gitea-sync v(\d{1,4})\b")
+# A marker's end, by which it is known even when its start has been deleted.
 _REMAINS = re.compile(r'"sum":"[0-9a-f]{12}"\} ?-->')
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 GUARD = "<!-- gitea-sync v2 -->"
@@ -26,6 +27,7 @@ def extract(lines: list[str]) -> tuple[Marker | None, list[str]]:
 
 
 def _cut(lines: list[str], first: int, start: re.Match[str]) -> tuple[Marker | None, list[str]]:
+    """Take out the marker that starts in line `first`. Words typed before or after it stay."""
     if int(start[1]) > VERSION:
         raise NewerMarkerError
     # An editor may have broken the line; it still ends before the next blank one.
@@ -42,6 +44,7 @@ def _cut(lines: list[str], first: int, start: re.Match[str]) -> tuple[Marker | N
 
 
 def _replace_line(lines: list[str], first: int, last: int, words: str) -> list[str]:
+    """With no `words` to put there, the blank lines on both sides of the gap become one."""
     before, after = lines[:first], lines[last + 1 :]
     if words.strip():
         return [*before, words.strip(), *after]

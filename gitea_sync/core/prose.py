@@ -14,6 +14,9 @@ _MAX_LITERAL = 2000
 _WORDS = r"(?<![\w./\\#@=:&~!-])\w[\w./-]{0,300}(?<![.-])(?![\w\\/(@]|[.-]+\w)"
 _NAME = re.compile(r"\w[\w.-]*")
 _WORTH_PARSING = re.compile(r"<[A-Za-z/?!]|#\d")
+# One match is a `keep` (an escape, code or a link, which stays as it is), a `tag` that Gitea would
+# swallow, the `#` of a stack `frame` that it would link to an issue, or `words` that may be ids.
+# The first line only lets the search skip quickly to where one of these can start.
 _INLINE = r"""
     (?=[\\`<\[\#hw]|^[ \t>]|{first})
     (?:
@@ -116,7 +119,10 @@ def _shown(match: re.Match[str], closed: Collection[str], links: Mapping[str, st
 
 
 def _is_intended_html(name: str | None, closed: Collection[str]) -> bool:
-    """`closed` names the closing tags of the whole text."""
+    """Whether a tag is markup, like `<b>` with its `</b>`, and no placeholder like `<file>`.
+
+    `closed` names the closing tags of the whole text.
+    """
     if name is None:
         return False
     if name.lower() in _VOID_TAGS:

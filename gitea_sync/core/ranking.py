@@ -10,7 +10,10 @@ _FEW_TERMS = 10
 
 
 def rarities(frequencies: Mapping[str, int], documents: int) -> Vector:
-    """Never zero, so that a word which every bug has can still be searched for."""
+    """The weight of each term, given how many of the documents have it.
+
+    It is never zero, so that a word which every bug has can still be searched for.
+    """
     return {
         term: log((documents + 1) / (min(n, documents) + 0.5)) ** _RARITY_POWER
         for term, n in frequencies.items()
@@ -18,7 +21,10 @@ def rarities(frequencies: Mapping[str, int], documents: int) -> Vector:
 
 
 def vector(counts: Mapping[str, int], rarity: Vector) -> Vector:
-    """Terms that no bug has are left out. A frame that recurs forty times counts for under five."""
+    """A text's weight for each of its terms, less those that no bug has.
+
+    Repeats count by their logarithm, so a stack frame that recurs forty times counts under five.
+    """
     return {term: (1 + log(n)) * rarity[term] for term, n in counts.items() if term in rarity}
 
 

@@ -49,6 +49,7 @@ def unlinked(shown: str, made: Mapping[str, int] | None) -> str:
     tags = [tag for tag in _TAG.finditer(shown) if made is None or _key(tag) in made]
     counts, pieces, done = Counter(map(_key, tags)), [], 0
     for tag in tags:
+        # A tag ends its address, so the address starts at the last scheme before it.
         before = shown[done : tag.start()]
         scheme = max(before.rfind("http://"), before.rfind("https://"))
         before, address = (before[:scheme], before[scheme:]) if scheme >= 0 else (before, "")
@@ -73,8 +74,10 @@ def unlinked(shown: str, made: Mapping[str, int] | None) -> str:
 
 
 def _destination(spelling: str, link: Link, targets: Targets) -> str | None:
+    """The tagged address for a path. The tag holds only the start, in which the two differ."""
     if not (address := targets.of_link(link)):
         return None
+    # An address's first three parts are its scheme and host, which no path shares.
     ours, theirs, shared = address.split("/"), spelling.split("/"), 0
     while shared < min(len(theirs), len(ours) - 3) and ours[-1 - shared] == theirs[-1 - shared]:
         shared += 1
@@ -115,6 +118,7 @@ def _tagged(address: str, size: int, form: str, head: str) -> str:
 
 
 def _spelling(address: str, tag: re.Match[str]) -> str | None:
+    """How the file spells this address. None if the part that the tag covers was changed."""
     start, tail = address[: int(tag["size"])], address[int(tag["size"]) :]
     # What follows an issue's number makes it another issue, and is no part of a path.
     if _checksum(start, tag["head"]) != tag["sum"] or (tail and not start.endswith("/")):
@@ -127,4 +131,5 @@ def _checksum(start: str, head: str) -> str:
 
 
 def _key(tag: re.Match[str]) -> str:
+    """What the marker's tally knows a tag by."""
     return digest(tag[0])[:6]

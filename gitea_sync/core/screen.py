@@ -15,7 +15,9 @@ from gitea_sync.core.record import Record
 ALLOW = "gitea-sync: allow"
 ALLOW_KEY = "gitea_allow_secrets"
 
-# Each shape has a cheap literal that must be present before its pattern is tried.
+# Each shape has cheap literals, one of which must be present before its pattern is tried. A group
+# named `secret` is one by its form alone. A `weak` one is known only by the words before it, so it
+# must also look like a credential.
 _SHAPES = {
     "a private key": (
         ("private key",),
@@ -80,7 +82,7 @@ class Finding(NamedTuple):
 
 
 def secrets(record: Record, sent: str = "") -> Iterator[Finding]:
-    """`sent` is what Gitea has already, and what it has is past holding back."""
+    """What looks like a secret in a record. Any in `sent` is left out, as Gitea has it already."""
     text = published(record)
     if text == sent:
         return

@@ -1,4 +1,4 @@
-"""What a bug can be found in, and what that finding rests on."""
+"""The states that a run can find a bug in, and what such a finding rests on."""
 
 from enum import StrEnum
 
@@ -26,7 +26,12 @@ class Basis(StrEnum):
     """What a verdict rests on."""
 
     BASE = "base"
+    """The record that both sides last had is known."""
     FIRST_CONTACT = "first_contact"
+    """The file and the issue have never been synced by gitea-sync."""
     NO_BASE = "no_base"
+    """They have been, but the record that both last had cannot be found."""
     FILE_AHEAD = "file_ahead"
+    """The file has seen a write that the issue has lost, as after a restore of the server."""
     KEYS_DROPPED = "keys_dropped"
+    """The file has lost its sync keys, and may be an old copy that an editor saved."""

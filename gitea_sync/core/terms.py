@@ -1,4 +1,7 @@
-"""The words by which a text is found, less whatever differs between two sightings of one fault."""
+"""Turn a text into the terms that `search` finds it by.
+
+What differs between two sightings of one fault, such as addresses and line numbers, is left out.
+"""
 
 import re
 import unicodedata

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 
 
-def timestamp(moment: datetime) -> str:
+def timestamp(time: datetime) -> str:
     """In UTC, so that times compare as text."""
-    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def moment(stamp: str) -> str:

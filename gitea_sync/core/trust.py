@@ -17,10 +17,11 @@ from gitea_sync.core.sidebar import keyed
 
 
 def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
-    """A marker that has the fields of `base`, which the file vouches for.
+    """The marker to read an outsider's issue by. Its fields are those of `base`, from the file.
 
-    What the base has and the issue lacks was removed by a member, unless the marker says that
-    Gitea never showed it. A forger gains nothing by saying so: the file just keeps that value.
+    A label or a sidebar value that the base has and the issue lacks counts as removed by a member.
+    The exception is one that, by the marker, never reached Gitea. A forger gains nothing by
+    claiming that: the file just keeps its own value.
     """
     own = stand_in(issue, marker.lineage.id, base, rules, imported=True)
     attached = {label.id for label in issue.labels}
@@ -49,7 +50,11 @@ def withheld(marker: Marker, rules: Rules, trusted: Callable[[], bool]) -> set[s
 
 
 def vetted_alone(marker: Marker, issue: Issue, rules: Rules) -> Marker:
-    """With no file to go by, whatever Gitea can show must stand on the issue."""
+    """Like `vetted`, for an issue that has no file here.
+
+    The marker is believed only about fields that Gitea cannot show. Labels and the sidebar are
+    read from the issue itself.
+    """
     shown = {*rules.labels.scoped, *sidebar.NAMES, *rules.keys.values(), "tags"}
     fields = {name: value for name, value in marker.outline.fields.items() if name not in shown}
     base = replace(marker.outline, fields={"status": rules.vocabulary.on_reopen, **fields})

@@ -1,4 +1,8 @@
-"""Undo what `prose` changed for display, and nothing that a person typed in the same spelling."""
+"""Undo what `prose` changed for display, and nothing that a person typed in the same spelling.
+
+A spelling is one such change: a linked id, or an escaped `<` or `#`. A person can type the very
+same characters on the web, so the marker keeps a tally of those that a push sent.
+"""
 
 import re
 from collections import Counter
@@ -19,7 +23,11 @@ def tally(shown: str) -> dict[str, int]:
 def undecorated(
     shown: str, made: Mapping[str, int] | None, text_hash: str, home: str | tuple[str, ...]
 ) -> str:
-    """`made` is the tally of what was sent. Without one, `home` tells which links can be ours."""
+    """An issue's text as the file would have it.
+
+    `made` is the tally of what was sent, and `text_hash` the hash of the text before that. The
+    first release kept no tally. For its issues, a link can be ours only if it starts with `home`.
+    """
     found = list(spellings.ANY.finditer(shown))
     if made is None:
         ours = [m for m in found if not m["name"] or is_unmistakable_id(m["name"])]
@@ -44,6 +52,7 @@ def homes(home: str, generated: Sequence[str]) -> tuple[str, ...]:
 
 
 def _places_decorated(shown: str, ours: list[re.Match[str]]) -> set[int]:
+    """Where, in the text with `ours` undone, a push would put a spelling."""
     text = _restored(shown, ours)
     # The spellings that are left are people's, and would make `decorate` give up.
     masked = spellings.ANY.sub(lambda match: f"`{'x' * (len(match[0]) - 2)}`", text)
