@@ -98,9 +98,10 @@ def issue_of(data: bytes) -> str | None:
 
 def copy_of(bug_id: str, thread: Thread, typed: Mapping[int, str]) -> bytes | None:
     """None where there is nothing to keep. Typed words follow the section that they stood in."""
-    made = _made(thread)
+    made = _generated(thread)
     if not (made or typed):
         return None
+    # The first release knows nothing of typed words and attachments, and would erase them.
     is_plain = not typed and not any(
         line.startswith("- ") or "attachments/" in line for part in made.values() for line in part
     )
@@ -119,7 +120,7 @@ def typed_in(
     that this machine has seen in each comment. Where it has seen none, and the comment has been
     edited or deleted, the quotation is taken for Gitea's.
     """
-    made, typed = _made(thread), {}
+    made, typed = _generated(thread), {}
     unedited = {c.id for c in thread.comments if c.updated_at == c.created_at}
     for key, section in sections(data).items():
         lines = _below_the_title(name, section.lines) if key == TOP else section.lines
@@ -127,11 +128,11 @@ def typed_in(
         is_unknown = key > ISSUE and not seen and key not in unedited
         ours = Counter(made.get(key, ()))
         ours |= Counter(
-            line for line in section.quote if is_unknown or _mark(line, thread.url) in seen
+            line for line in section.quote if is_unknown or _line_digest(line, thread.url) in seen
         )
         if words := clean_text("\n".join(_others(lines, ours, thread.url))):
             typed[key] = words
-    # Words that have been posted since are now in the copy as a comment.
+    # Typed words that have since been posted, as a later comment, need not be kept twice.
     posted = {clean_text(comment.body): comment.id for comment in thread.comments}
     return {key: words for key, words in typed.items() if posted.get(words, TOP) <= key}
 
@@ -147,10 +148,11 @@ def says_the_same(old: bytes, new: bytes) -> bool:
 
 def wording(comment: Comment) -> set[str]:
     """A short digest of each line that a comment has in its copy."""
-    return {_mark(line, comment.url) for line in _quoted(comment)}
+    return {_line_digest(line, comment.url) for line in _quoted(comment)}
 
 
-def _made(thread: Thread) -> dict[int, list[str]]:
+def _generated(thread: Thread) -> dict[int, list[str]]:
+    """The lines that syncing writes into each section of the copy."""
     made = {}
     if thread.attachments:
         made[ISSUE] = [f"## Attached to [the issue]({thread.url})", *_listed(thread.attachments)]
@@ -184,21 +186,22 @@ def _absolute(line: str, issue_url: str) -> str:
     return _UPLOAD.sub(lambda match: f"{match[1]}{repository}/{match[2]}", line)
 
 
-def _mark(line: str, issue_url: str) -> str:
+def _line_digest(line: str, issue_url: str) -> str:
     return digest(_absolute(line, issue_url).rstrip())[:6]
 
 
 def _others(lines: Iterable[str], ours: Counter[str], issue_url: str) -> Iterator[str]:
     """The lines that are left when each of `ours` has been taken out once."""
-    left = Counter(_mark(line, issue_url) for line in ours.elements() if line)
+    left = Counter(_line_digest(line, issue_url) for line in ours.elements() if line)
     for line in lines:
-        if left[mark := _mark(line, issue_url)] > 0:
-            left[mark] -= 1
+        if left[key := _line_digest(line, issue_url)] > 0:
+            left[key] -= 1
         elif not _ATTACHED.fullmatch(line):
             yield line
 
 
 def _below_the_title(name: str, lines: list[str]) -> list[str]:
+    """The top section of the copy called `name`, less its notice and its title."""
     first = lines[0].removeprefix(NOTICE).removeprefix(_NEWER_NOTICE)
     titles = (line for line in lines if line.startswith(_TITLE))
     title = next((line for line in titles if copy_name(line.removeprefix(_TITLE)) == name), None)

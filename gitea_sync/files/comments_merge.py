@@ -23,10 +23,10 @@ def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         if was in (first, second):
             chosen = second if first == was else first
         else:
-            fitting = (
-                s for s in (first, second) if s and _typed(first) | _typed(second) <= _typed(s)
-            )
-            if not (chosen := next(fitting, "")):
+            # Both changed it. Take a side that has all the words typed on either.
+            typed = _typed(first) | _typed(second)
+            chosen = next((side for side in (first, second) if side and typed <= _typed(side)), "")
+            if not chosen:
                 return None
         kept += [chosen] if chosen else []
     whole = "\n\n".join(kept) + "\n"

@@ -87,6 +87,7 @@ def _one_line(text: str, start: int) -> Frontmatter:
 
 
 def _refuse_lookalikes(text: str, first: int) -> None:
+    """Raise if a file with no opening fence still seems meant to start with frontmatter."""
     if _CONFLICT.match(text, first):
         raise _conflict(text, first)
     if _ODD_OPENING.match(text, first) or _KEYS_THEN_FENCE.match(unix_lines(text[first:5000])):
@@ -98,14 +99,19 @@ def _refuse_lookalikes(text: str, first: int) -> None:
 
 
 def _refuse_swallowed_body(text: str, front: Frontmatter) -> None:
-    """With no closing fence, a `---` rule ends the block, and headings read as comments."""
+    """Raise if the frontmatter lacks its closing fence, and has run on into the text.
+
+    A `---` rule further down then seems to close it, and YAML takes the headings for comments. The
+    first such line is judged to be a heading if it shows two of three signs: the file has no other
+    title, no ordinary key comes next, and it is written like a heading.
+    """
     titled = any(entry.key.lower() == "title" for entry in front.entries)
     titled = titled or text[front.body_start :].lstrip().startswith("# ")
     for heading in _LOOSE_HEADING.finditer(text, front.start, front.end):
         at = heading.start(1)
         before = bisect_left(front.entries, at, key=lambda entry: entry.start)
         if before and at < front.entries[before - 1].node.end:
-            continue
+            continue  # It is a line of a long value.
         following = (entry.key for entry in front.entries if entry.start > at)
         like_keys = re.fullmatch(r"[a-z][\w-]*", next(following, "")) is not None
         set_apart = not text[heading.end() : heading.end() + 1].strip()

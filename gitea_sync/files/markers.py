@@ -35,6 +35,7 @@ def marked(ours: str, theirs: str, size: int = SIZE, *, whole: bool = False) -> 
 
 def sides(text: str) -> tuple[str, str]:
     """The text with our version of every conflict in it, and with theirs."""
+    # `part` is the last marker passed: ours follow `<`, theirs `=`, and common lines `>`.
     ours, theirs, part = [], [], ">"
     for line in lines_with_ends(text):
         marker = _MARKER.match(line)

@@ -30,6 +30,7 @@ class Masked:
 
 
 def mask(source: str) -> Masked:
+    """Hide the characters that YAML refuses or would misread, where a person meant plain words."""
     placeholders: dict[str, str] = {}
     searches = count()
     used = set() if source.isascii() else set(source)
@@ -41,7 +42,8 @@ def mask(source: str) -> Masked:
         return placeholders[char]
 
     def is_alias(name: str) -> bool:
-        # A file has one title. The limit is for one that repeats the key, and is refused later.
+        # Each call searches the whole source, and only a title makes one. The limit is for a
+        # file with thousands of titles, which is refused later anyway.
         return next(searches) < _MAX_SEARCHES and f"*{name}" in source
 
     def entry(match: re.Match[str]) -> str:
@@ -54,6 +56,7 @@ def mask(source: str) -> Masked:
         elif value[0] in "\"'[{|>&*!" or (value[0] == "#" and not value[1:2].isdigit()):
             return match[0]
         value = re.sub(r":(?=[ \t]|$)", lambda _: hide(":"), value)
+        # After a space, `#` starts a comment. `#12` is meant as words, as is `#tag` in a title.
         number_sign = r"(?<!\S)#(?=[^\s#])" if is_title else r"(?<!\S)#(?=\d)"
         value = re.sub(number_sign, lambda _: hide("#"), value)
         return match[0][: match.start(3) - match.start()] + value

@@ -31,12 +31,15 @@ def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
 
 
 def without_key_conflict(name: str, data: bytes) -> BugFile | None:
-    """Of two sets of sync keys, the higher revision has seen all that the lower one has."""
+    """The file with its git conflict settled, if the two sides differ in their sync keys alone.
+
+    The keys with the higher revision stay, since they have seen all that the others have.
+    """
     try:
         source, encoding = decode(data)
-        if _sides(source) == (source, source):
+        if (sides := _sides(source)) == (source, source):
             return None
-        ours, theirs = (bugfile.read(name, encoding.encode(side)) for side in _sides(source))
+        ours, theirs = (bugfile.read(name, encoding.encode(side)) for side in sides)
     except InvalidFileError:
         return None
     numbers = {file.keys.issue for file in (ours, theirs)} - {None}
@@ -52,7 +55,7 @@ def without_key_conflict(name: str, data: bytes) -> BugFile | None:
 
 
 def _sides(source: str) -> tuple[str, str]:
-    """The two versions of a file, for each conflict in it that touches a sync key."""
+    """Our version of a file and theirs. Conflicts that touch no sync key stay in both."""
     ours: list[str] = []
     theirs: list[str] = []
     lines = iter(lines_with_ends(source))
