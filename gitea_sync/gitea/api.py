@@ -65,8 +65,9 @@ class Api:
         return repository, reply.date
 
     def may_write_issues(self) -> bool:
-        """A repository's `permissions` describe its code, and no route tells about its issues.
+        """Whether the token's user has write access to the repository's issues.
 
+        A repository's `permissions` describe its code, and no route tells about its issues.
         So a label that cannot exist is taken off an issue: Gitea checks the right first, and
         changes nothing either way. While there is no issue, a milestone has to stand in, which
         those who may write pull requests can delete too.
@@ -84,7 +85,10 @@ class Api:
         return True
 
     def require_write_scope(self) -> None:
-        """Gitea checks the scope before it looks for the issue, and there is no issue 0."""
+        """Raises if the token lacks `write:issue`. It tries to edit issue 0, which cannot exist.
+
+        Gitea checks the scope before it looks for the issue.
+        """
         with suppress(RequestError):
             self.client.write("PATCH", f"{self.path}/issues/0", {}, repeatable=True)
 
@@ -160,7 +164,7 @@ class Api:
         return self._all(shapes.login, f"{self.path}/assignees", key="login")
 
     def can_write(self, login: str) -> bool:
-        """Gitea answers this about the token's own user, and to an administrator about anyone."""
+        """False also where Gitea will not say: only an administrator may ask about others."""
         data = self._optional(f"{self.path}/collaborators/{quote(login)}/permission", 403, 404)
         return isinstance(data, dict) and data.get("permission") in ("write", "admin", "owner")
 
@@ -200,6 +204,7 @@ class Api:
                     raise ServerError(f"{error}; nothing is decided on a partial listing") from None
                 raise
             found = self._shaped(lambda d: {e["path"]: e["sha"] for e in d["tree"] or []}, data)
+            # A page with nothing new means that a proxy ignores `page`, or that there is no more.
             is_stuck = found.keys() <= entries.keys()
             entries |= found
             listed += 0 if is_stuck else len(data["tree"])
@@ -220,7 +225,8 @@ class Api:
     def _under_issue(
         self, shape: Callable[[Any], _T], number: int, route: str, *, counted: bool
     ) -> list[_T]:
-        """Nothing, if the issue is missing. Gitea answers 500 for that, and Forgejo 404."""
+        """One of an issue's listings. It is empty if the issue is missing, for which Gitea answers
+        500, and Forgejo 404."""
         try:
             return self._all(shape, f"{self.path}/issues/{number}/{route}", counted=counted)
         except RequestError as error:

@@ -37,12 +37,14 @@ class RepositoryCatalog:
         self.warnings: set[str] = set()
         self._lock = threading.RLock()
         self._unlisted: dict[int, bool] = {}
+        """For each label id that our listing lacks, whether the label exists all the same."""
 
     def label_named(self, name: str) -> Label | None:
         with self._lock:
             return self._labels_by_name.get(name_key(name))
 
     def label_exists(self, label_id: int, number: int) -> bool:
+        """For a label that has left issue `number`: was it taken off, or deleted altogether?"""
         with self._lock:
             if any(label.id == label_id for label in self._listed_labels):
                 return True
@@ -105,7 +107,10 @@ class RepositoryCatalog:
     def _ensure(
         self, find: Callable[[], _T | None], create: Callable[[], _T], cached: Iterable[str]
     ) -> _T:
-        """Names are not unique on Gitea, so after an uncertain create the list is read again."""
+        """Find it, or else create it. `cached` names the properties that `find` goes by.
+
+        Gitea takes one name twice, so after a create with no answer they are fetched again first.
+        """
         with self._lock:
             for attempt in range(1, _ATTEMPTS):
                 try:

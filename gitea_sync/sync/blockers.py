@@ -18,9 +18,11 @@ _AT_ONCE = 3
 
 
 class Blockers:
-    """Adding or removing a dependency moves `updated_at`, but that counts whole seconds only.
+    """Asks Gitea what blocks an issue, unless the last answer still holds.
 
-    So an answer is kept for good only if it was given in a later second than the issue's.
+    Adding or removing a dependency moves the issue's `updated_at`, so an answer holds until that
+    moves. But it counts whole seconds only, and a second change within one would not show. So an
+    answer is reused only if it was given in a later second than the issue's.
     """
 
     def __init__(self, api: Api, now: datetime, keys: Mapping[str, str]) -> None:
@@ -28,6 +30,8 @@ class Blockers:
         self._now = timestamp(min(now, datetime.now(UTC)))  # A proxy's clock may be ahead.
 
     def added_to(self, issues: list[Issue], known: Callable[[int], Issue | None]) -> list[Issue]:
+        """`known` gives an issue as it was last seen, with the answer of that time."""
+
         def completed(issue: Issue) -> Issue:
             if issue.blockers is not None or not (self._is_on or _is_bound(issue)):
                 return issue

@@ -29,7 +29,10 @@ def changes_of(step: Writing) -> set[ChangeKind]:
 
 
 def admitted(plan: Plan, watcher: Watcher) -> tuple[list[tuple[Writing, Entry]], set[ChangeKind]]:
-    """The work that may go ahead, and the kinds of change that may not."""
+    """The work that may go ahead, and the kinds of change that may not.
+
+    It also applies `--limit`, and enters in the report whatever has to wait.
+    """
     options, report, run = plan.options, plan.report, plan.run
     work = [(step, entry) for step, entry in plan.work if not isinstance(step, Hold)]
     if options.limit is not None:

@@ -27,9 +27,11 @@ class Options:
 
 @dataclass
 class Watcher:
+    """By default it answers no to the guard's question, and shows no progress."""
+
     confirm: Callable[[str], bool] = lambda question: False
     progress: Callable[[str, int, int], None] = lambda what, done, total: None
     stop: threading.Event = field(default_factory=threading.Event)
     """Once set, the run finishes the bugs in hand and ends."""
     applying: bool = False
-    """Until then nothing is being written, and the run may be cut off anywhere."""
+    """Whether the run has begun to write. Until it has, it may be cut off anywhere."""

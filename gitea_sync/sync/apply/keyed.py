@@ -17,7 +17,12 @@ _GRAPH = threading.Lock()
 
 
 class KeyedWriter:
-    """`now` has the fields in force with what the issue has, and `bound` names the marker's."""
+    """It serves one write of one issue.
+
+    `now` has each keyed field that is synced for this issue, with what the issue has at present.
+    `bound` has those that the issue's marker already ties to a frontmatter key. Each request that
+    changes the issue is made inside `touching`.
+    """
 
     def __init__(
         self,
@@ -30,7 +35,8 @@ class KeyedWriter:
     ) -> None:
         self._run, self._warn, self._touching = run, warn, touching
         self._api, self._names, self._bound = run.connection.api, run.rules.names, bound
-        # `push --refresh` lets the settings alone decide. A new key is bound by the next run.
+        # Private fields are left out. So, under `push --refresh`, is a field whose key is no longer
+        # that of the settings. The marker then drops it, and the next run binds any new key.
         self._now = {
             name: one
             for name, one in now.items()
@@ -57,19 +63,27 @@ class KeyedWriter:
         return values
 
     def correction(self, issue: Issue) -> Mapping[str, object]:
-        """On a day in summer or winter time, the server's offset is not the one that was sent."""
+        """A second edit, if the due date has landed on another day than the one that was meant.
+
+        It was sent with the server's present offset from UTC, which summer time may have changed
+        by the due day. The reply has the right one.
+        """
         if not (self._is_sent and self._day and issue.due):
             return {}
         return due.request(self._day, issue, issue.due[len("2026-01-01T00:00:00") :])
 
     def unblock(self, issue: Issue) -> None:
-        """It comes before a close, which Gitea refuses while an open issue blocks this one."""
+        """Remove the blockers that the record no longer has.
+
+        This comes before a close, which Gitea refuses while an open issue blocks this one.
+        """
         if self.syncs_blockers and issue.blockers is not None:
             for number in self._blockers.keys() - dict(self._wanted(issue)[0]).keys():
                 self._change(issue, number, add=False)
                 del self._blockers[number]
 
     def block(self, issue: Issue) -> None:
+        """Add the blockers that the issue lacks, and warn of those that cannot be added."""
         if not self.syncs_blockers:
             return
         if issue.blockers is None:
@@ -88,7 +102,7 @@ class KeyedWriter:
             self._warn(problem)
 
     def landed(self, issue: Issue | None) -> Keyed:
-        """For an issue that is yet to be created, what it is expected to have.
+        """What the marker is to record. With no `issue`, it is what a create is expected to leave.
 
         A field is bound only once it has a value, so that all other markers keep version 1.
         """

@@ -10,7 +10,7 @@ from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.steps import Import, Writing
 
 _WAITS = (timedelta(0), timedelta(hours=1), timedelta(hours=4), timedelta(days=1))
-"""After each run in a row that failed. The first failure may have been a passing one."""
+"""How long a bug waits after one failed run, after two in a row, and so on."""
 
 
 class _Setback(NamedTuple):
@@ -31,13 +31,16 @@ class Setbacks:
         setback = self._of(step)
         if not setback or setback.until <= timestamp(self._now):
             return None
+        # A person who has just settled the bug with `resolve` wants it sent now.
         is_chosen = not isinstance(step, Import) and step.choice is not None
         return None if self._insists or is_chosen else _worded(setback)
 
     def failed(self, step: Writing, fault: BugError) -> str:
         """Returns what to report. It stays the same while the bug waits, so cron mails it once."""
         earlier = self._of(step)
-        runs = len(_WAITS) if is_lasting(fault) else earlier.runs + 1 if earlier else 1
+        runs = earlier.runs + 1 if earlier else 1
+        if is_lasting(fault):
+            runs = len(_WAITS)  # Only an edit can help, so it gets the longest wait at once.
         until = timestamp(self._now + _WAITS[min(runs, len(_WAITS)) - 1])
         self._known[step.id] = setback = _Setback(step.target.hash, runs, until, str(fault))
         self._save()

@@ -44,7 +44,8 @@ def reply(
 ) -> None:
     _refuse_secrets(text)
     transfer.require_sendable(subject.api, files)
-    # An earlier attempt may have landed after it gave up, or have lacked only its files.
+    # An earlier try with this text may have landed after it gave up, or have lacked only its
+    # files. It noted the id of the newest comment at that time, and its own would be a later one.
     attempt = subject.run.connection.store.comments.attempt(subject.number, text)
     newest = attempt.get()
     comment = None if newest is None else _find(subject, text, newest)
@@ -73,6 +74,7 @@ def _post(subject: Subject, text: str, newest: int) -> Comment:
 
 
 def _find(subject: Subject, text: str, newest: int) -> Comment | None:
+    """A comment with this text that was posted after the one with the id `newest`."""
     comments = subject.api.comments_on(subject.number)
     return next((c for c in comments if c.id > newest and clean_text(c.body) == text), None)
 

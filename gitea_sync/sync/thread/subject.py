@@ -44,7 +44,10 @@ class Subject:
         raise SyncError(f"#{self.number} has been deleted; see `gitea-sync status`")
 
     def update_copy(self, report: Report) -> None:
-        """What was sent is on Gitea, so a copy that must wait for the next sync is no failure."""
+        """Bring the folder's copy of the issue's comments up to date, if that can be done now.
+
+        What was sent is on Gitea, so a copy that must wait for the next sync is no failure.
+        """
         run, project, connection = self.run, self.run.project, self.run.connection
         if not (self.has_file and project.settings.import_.comments) or project.waiting_for_git():
             return
@@ -56,7 +59,7 @@ class Subject:
             connection.lock.acquire()
             connection.store.issues.take_turn(has_lock=True)
             committer = project.checkout and Committer(run, project.checkout, writes_bugs=True)
-            self.issue()
+            self.issue()  # This puts its new attachments and count of comments in the mirror.
             refresh(run)
             written = write_copies(run, {self.number: self.id}, outcome)
             if committer:
@@ -71,7 +74,10 @@ class Subject:
             report.warn(f"the copy of the comments is not updated yet: {outcome.error}")
 
     def _is_copied_by_a_job(self) -> bool:
-        """A copy that is written here and by the job too would block the next `git pull`."""
+        """Whether to leave the copy to a `sync --upstream` job.
+
+        If it were written here and committed by the job too, it would block the next `git pull`.
+        """
         project = self.run.project
         if not (project.checkout and has_a_job(project)):
             return False
@@ -82,6 +88,7 @@ class Subject:
 
 
 def subject_of(workspace: Workspace, bug: str, report: Report) -> Subject:
+    """The issue of the BUG argument. Raises if the bug has none, or it is in doubt which."""
     found = plan(workspace, Options(bugs=[bug], dry_run=True), Report(report.command))
     run = found.run
     for entry in found.report.bugs:

@@ -97,7 +97,10 @@ def _upload(
 
 
 def _same_as(api: Api, path: Path, present: Sequence[Attachment]) -> Attachment | None:
-    """Gitea lists no checksum, and a new log may well have the old one's name and size."""
+    """The attachment that has this file's name and content, if there is one.
+
+    It is downloaded to tell: Gitea lists no checksum, and a new log may have the old one's size.
+    """
     for attachment in present:
         if (attachment.name, attachment.size) == (path.name, path.stat().st_size):
             theirs = hashlib.sha256()

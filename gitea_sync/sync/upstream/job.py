@@ -73,20 +73,21 @@ class _Job:
         self.clone = PrivateClone(clone_path(project, branch), self._remote)
         bugs = [self._in_the_clone(bug) for bug in options.bugs]
         self._options = replace(options, bugs=bugs, branch=branch, commit=False, upstream=False)
-        self._unfetched: RemoteError | None = None
-        self._is_fetched = False
+        self._fetch_error: RemoteError | None = None
+        """Why the fetch failed, if the run goes by the user's last one. It then pushes nothing."""
+        self._has_new_tip = False
         """Whether the clone has just found a new tip, from which the run starts again."""
 
     def run(self, report: Report) -> None:
-        sent: dict[str, Entry] = {}
+        sent: dict[str, Entry] = {}  # What earlier rounds have written to Gitea, by id.
         for _ in range(ROUNDS):
             latest = Report(report.command, report.dry_run, warnings=report.warnings)
             try:
                 self._round(latest, sent)
             finally:
-                vars(report).update(vars(latest))
-                _add_earlier(report, sent)
-            if not self._is_fetched or report.error or report.interrupted:
+                vars(report).update(vars(latest))  # The caller holds on to `report` itself.
+                _add_earlier_rounds(report, sent)
+            if not self._has_new_tip or report.error or report.interrupted:
                 return
             sent = {entry.id: entry for entry in report.bugs if entry.action in _SENT}
         report.notes.append(f"{self._remote.branch} kept moving; the next run commits the files.")
@@ -99,8 +100,8 @@ class _Job:
             except GitError:
                 self.clone.discard()  # A crash of the machine may have damaged it.
                 copy = self._checked_out()
-        # An import counts only once it is in the branch's history. This list would make one
-        # whose commit was dropped look like a file that someone has deleted.
+        # The local state lists imported issues, so that a file which someone deletes stays deleted.
+        # Here a file is also gone when its commit was dropped, so only the branch's history counts.
         imported = self._connection.store.notes.imported(copy.folder.path)
         if imported.get():
             imported.set([])
@@ -110,12 +111,12 @@ class _Job:
             options = replace(options, limit=max(options.limit - created, 0))
         plan = begin(copy, self._connection, options, report)
         finish(plan, self._watcher, lambda written: self._publish(copy, written, report))
-        report.error = report.error or self._unfetched
+        report.error = report.error or self._fetch_error
 
     def _checked_out(self) -> Project:
         """The project as it is at the remote's tip."""
-        was_fetched, self._is_fetched = self._is_fetched, False
-        if not was_fetched:
+        has_new_tip, self._has_new_tip = self._has_new_tip, False
+        if not has_new_tip:
             self._fetch()
         own, clone = self._project.settings, self.clone
         file = own.file or self._root / FILE_NAME
@@ -146,12 +147,12 @@ class _Job:
                 # The user's own git may well have credentials that a scheduled job lacks.
                 if error.failure is Failure.OTHER or not self.clone.fetch_from_checkout():
                     raise
-                self._unfetched = error
+                self._fetch_error = error
                 return
 
     def _publish(self, copy: Project, written: Sequence[Path], report: Report) -> None:
-        if self._unfetched:
-            raise self._unfetched
+        if self._fetch_error:
+            raise self._fetch_error
         if not written or self._watcher.stop.is_set():
             return
         clone, folder = self.clone, copy.folder.path
@@ -167,7 +168,10 @@ class _Job:
             clone.tidy()
 
     def _push(self, commit: str) -> bool:
-        """False if the branch has moved. Only a fetch tells that, or that a reply was lost."""
+        """Whether the commit is on the branch. If not, the branch has moved.
+
+        A push that fails may still have landed, with only its reply lost, so a fetch decides.
+        """
         clone, parent = self.clone, self.clone.tip
         for tries_left in reversed(range(_TRIES)):
             try:
@@ -179,8 +183,8 @@ class _Job:
                 with suppress(SyncError):
                     clone.fetch()
                 if clone.tip != parent:
-                    self._is_fetched = not clone.contains(commit, clone.tip)
-                    return not self._is_fetched
+                    self._has_new_tip = not clone.contains(commit, clone.tip)
+                    return not self._has_new_tip
                 if not tries_left or error.failure not in (Failure.OTHER, Failure.MOVED):
                     raise
         return True
@@ -197,7 +201,7 @@ class _Job:
         return bug
 
 
-def _add_earlier(report: Report, sent: dict[str, Entry]) -> None:
+def _add_earlier_rounds(report: Report, sent: dict[str, Entry]) -> None:
     """What earlier rounds did on Gitea stays done, though a later one only records its keys."""
     if not sent:
         return
