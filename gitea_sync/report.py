@@ -55,6 +55,8 @@ class Report:
     interrupted: bool = False
     extra: dict[str, Any] = field(default_factory=dict)
     """What one command adds to the JSON."""
+    news: list[str] = field(default_factory=list)
+    """Notes that no later run repeats, so that even a quiet one prints them."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -86,7 +88,7 @@ class Report:
             "dry_run": self.dry_run,
             "counts": self.counts,
             "bugs": [asdict(entry) for entry in self.bugs],
-            "notes": self.notes,
+            "notes": [*self.notes, *self.news],
             "warnings": self.warnings,
             "waiting": self.waiting,
             **self.extra,

@@ -70,7 +70,7 @@ def show(report: Report, *, long: bool = False) -> None:
             groups[group].append(entry)
     for group in sorted(groups, key=_ORDER.index):
         _show_group(group, groups[group], long)
-    for note in report.notes:
+    for note in (*report.notes, *report.news):
         say(note)
     if report.counts and report.command != "undo" and not report.error:
         say(_summary(report), "bold")
@@ -91,6 +91,7 @@ def show_problems(
         are_all = not (report.error or report.interrupted)
         due = reminders.due([line for line, _ in lines], warnings, are_all=are_all)
         lines = [(line, colour) for line, colour in lines if line in due]
+    lines += [(note, "") for note in report.news if quiet]
     for line, colour in lines:
         complain(line, colour)
 

@@ -1,6 +1,6 @@
 """The folder's files by id and by issue, and what makes two of them duplicates."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from gitea_sync.core.identity import id_shape
@@ -8,8 +8,12 @@ from gitea_sync.state.files import FileSummary
 
 
 class FileIndex:
-    def __init__(self, files: Sequence[FileSummary]) -> None:
+    def __init__(
+        self, files: Sequence[FileSummary], skipped: Mapping[str, str] | None = None
+    ) -> None:
         self.files = files
+        self.skipped = skipped or {}
+        """The folder's other Markdown files, by name, each with why it is no bug."""
         self.by_id: dict[str, list[FileSummary]] = {}
         self.by_number: dict[int, list[FileSummary]] = {}
         for file in files:

@@ -32,6 +32,15 @@ def names_at(path: Path, folder: Path, names: Iterable[str]) -> list[str]:
     return [name for name in names if wanted in (".", name) or name.startswith(f"{wanted}/")]
 
 
+def file_at(argument: str, settings: Settings) -> str | None:
+    """The name of what an argument is the path of, if that is in the bug folder."""
+    for start in (Path.cwd(), settings.root, settings.dir):
+        path = start / argument
+        if os.path.lexists(path) and (path := located(path)).is_relative_to(settings.dir):
+            return path.relative_to(settings.dir).as_posix()
+    return None
+
+
 def files_named(argument: str, index: FileIndex, settings: Settings) -> list[FileSummary]:
     return named(argument, index.by_id, index.files, settings)
 
@@ -47,11 +56,9 @@ def named(
         raise UsageError("a BUG argument is empty; give an id, a path or '#NUMBER'")
     if found := by_id.get(argument):
         return found
-    for start in (Path.cwd(), settings.root, settings.dir):
-        path = start / argument
-        if os.path.lexists(path) and (path := located(path)).is_relative_to(settings.dir):
-            by_name = {file.name: file for file in files}
-            return [by_name[name] for name in names_at(path, settings.dir, by_name)]
+    if (wanted := file_at(argument, settings)) is not None:
+        by_name = {file.name: file for file in files}
+        return [by_name[name] for name in names_at(settings.dir / wanted, settings.dir, by_name)]
     if not re.fullmatch(r"[0-9]+(\.[0-9]+)*", argument):
         return []
     number = number_in(argument)

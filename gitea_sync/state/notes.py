@@ -69,6 +69,10 @@ class Notes:
         """A digest of the unlinked files and issues among which a run last found no match."""
         return Note(self._database, f"nothing to adopt in {folder}", "")
 
+    def said_to_be_skipped(self, folder: Path) -> Note[list[str]]:
+        """The files that a run has reported to be no bugs."""
+        return Note(self._database, f"skipped in {folder}", [])
+
     def to_commit(self, folder: Path) -> Note[dict[str, str]]:
         """Files that a run wrote and did not commit, each with a digest of what it wrote."""
         return Note(self._database, f"to commit in {folder}", {})

@@ -1,6 +1,7 @@
 """Read both sides, and so start a run."""
 
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,7 +11,6 @@ from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import word_key
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.gitea.catalog import RepositoryCatalog
-from gitea_sync.local.index import FileIndex
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import scan
 from gitea_sync.report import Report
@@ -22,6 +22,7 @@ from gitea_sync.sync.mirror import Mirror
 from gitea_sync.sync.names import MirrorNames
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.lookup import Lookup
+from gitea_sync.sync.plan.skipping import index_of
 
 
 def gather(project: Project, connection: Connection, options: Options, report: Report) -> Run:
@@ -53,16 +54,16 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         if mirror.listed_in_full or mirror.changed:
             store.notes.forget_answers("" if mirror.listed_in_full else "member")
         files = scanning.result()
-    index = FileIndex(files)
+    index = index_of(files, project, mirror, options.bugs)
     issue_names = MirrorNames(
         mirror, index, settings.import_.id, lambda login: Lookup(run).is_trusted(login)
     )
-    rules = replace(rules, vocabulary=_vocabulary(settings, files, report), names=issue_names)
+    rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
     run: Run = Run(project, connection, options, repository, now, rules, catalog, mirror, index)
     return run
 
 
-def _vocabulary(settings: Settings, files: list[FileSummary], report: Report) -> Vocabulary:
+def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report) -> Vocabulary:
     counts = Counter(file.status for file in files if not file.opted_out)
     vocabulary = settings.status.vocabulary(counts.elements())
     unknown = {word_key(word): word for word in counts if not vocabulary.knows(word)}

@@ -11,6 +11,7 @@ from gitea_sync.report import Entry, Report
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.options import Options
+from gitea_sync.sync.plan import skipping
 from gitea_sync.sync.plan.arguments import selected
 from gitea_sync.sync.plan.entries import entry_of
 from gitea_sync.sync.plan.imports import Importer
@@ -56,6 +57,10 @@ def make_plan(run: Run, report: Report) -> Plan:
     paired |= {n for step, _ in plan.work if isinstance(step, Update) for n in step.writes.twins}
     for step in Importer(run, planner.lookup, report).steps(sorted(set(numbers) - paired)):
         plan.add(step)
+    if not run.options.bugs:
+        for skip in skipping.skips(run):
+            plan.add(skip)
+        skipping.tell(run, report)
     report.unlisted = len(plan.settled)
     _hold_all_in_another_project(plan)
     _explain_takeover(plan)

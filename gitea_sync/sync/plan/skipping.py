@@ -1,0 +1,71 @@
+"""Leave the files that are no bugs out of a run, and say so once."""
+
+from collections.abc import Iterator, Sequence
+
+from gitea_sync.core import body as bodies
+from gitea_sync.core import remedies
+from gitea_sync.core.state import State
+from gitea_sync.core.summary import Kind
+from gitea_sync.local.index import FileIndex
+from gitea_sync.local.not_bugs import not_bugs
+from gitea_sync.local.project import Project
+from gitea_sync.local.selection import file_at
+from gitea_sync.report import Report
+from gitea_sync.state.files import FileSummary
+from gitea_sync.sync.context import Run
+from gitea_sync.sync.mirror import Mirror
+from gitea_sync.sync.plan.steps import Hold
+
+_SAID = 10
+
+
+def index_of(
+    files: Sequence[FileSummary], project: Project, mirror: Mirror, arguments: Sequence[str]
+) -> FileIndex:
+    """A file that the run names, or that was pushed before, is a bug whatever it looks like."""
+    reasons = not_bugs(project.folder, files)
+    if not reasons:
+        return FileIndex(files)
+    # Remedies name a bug by its id, so that must reach a file that was first named by its path.
+    ids = set(arguments) - {file.id for file in files if file.name not in reasons}
+    paths = {file_at(argument, project.settings) for argument in arguments}
+    skipped = {
+        file.name: reasons[file.name]
+        for file in files
+        if file.name in reasons
+        and not (file.name in paths or file.id in ids or _was_pushed(file, mirror))
+    }
+    return FileIndex([file for file in files if file.name not in skipped], skipped)
+
+
+def skips(run: Run) -> Iterator[Hold]:
+    """A conflict copy has its original's id, so these go by their names."""
+    for name, reason in run.index.skipped.items():
+        yield Hold(name.rpartition("/")[2][: -len(".md")], name, None, State.SKIPPED, reason)
+
+
+def tell(run: Run, report: Report) -> None:
+    """Name the skipped files that no run has named yet. A dry run leaves that to the real one."""
+    folder, skipped = run.project.folder, run.index.skipped
+    if not skipped:
+        return
+    note = run.connection.store.notes.said_to_be_skipped(folder.path)
+    said = set(note.get())
+    if not (fresh := [name for name in skipped if name not in said]):
+        return
+    report.news += [f"Skipped {folder.shown(name)}: {skipped[name]}." for name in fresh[:_SAID]]
+    if fresh[_SAID:]:
+        report.news.append(f"Skipped {len(fresh) - _SAID} more; `gitea-sync status -v` lists all.")
+    if wanted := next((name for name in fresh if "copy of" not in skipped[name]), None):
+        push = remedies.command("push", folder.shown(wanted))
+        report.news.append(f"To make a bug of a skipped file, name it, as in {push}.")
+    if not run.options.dry_run:
+        # What another branch has is kept, so that switching back and forth says nothing.
+        note.set(sorted(said.union(fresh)))
+
+
+def _was_pushed(file: FileSummary, mirror: Mirror) -> bool:
+    """Its sync keys may be on another branch, or an editor may have dropped them."""
+    named = (s.number for s in mirror.naming(file.id) if s.kind == Kind.MARKED and not file.issue)
+    markers = (bodies.split(issue.body).marker for n in named if (issue := mirror.issue(n)))
+    return any(marker and marker.lineage.path == file.name for marker in markers)
