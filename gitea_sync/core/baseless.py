@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import cast
 
-from gitea_sync.core import labels, sidebar
+from gitea_sync.core import labels, sidebar, stamps
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.merge import Clash, Merge, Merger, Side, with_status_date
 from gitea_sync.core.reading import Reading, Rules
@@ -76,7 +76,7 @@ def first_contact(
 def two_way(
     local: Record, remote: Reading, synced_status: str | None, rules: Rules, prefer: Side
 ) -> Merge:
-    """Whatever differs clashes, but for a state that only one side has changed."""
+    """Whatever differs clashes, but for stamps and a state that only one side has changed."""
     merger, theirs = Merger(prefer), remote.record
     title, text = (
         ours if ours == other else cast(str, merger.clash(Clash(name, None, ours, other)))
@@ -91,7 +91,8 @@ def two_way(
             merged[name] = _status(local, remote, synced_status, rules, merger) or None
         else:
             clash = Clash(name, None, local.fields.get(name), theirs.fields.get(name))
-            merged[name] = merger.clash(clash)
+            later = stamps.later_of(clash.local, clash.remote) if name in rules.stamps else None
+            merged[name] = merger.clash(clash) if later is None else later
     fields = {name: value for name, value in merged.items() if value is not None}
     record = Record(title, text, fields, (*local.keys, *theirs.keys))
     return Merge(with_status_date(record, local, theirs), tuple(merger.clashes))

@@ -11,6 +11,7 @@ from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple, Protocol
 
+from gitea_sync.core import stamps
 from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import REBUILD_STEP, REV_STEP
@@ -74,25 +75,33 @@ def merge_branches(
     theirs: Version,
     commits: Commits,
     private: frozenset[str] = frozenset(),
+    stamped: frozenset[str] = frozenset(),
 ) -> Merged | None:
     """None if the two sides added different bugs under one name."""
     for version in filter(None, (base, ours, theirs)):
         private |= version.record.named(private)
     if base is None and (ours.keys.issue is None or ours.keys.issue != theirs.keys.issue):
-        base = _common_start(ours, theirs, commits)
+        base = _common_start(ours, theirs, commits, stamped)
         if base is None:
             return None
         # The version that stands in for git's base is not the one that git would merge from.
-        return replace(_Merger(base, ours, theirs, commits, private).merged(), by_gits_base=False)
-    return _Merger(base, ours, theirs, commits, private).merged()
+        merged = _Merger(base, ours, theirs, commits, private, stamped).merged()
+        return replace(merged, by_gits_base=False)
+    return _Merger(base, ours, theirs, commits, private, stamped).merged()
 
 
-def _common_start(ours: Version, theirs: Version, commits: Commits) -> Version | None:
+def _common_start(
+    ours: Version, theirs: Version, commits: Commits, stamped: frozenset[str]
+) -> Version | None:
     """A file that reached both branches by a squash or a cherry-pick has no base in git."""
     if ours.id != theirs.id or None not in (ours.keys.issue, theirs.keys.issue):
         return None
-    ours_had = {version.record.hash for version in chain([ours], commits.ours())}
-    shared = (v for v in chain([theirs], commits.theirs()) if v.record.hash in ours_had)
+
+    def content(version: Version) -> str:
+        return stamps.unstamped(version.record, stamped).hash
+
+    ours_had = {*map(content, chain([ours], commits.ours()))}
+    shared = (v for v in chain([theirs], commits.theirs()) if content(v) in ours_had)
     found = next(shared, None)
     return found and replace(found, keys=SyncKeys())
 
@@ -105,11 +114,14 @@ class _Merger:
         theirs: Version,
         commits: Commits,
         private: frozenset[str],
+        stamped: frozenset[str],
     ) -> None:
         self._base = base or replace(ours, record=_NOTHING, keys=SyncKeys())
         self._has_base = base is not None
         self._ours, self._theirs = ours, theirs
         self._commits, self._private = commits, private
+        self._stamped = stamped
+        self._stamps = [stamps.of(side.record, stamped) for side in (self._base, ours, theirs)]
 
     def merged(self) -> Merged:
         base, ours, theirs = self._base, self._ours, self._theirs
@@ -224,12 +236,15 @@ class _Merger:
 
         def candidates() -> Iterator[Record]:
             yield from (version.record for version in versions)
-            records = (self._public(version.record) for version in versions)
+            records = (version.record.without(self._private) for version in versions)
             yield from filter(None, [reconstructed(side.keys.hash or "", *records)])
             yield from (v.record for v in chain(self._commits.ours(), self._commits.theirs()))
 
         found = (record for record in candidates() if side.keys.hash in self._hashes(record))
-        return next(map(self._public, found), None)
+        # A plug-in may have stamped the write-back before it was committed.
+        earlier = stamps.just_before(side.record.without(self._private), self._stamped)
+        found_earlier = (record for record in earlier if record.hash == side.keys.hash)
+        return next(map(self._public, chain(found, found_earlier)), None)
 
     def _is_published_later(self) -> bool:
         """Whether a rebase is replaying an edit that a later commit of its branch has synced.
@@ -271,7 +286,15 @@ class _Merger:
         own = {name: value for name, value in base.fields.items() if name in self._private}
         start = self._public(start).with_fields(own)
         if_ours, if_theirs = (merge(start, ours, theirs, side).record for side in Side)
-        return self._dated(if_ours), self._dated(if_theirs)
+        return self._restamped(self._dated(if_ours)), self._restamped(self._dated(if_theirs))
+
+    def _restamped(self, record: Record) -> Record:
+        """Stamps are merged from git's base, whatever the sync keys say, and never clash."""
+        base, ours, theirs = (Record("", "", fields) for fields in self._stamps)
+        merged = merge(base, ours, theirs, stamped=self._stamped).record.fields
+        no_stamps = record.fields.keys() - stamps.of(record, self._stamped).keys()
+        settled = {name: stamp for name, stamp in merged.items() if name not in no_stamps}
+        return stamps.restamped(record, settled, self._stamped)
 
     def _dated(self, record: Record) -> Record:
         """No hash covers `status_updated`. If one side alone changed it, that change stays."""
@@ -285,7 +308,7 @@ class _Merger:
 
     def _undecided(self) -> tuple[Record, Record]:
         """Each side as it is, so that every difference between them is a conflict."""
-        return self._ours.record, self._theirs.record
+        return self._restamped(self._ours.record), self._restamped(self._theirs.record)
 
     def _with_keys(self, records: Iterable[Record], keys: SyncKeys, doubt: str = "") -> Merged:
         if_ours, if_theirs = records
@@ -294,12 +317,14 @@ class _Merger:
     def _is_synced(self, version: Version) -> bool:
         return version.keys.hash in self._hashes(version.record)
 
-    def _hashes(self, record: Record) -> tuple[str, str]:
-        """A field may have become private since a hash was taken."""
-        return self._public(record).hash, record.hash
+    def _hashes(self, record: Record) -> set[str]:
+        """Since a hash was taken, a field may have become private or been stamped again."""
+        variants = stamps.variants(record, self._stamps, self._stamped)
+        return {each.hash for one in variants for each in (one.without(self._private), one)}
 
     def _public(self, record: Record) -> Record:
-        return record.without(self._private)
+        """What counts as an edit for Gitea: neither private fields nor stamps."""
+        return stamps.unstamped(record.without(self._private), self._stamped)
 
 
 def _age(keys: SyncKeys) -> tuple[bool, int]:

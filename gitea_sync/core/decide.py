@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Protocol
 
-from gitea_sync.core import baseless
+from gitea_sync.core import baseless, stamps
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
@@ -81,6 +81,7 @@ class Verdict:
     state: State
     basis: Basis
     local: Record
+    """The file's record, with the issue's or the base's stamps if nothing else differs."""
     remote: Reading
     base: Record | None
     target: Record
@@ -91,6 +92,12 @@ class Verdict:
     """The file's version, if the marker has yet to record it."""
     exposed: frozenset[str]
     """Private fields that the marker holds."""
+    stamped: frozenset[str] = frozenset()
+    """The keys that are stamps."""
+
+    def for_file(self, file: Record) -> Record:
+        """The target, with those of the file's own stamps that are later."""
+        return stamps.latest(self.target, file, self.stamped)
 
 
 def decide(
@@ -109,10 +116,11 @@ def decide(
     private |= file.record.named(private)
     local = file.record.without(private)
     seen = past.seen_with(keys.hash) if keys.hash else None
+    finder = _BaseFinder(file, marker, past, private, rules.stamps)
     if marker:
         remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
         guesses = list(_from_marker(marker, local, remote.record))
-        base = _effective_base(file, marker, guesses, past, private)
+        base = finder.effective(marker, guesses)
         binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
         if (binds or changed_fields(base or local, remote.record)) and not trusted():
             remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
@@ -123,7 +131,7 @@ def decide(
             if marker.lineage.gave(keys.rev):
                 remote = with_others_pulls(remote, marker, base)
     else:
-        base = _base(file, _from_issue(file, issue, body, rules), past, private)
+        base = finder.stored(_from_issue(file, issue, body, rules))
         known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
         if base and seen:
             known = replace(known, snapshot=seen)
@@ -137,25 +145,27 @@ def decide(
     if doubt:
         basis, base = doubt, None
 
+    unedited = base is not None and stamps.same_but_for(local, base, rules.stamps)
+    local = _stamped_like(local, (remote.record, base), rules)
     if local.hash == remote.record.hash:
         merged = Merge(local)
     elif base:
         # Turning a setting on removes nothing, so the base's value counts as the file's own edit.
         common = base.without(remote.contested)
-        merged = merge(common, local, remote.record, prefer, remote.agreeing(local, rules))
+        agreeing = remote.agreeing(local, rules)
+        merged = merge(common, local, remote.record, prefer, agreeing, stamped=rules.stamps)
     elif basis is not Basis.FIRST_CONTACT:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:
         versions = ((v.source, v.record) for v in chain([file], past.committed()))
         merged = baseless.first_contact(local, remote, issue, keys.status, versions, rules, prefer)
 
-    state = _state(local, remote.record, base, merged, basis)
-    target = merged.record
+    state = _state(local, remote.record, base, merged, basis, rules)
+    target = _stamped_like(merged.record, [remote.record], rules)
     if state is State.REMOTE_CHANGED and basis is Basis.BASE:
         target = with_status_date(remote.record, local, remote.record)
     elif state is State.LOCAL_CHANGED and basis is Basis.BASE:
-        target = local
-    unedited = base.hash == local.hash if base else False
+        target = stamps.restamped(local, stamps.of(target, rules.stamps), rules.stamps)
     return Verdict(
         state=state,
         basis=basis,
@@ -167,46 +177,92 @@ def decide(
         private=private,
         accepts=None if unedited and marker else Accepted(keys.pair, local.hash),
         exposed=frozenset(marker.outline.named(private) if marker else ()),
+        stamped=rules.stamps,
     )
 
 
+def _stamped_like(record: Record, others: Iterable[Record | None], rules: Rules) -> Record:
+    """Stamps alone are no change, so a record takes those of one that is otherwise the same."""
+    for other in others:
+        if other and stamps.same_but_for(record, other, rules.stamps):
+            return stamps.restamped(record, stamps.of(other, rules.stamps), rules.stamps)
+    return record
+
+
 def _state(
-    local: Record, remote: Record, base: Record | None, merged: Merge, basis: Basis
+    local: Record, remote: Record, base: Record | None, merged: Merge, basis: Basis, rules: Rules
 ) -> State:
     if local.hash == remote.hash:
         return State.IN_SYNC
     if merged.clashes or basis not in (Basis.BASE, Basis.FIRST_CONTACT):
         return State.CONFLICT
-    if remote.hash == (base or merged.record).hash:
+    if stamps.same_but_for(remote, base or merged.record, rules.stamps):
         return State.LOCAL_CHANGED if base else State.REMOTE_CHANGED
     if local.hash == (base or merged.record).hash:
         return State.REMOTE_CHANGED if base else State.LOCAL_CHANGED
     return State.BOTH_CHANGED
 
 
-def _effective_base(
-    file: Version, marker: Marker, guesses: list[Record], past: Past, private: frozenset[str]
-) -> Record | None:
-    """The latest version of this file that Gitea took in while the file carried these keys.
+class _BaseFinder:
+    """Looks for records by their hashes, in the file, the marker, the local state and git."""
 
-    Its write-back never reached this checkout, so it is a better base than the stored hash.
-    """
-    pair = file.keys.pair
-    stored = cache(lambda: _base(file, guesses, past, private))
-    for accepted in reversed(marker.lineage.accepted):
-        if accepted.pair != pair:
-            continue
-        with_pair = (version for version in past.committed() if version.keys.pair == pair)
-        versions = (version.record for version in chain([file], with_pair, _without_keys(past)))
-        if record := _having(accepted.hash, versions, private):
-            return record
-        # It was never committed, and an editor's stale buffer has since dropped the new keys.
-        record = _having(
-            accepted.hash, filter(None, [*guesses, past.stored(accepted.hash)]), private
-        )
-        if record and _includes(file.record, record, stored()):
-            return record
-    return stored()
+    def __init__(
+        self,
+        file: Version,
+        marker: Marker | None,
+        past: Past,
+        private: frozenset[str],
+        stamped: frozenset[str],
+    ) -> None:
+        self._file, self._past, self._private, self._stamped = file, past, private, stamped
+        self._stamps: list[stamps.Stamps] = []
+        if marker:
+            known = [stamps.of(marker.outline, stamped), *reversed(marker.lineage.stamps)]
+            self._stamps = [one for one in known if one and one.keys() <= stamped]
+
+    def effective(self, marker: Marker, guesses: list[Record]) -> Record | None:
+        """The latest version of this file that Gitea took in while the file carried these keys.
+
+        Its write-back never reached this checkout, so it is a better base than the stored hash.
+        """
+        file, past, pair = self._file, self._past, self._file.keys.pair
+        stored = cache(lambda: self.stored(guesses))
+        for accepted in reversed(marker.lineage.accepted):
+            if accepted.pair != pair:
+                continue
+            with_pair = (version for version in past.committed() if version.keys.pair == pair)
+            versions = (version.record for version in chain([file], with_pair, _without_keys(past)))
+            if record := self._having(accepted.hash, versions):
+                return record
+            # It was never committed, and an editor's stale buffer has since dropped the new keys.
+            elsewhere = filter(None, [*guesses, past.stored(accepted.hash)])
+            record = self._having(accepted.hash, elsewhere)
+            if record and _includes(file.record, record, stored(), self._stamped):
+                return record
+        return stored()
+
+    def stored(self, guesses: Iterable[Record]) -> Record | None:
+        """The record whose hash the file stores, from the cheapest place that has it."""
+        wanted = self._file.keys.hash
+        if wanted is None:
+            return None
+
+        def candidates() -> Iterator[Record]:
+            yield self._file.record
+            yield from guesses
+            yield from filter(None, [self._past.stored(wanted)])
+            yield from (version.record for version in self._past.committed())
+
+        return self._having(wanted, candidates())
+
+    def _having(self, wanted: str, records: Iterable[Record]) -> Record | None:
+        for found in records:
+            for record in stamps.variants(found, self._stamps, self._stamped):
+                public = record.without(self._private)
+                # A field may have become private since the hash was taken.
+                if wanted in (public.hash, record.hash):
+                    return public
+        return None
 
 
 def _without_keys(past: Past) -> Iterator[Version]:
@@ -219,9 +275,10 @@ def _without_keys(past: Past) -> Iterator[Version]:
         latest.append(version)
 
 
-def _includes(later: Record, earlier: Record, base: Record | None) -> bool:
+def _includes(later: Record, earlier: Record, base: Record | None, stamped: frozenset[str]) -> bool:
     """Whether `later` has every change that `earlier` made to `base`, or to nothing."""
     base = base or Record("", "")
+    later, earlier, base = (stamps.unstamped(r, stamped) for r in (later, earlier, base))
     old, middle, new = (Counter(filter(None, r.text.split("\n"))) for r in (base, earlier, later))
     return (
         earlier.title in (base.title, later.title)
@@ -230,32 +287,6 @@ def _includes(later: Record, earlier: Record, base: Record | None) -> bool:
         and all(new[line] <= middle[line] for line in old - middle)
         and (earlier.text == base.text or old != middle)  # Moved lines leave no trace here.
     )
-
-
-def _base(
-    file: Version, guesses: Iterable[Record], past: Past, private: frozenset[str]
-) -> Record | None:
-    """The record whose hash the file stores, from the cheapest place that has it."""
-    wanted = file.keys.hash
-    if wanted is None:
-        return None
-
-    def candidates() -> Iterator[Record]:
-        yield file.record
-        yield from guesses
-        yield from filter(None, [past.stored(wanted)])
-        yield from (version.record for version in past.committed())
-
-    return _having(wanted, candidates(), private)
-
-
-def _having(wanted: str, records: Iterable[Record], private: frozenset[str]) -> Record | None:
-    for record in records:
-        public = record.without(private)
-        # A field may have become private since the hash was taken.
-        if wanted in (public.hash, record.hash):
-            return public
-    return None
 
 
 def _from_marker(marker: Marker, local: Record, remote: Record) -> Iterator[Record]:

@@ -19,6 +19,7 @@ from gitea_sync.core.record import (
     key_name,
 )
 from gitea_sync.core.snapshot import Snapshot
+from gitea_sync.core.stamps import MAX_REMEMBERED, Stamps
 
 VERSION = 2
 """The newest that can be read. A marker is written in the oldest that is right for it."""
@@ -58,6 +59,8 @@ class Lineage:
     revs: tuple[int, ...] = ()
     """The latest revisions, oldest first. The first is only where this memory starts: 0 if that is
     the issue's creation. The first release writes none, and drops those that it finds."""
+    stamps: tuple[Stamps, ...] = ()
+    """Those of earlier records and accepted versions, oldest first."""
 
     def has_seen(self, rev: int | None) -> bool:
         """Whether this marker descends from the revision that a file carries."""
@@ -169,6 +172,7 @@ def encode(marker: Marker) -> str:
         "aliases": lineage.aliases,
         "apart": lineage.unrelated,
         "revs": lineage.revs,
+        "stamps": lineage.stamps,
         "spelled": marker.spelled,
         "addresses": marker.addresses,
         "old_note": marker.old_note,
@@ -214,6 +218,10 @@ def _validated(data: Any) -> Marker:
         aliases=untrusted.texts(data.get("aliases", [])),
         unrelated=tuple(map(untrusted.number, data.get("apart", []))),
         revs=tuple(map(untrusted.number, data.get("revs", [])[-MAX_REVS:])),
+        stamps=tuple(
+            {untrusted.text(name): untrusted.text(time) for name, time in stamps.items()}
+            for stamps in data.get("stamps", [])[-MAX_REMEMBERED:]
+        ),
     )
     spelled, addresses = (
         {untrusted.text(key): untrusted.number(count) for key, count in data.get(name, {}).items()}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from gitea_sync.core import labels, textmerge
+from gitea_sync.core import labels, stamps, textmerge
 from gitea_sync.core.issue import Meaning
 from gitea_sync.core.record import (
     WORD_LISTS,
@@ -47,9 +47,14 @@ def merge(
     remote: Record,
     prefer: Side = Side.LOCAL,
     agreeing: Collection[str] = (),
+    *,
+    stamped: Collection[str] = (),
 ) -> Merge:
-    """Where both sides changed a name in `agreeing`, the local value wins and is no clash."""
-    merger = Merger(prefer)
+    """Where both sides changed a name in `agreeing`, the local value wins and is no clash.
+
+    Where both changed one of the keys in `stamped`, the later time wins.
+    """
+    merger = Merger(prefer, stamped)
     title = merger.scalar("title", base.title, local.title, remote.title, "title" in agreeing)
     text = merger.text(base.text, local.text, remote.text)
     fields: dict[str, Value] = {}
@@ -79,6 +84,7 @@ class Merger:
     """Merges values one at a time, and collects what clashes."""
 
     prefer: Side
+    stamped: Collection[str] = ()
     clashes: list[Clash] = field(default_factory=list)
 
     def clash(self, clash: Clash) -> "Value | None":
@@ -116,6 +122,8 @@ class Merger:
                 return _merge_words(old, ours, new, _element_key(name))
             if name in ("last_seen", "occurrences") and (larger := _larger(local, remote)):
                 return larger
+            if name in self.stamped and (later := stamps.later_of(local, remote)) is not None:
+                return later
         return self.scalar(name, base, local, remote, agree)
 
     def text(self, base: str, local: str, remote: str) -> str:

@@ -37,6 +37,8 @@ class Rules:
     keys: Mapping[str, str] = field(default_factory=dict)
     """The frontmatter key of each sidebar field that a setting has turned on."""
     names: IssueNames = field(default_factory=AnyNames)
+    stamps: frozenset[str] = frozenset()
+    """The keys that tools set on every save."""
 
 
 @dataclass(frozen=True)

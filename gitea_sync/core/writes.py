@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from gitea_sync.core import render
+from gitea_sync.core import render, stamps
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import Verdict, Version
 from gitea_sync.core.identity.pairing import Pairing
@@ -186,4 +186,10 @@ def _lineage(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) 
     # A branch with no edits of its own may have the file in its old place.
     if file.id == lineage.id and (verdict.accepts or intent.refresh):
         lineage = replace(lineage, path=file.name)
-    return replace(lineage, unrelated=tuple(sorted({*lineage.unrelated, *intent.unrelated})))
+    unrelated = tuple(sorted({*lineage.unrelated, *intent.unrelated}))
+    before, ours, after = (
+        stamps.of(record, verdict.stamped)
+        for record in (verdict.remote.record, verdict.local, verdict.target)
+    )
+    earlier = stamps.remembered(lineage.stamps, before, ours, but=after)
+    return replace(lineage, unrelated=unrelated, stamps=earlier)

@@ -2,6 +2,7 @@
 
 from gitea_sync.core.merge import merge
 from gitea_sync.core.record import Record, changes
+from gitea_sync.core.stamps import same_but_for
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
@@ -57,7 +58,8 @@ def _undo(
     assert change.after is not None
     file = bugfile.read(name, workspace.folder.read(name)) if name else None
     private = workspace.settings.private
-    if file is None or file.record.without(private).hash != change.after.hash:
+    stamped = workspace.settings.stamps
+    if file is None or not same_but_for(file.record.without(private), change.after, stamped):
         entry.message = "changed since that run" if file else "its file is gone"
         return
     before = change.rejected or _before(change, change.after)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitea_sync.core import remedies
+from gitea_sync.core import remedies, stamps
 from gitea_sync.core.branches import Merged, merge_branches
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import changed_fields
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from gitea_sync.settings import Settings
 
 _CONFIG = "gitea-sync.toml"
-_SETTINGS_USED = ("exclude", "private_fields")
+_SETTINGS_USED = ("exclude", "private_fields", "fields")
 
 
 def merge_file(
@@ -71,7 +71,8 @@ class _Driver:
 
     def _as_records(self, base: BugFile | None, ours: BugFile, theirs: BugFile) -> Result:
         private = self._settings.private if self._needs_settings else frozenset()
-        merged = merge_branches(base, ours, theirs, GitCommits(self._path), private)
+        stamped = self._settings.stamps if self._needs_settings else frozenset(stamps.DEFAULT)
+        merged = merge_branches(base, ours, theirs, GitCommits(self._path), private, stamped)
         if merged is None:
             whole = markers.marked(ours.source, theirs.source, self._marker_size, whole=True)
             return Result(ours.encoding.encode(whole), self._two_bugs(ours, theirs))
@@ -154,7 +155,9 @@ class _Driver:
     def _needs_settings(self) -> bool:
         """Git starts the driver once for each file, and loading the settings doubles its time."""
         variables = {f"GITEA_SYNC_{name.upper()}" for name in _SETTINGS_USED}
-        if self._given_settings or variables & {name.upper() for name in os.environ}:
+        if self._given_settings or variables & {
+            name.upper().partition("__")[0] for name in os.environ
+        }:
             return True
         try:
             values = tomllib.loads(self._config.read_text("utf-8-sig")) if self._config else {}

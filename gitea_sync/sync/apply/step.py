@@ -261,5 +261,5 @@ def _new_content(step: Update) -> tuple[BugFile, Record]:
     """The file to splice into, and the record that it is to hold, private fields included."""
     start = step.choice.edited.file if step.choice and step.choice.edited else step.file
     if step.changes_file:
-        return start, with_private(step.target, start, step.verdict.private)
+        return start, with_private(step.verdict.for_file(start.record), start, step.verdict.private)
     return start, start.record

@@ -47,6 +47,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
             catalog or _OfflineCatalog(),
             f"{repository.url}/issues/",
             settings.sidebar_keys,
+            stamps=settings.stamps,
         )
         mirror: Mirror = Mirror(store, rules)
         if not options.offline:

@@ -100,9 +100,8 @@ def _paired(
 def _as_edited(run: Run, file: BugFile, verdict: Verdict, edited: Edited) -> Verdict:
     """What people did on Gitea while the editor was open is merged in."""
     record, remote = edited.file.record.without(verdict.private), verdict.remote
-    merged = merge(
-        edited.remote, record, remote.record, agreeing=remote.agreeing(record, run.rules)
-    )
+    agreeing, stamped = remote.agreeing(record, run.rules), run.rules.stamps
+    merged = merge(edited.remote, record, remote.record, agreeing=agreeing, stamped=stamped)
     if merged.clashes or file.data != edited.local:
         raise Held(State.CONFLICT, "it changed again while you were editing; edit it anew")
     return replace(verdict, target=merged.record)
