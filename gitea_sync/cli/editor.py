@@ -4,21 +4,36 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from gitea_sync.cli import terminal
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+
+_STDERR = 2
+
+
+def editor_command() -> str:
+    """With no terminal, only an editor that was asked for is started, since it may be a script."""
+    if editor := os.environ.get("VISUAL") or os.environ.get("EDITOR"):
+        return editor
+    if not terminal.is_interactive():
+        raise UsageError("there is no terminal for an editor; run this in one, or set EDITOR")
+    return "vi"
 
 
 def edit_text(name: str, text: str, take: Callable[[str], None]) -> None:
     """If `take` refuses the result, the edited copy is kept and named."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    editor = editor_command()
+    # A program that reads our output, such as the JSON, must not get the editor's.
+    screen = None if sys.stdout.isatty() else _STDERR
     path = Path(tempfile.mkdtemp(prefix="gitea-sync-")) / name
     path.write_bytes(text.encode())
     try:
         try:
-            code = subprocess.run([*shlex.split(editor), str(path)]).returncode
+            code = subprocess.run([*shlex.split(editor), str(path)], stdout=screen).returncode
         except (OSError, ValueError):
             raise UsageError(f"cannot run the editor `{editor}`; set EDITOR") from None
         if code:

@@ -35,7 +35,7 @@ def resolve(
     Example:
       gitea-sync resolve bug-12 --local
     """
-    from gitea_sync.cli.editor import edit_text
+    from gitea_sync.cli.editor import edit_text, editor_command
     from gitea_sync.core.merge import Side
     from gitea_sync.sync.options import Options
     from gitea_sync.sync.plan.steps import Choice
@@ -50,6 +50,8 @@ def resolve(
             raise UsageError("name the bugs to resolve, or pass --all")
         if everything and (recreate or link):
             raise UsageError("--all takes conflicts only; name the bugs to recreate or link")
+        if edit:
+            editor_command()  # A usage error comes before any request.
         side = Side.LOCAL if local else Side.REMOTE if remote else None
         options = Options(bugs=bugs or (), yes=True, dry_run=dry_run)
 
