@@ -1,5 +1,6 @@
 """Folders that other tools write and edit, from the command line."""
 
+import json
 import re
 import shlex
 
@@ -74,3 +75,67 @@ def test_a_note_is_skipped_until_it_is_pushed_by_its_path(linked, tracker):
     linked.forget()
     linked.run("sync")
     assert linked.file(NOTE).keys.issue == 2 == len(tracker.issues())
+
+
+def test_a_number_that_is_another_bugs_issue_is_warned_of_before_the_push(clone, tracker):
+    texts = {2: "See `#5` and #77.", 5: "- [ ] #2 It starts", 9: "Caused by #2."}
+    for number, text in texts.items():
+        clone.write(f"{number}.md", f"---\nid: {number}\nstatus: open\n---\n# Fault\n\n{text}\n")
+    for command in (["status"], ["push", "--dry-run"], ["push"]):
+        (warning,) = clone.json(*command).json["warnings"]
+        assert warning.startswith("#2 in 9 will lead") and "[2](2.md)" in warning
+    assert "Caused by #2." in tracker.body(3)
+    assert clone.json("sync").json["warnings"] == []
+
+
+def test_numbers_that_will_be_right_are_not_warned_of(clone):
+    clone.add(1)
+    clone.add(2, text="Caused by #1.")
+    assert clone.json("status").json["warnings"] == []
+
+
+def test_an_editor_needs_a_terminal_unless_it_is_set(linked, tracker, monkeypatch):
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.delenv("EDITOR", raising=False)
+    linked.replace("None yet.", "Ours.")
+    tracker.replace(1, "None yet.", "Theirs.")
+    assert "set EDITOR" in linked.json("resolve", "bug-1", "--edit", code=2).json["error"]
+    assert "set EDITOR" in linked.json("new", "Hang", "--edit", code=2).json["error"]
+
+    script = "echo drawing; sed -i -e '/^[<=>]\\{7\\}/d' \"$0\""
+    monkeypatch.setenv("EDITOR", shlex.join(["sh", "-c", script]))
+    out, err = linked.start("resolve", "bug-1", "--edit", "--json").communicate()
+    assert json.loads(out)["bugs"][0]["action"] == "merged" and "drawing" in err
+
+
+def test_init_recognises_a_mirror_and_counts_what_it_would_do(clone, tracker):
+    tracker.open("Login fails", TEXT)
+    clone.bugs = clone.root / ".issues-tea"
+    (clone.bugs / "pulls").mkdir(parents=True)
+    clone.write(".gitea-sync.json", "{}")
+    clone.write("open/1-login-fails.md", mirrored())
+    clone.write("open/1-login-fails.comments.md", "# Comments\n")
+    clone.write("pulls/open/2-fix-login.md", mirrored("Fix login", "A patch."))
+    clone.write("open/my-idea.md", mirrored("My idea", "Dark mode."))
+    said = clone.run("init", "--no-git").out
+    assert "Recognised: tea-issue-sync" in said and "create 1 issues" in said
+    assert "link 1 files to issues that exist, and skip 2." in said
+    clone.run(*said.splitlines()[-1].split()[2:])
+    tracker.edit(1, state="closed")
+    clone.run("sync")
+    assert "state: closed\n" in clone.read("open/1-login-fails.md") and len(tracker.issues()) == 2
+
+
+def test_init_counts_with_the_settings_that_it_writes(clone):
+    clone.bugs = clone.root / "backlog"
+    clone.bugs.mkdir()
+    clone.write("config.yml", 'statuses: ["Icebox", "Live"]\n')
+    clone.write("tasks/task-1 - Roof.md", "---\nid: TASK-1\ntitle: Roof\nstatus: Live\n---\n")
+    clone.write("docs/style.md", "---\ntitle: Style\n---\n")
+    result = clone.run("init", "--no-git")
+    assert "create 1 issues (1 closed)" in result.out and "skip 1." in result.out
+    assert result.err == ""
+    assert 'assignees = "assignee"' in (clone.root / "gitea-sync.toml").read_text()
+    assert "consider" not in clone.run("init", "--no-git").out
+    clone.configure('dir = "backlog"')
+    assert 'consider: fields.assignees = "assignee"' in clone.run("init", "--no-git").out
