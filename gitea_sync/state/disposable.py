@@ -20,11 +20,11 @@ _KEPT_SECONDS = 30 * 86400
 
 
 class Disposable:
-    """It needs no migrations: other tables, or another version of gitea-sync, get a new file."""
+    """It needs no migrations: other tables, another variant or another version get a new file."""
 
-    def __init__(self, folder: Path, kind: str, tables: str) -> None:
+    def __init__(self, folder: Path, kind: str, tables: str, variant: str = "") -> None:
         name = re.sub(r"[^\w.-]+", "-", f"{folder.parent.name}-{folder.name}", flags=re.ASCII)
-        key = digest(f"{folder}\0{__version__}\0{tables}")
+        key = digest(f"{folder}\0{__version__}\0{tables}\0{variant}")
         self._path = state_folder() / "folders" / f"{name[:60]}-{key}.{kind}"
         self._tables = tables
         self._database: Database | None = None

@@ -39,6 +39,8 @@ class SearchIndex:
     def follow(self, digests: Mapping[str, str], terms_of: Callable[[str], Iterable[str]]) -> None:
         """Make the index hold just these documents. Only those with a new digest are read."""
         stored = dict(self._database.query("SELECT name, digest FROM documents"))
+        if stored == digests:
+            return
         changed = [name for name in {**digests, **stored} if digests.get(name) != stored.get(name)]
         # In batches, so that a first search that is interrupted keeps what it has done.
         for start in range(0, len(changed), _AT_ONCE):
@@ -64,15 +66,16 @@ class SearchIndex:
         return dict(self._database.query(sql, json.dumps(list(terms), ensure_ascii=False)))
 
     def candidates(
-        self, terms: Collection[str], among: Collection[str], most: int
+        self, terms: Collection[str], excluded: Collection[str], most: int
     ) -> dict[str, list[str]]:
         """The documents that have most to do with any of the terms, each with all of its own."""
         sql = (
             "SELECT id, name FROM terms JOIN documents ON id = terms.rowid "
-            "WHERE terms MATCH ? ORDER BY bm25(terms), name"
+            "WHERE terms MATCH ? ORDER BY bm25(terms), name LIMIT ?"
         )
-        rows = self._database.query(sql, " OR ".join(f'"{term}"' for term in terms))
-        wanted = (row for row in rows if row[1] in among)
+        any_term = " OR ".join(f'"{term}"' for term in terms)
+        rows = self._database.query(sql, any_term, most + len(excluded))
+        wanted = (row for row in rows if row[1] not in excluded)
         return {name: self._terms(rowid) for rowid, name in islice(wanted, most)}
 
     def _terms(self, rowid: int) -> list[str]:

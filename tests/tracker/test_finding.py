@@ -9,8 +9,7 @@ import pytest
 
 from gitea_sync.cli.tracker.table import width
 from gitea_sync.core.issue import Comment
-from gitea_sync.files import bugfile, comments
-from gitea_sync.local.tracker import roster
+from gitea_sync.files import bugfile, comments, stats
 from tests.support import bugs
 
 ONE_LINE = '--- id: "bug-9" status: "partial" tags: ["net"] --- # bug-9: flat ## Fix None.'
@@ -145,9 +144,9 @@ def test_only_long_output_is_paged(folder, on_terminal):
     assert "bug-49" in on_terminal(folder, "list", PAGER="no-such-pager")
 
 
-@pytest.mark.parametrize("settled", [0, roster._SETTLED_NS])
+@pytest.mark.parametrize("settled", [0, stats.SETTLED_NS])
 def test_only_changed_files_are_parsed(folder, ids, monkeypatch, settled):
-    monkeypatch.setattr(roster, "_SETTLED_NS", settled)
+    monkeypatch.setattr(stats, "SETTLED_NS", settled)
     folder.run("search", "worker")
     parsed, read = [], bugfile.read
     monkeypatch.setattr(bugfile, "read", lambda name, data: parsed.append(name) or read(name, data))

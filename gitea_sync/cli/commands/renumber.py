@@ -41,13 +41,13 @@ def renumber(
 
     def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker import renumber as renumbering
-        from gitea_sync.local.tracker.roster import Bug, parsed
+        from gitea_sync.local.tracker.roster import Bug
 
         report.dry_run = dry_run
         plan = renumbering.renumber(roster.project, old, new, dry_run=dry_run)
         shown = roster.folder.shown
         report.warnings += plan.warnings
-        report.extra["bugs"] = [{**roster.described(Bug(parsed(plan.new))), "was": plan.old.id}]
+        report.extra["bugs"] = [{**roster.described(Bug.of(plan.new)), "was": plan.old.id}]
         report.extra["files"] = [
             {"path": shown(rewrite.new_name), "was": shown(rewrite.name)}
             for rewrite in [plan.rewrites[-1], *plan.rewrites[:-1]]

@@ -27,7 +27,7 @@ def attachments_of(folder: Folder, bug_id: str) -> list[dict[str, object]]:
     return [one for section in _sections(folder, bug_id) for one in section.attachments]
 
 
-def copy_text(folder: Folder, bug_id: str) -> str:
+def _copy_text(folder: Folder, bug_id: str) -> str:
     try:
         data = folder.read(copy_name(bug_id))
     except InvalidFileError:
@@ -36,4 +36,4 @@ def copy_text(folder: Folder, bug_id: str) -> str:
 
 
 def _sections(folder: Folder, bug_id: str) -> list[CopySection]:
-    return list(sections(copy_text(folder, bug_id).encode()).values())
+    return list(sections(_copy_text(folder, bug_id).encode()).values())

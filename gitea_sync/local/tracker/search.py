@@ -4,17 +4,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from gitea_sync.core import ranking, terms
-from gitea_sync.core.record import digest
 from gitea_sync.files.comments import copy_name
 from gitea_sync.files.folder import COMMENTS
-from gitea_sync.local.tracker.comments import comments_on, copy_text
+from gitea_sync.local.facts import current_facts
+from gitea_sync.local.tracker.comments import comments_on
 from gitea_sync.local.tracker.naming import short_id
 from gitea_sync.local.tracker.query import words_in
-from gitea_sync.local.tracker.roster import Bug, Roster, Stamps
+from gitea_sync.local.tracker.roster import Bug, Roster
+from gitea_sync.state.facts import FactCache
 from gitea_sync.state.search import SearchIndex, with_index
 
 _CANDIDATES = 200
@@ -50,7 +51,10 @@ def search(
         total = len(roster.bugs)
         wanted = ranking.vector(asked, ranking.rarities(index.frequencies(asked), total))
         telling = sorted(wanted, key=lambda term: (-wanted[term], term))[:_TELLING_TERMS]
-        found = index.candidates(telling, allowed, max(_CANDIDATES, limit)) if telling else {}
+        excluded = {bug.name for bug in roster.bugs if bug.name not in allowed}
+        found = index.candidates(telling, excluded, max(_CANDIDATES, limit)) if telling else {}
+        # Another search may just have indexed a file that is newer than our roster.
+        found = {name: own for name, own in found.items() if name in allowed}
         rarity = ranking.rarities(index.frequencies(set().union(*found.values())), total)
         vectors = {name: ranking.vector(Counter(own), rarity) for name, own in found.items()}
         return wanted, {name: ranking.likeness(wanted, own) for name, own in vectors.items()}
@@ -67,15 +71,10 @@ def search(
 
 def _follow(index: SearchIndex, roster: Roster) -> None:
     bugs = {bug.name: bug for bug in roster.bugs}
-    copies: set[str] = set()
-    with suppress(OSError):
-        copies = {f"{COMMENTS}/{name}" for name in os.listdir(roster.folder.path / COMMENTS)}
-    stamps = Stamps(str(roster.folder.path))
-
-    def version(bug: Bug) -> str:
-        if not copies or (copy := copy_name(bug.id)) not in copies:
-            return bug.parsed.digest
-        return f"{bug.parsed.digest} {stamps.of(copy) or digest(copy_text(roster.folder, bug.id))}"
+    versions = {name: bug.digest for name, bug in bugs.items()}
+    if copies := _comment_digests(roster):
+        for name, bug in bugs.items():
+            versions[name] += copies.get(copy_name(bug.id), "")
 
     def terms_of(name: str) -> list[str]:
         bug = bugs[name]
@@ -83,7 +82,19 @@ def _follow(index: SearchIndex, roster: Roster) -> None:
         text = "\n".join([short_id(bug.id), *_lines(roster, bug, keys=False)])
         return [*terms.weighed(bug.short_title, text).elements()]
 
-    index.follow({name: version(bug) for name, bug in bugs.items()}, terms_of)
+    index.follow(versions, terms_of)
+
+
+def _comment_digests(roster: Roster) -> dict[str, str]:
+    """A digest of each copy of comments, by its name."""
+    folder = roster.folder
+    try:
+        names = [f"{COMMENTS}/{name}" for name in os.listdir(folder.path / COMMENTS)]
+    except OSError:
+        return {}
+    with closing(FactCache(folder.path, "comments")) as cache:
+        rows = current_facts(folder, names, cache, lambda name, data: ((), None))
+    return {name: digest for name, _, digest in rows}
 
 
 def _lines(roster: Roster, bug: Bug, *, keys: bool = True) -> list[str]:
@@ -107,8 +118,17 @@ def _snippet(lines: list[str], wanted: ranking.Vector) -> str:
     def worth(text: str) -> float:
         return sum(wanted[term] for term in sorted(wanted.keys() & terms.terms(text)))
 
-    line = max(lines[:-1], key=worth, default="")
-    line = " ".join((line if worth(line) else lines[-1]).split())
+    # Finding a line's terms is slow. Each term stands in its line, but for the `y` that was `ies`
+    # and for accents, so a quick look at an ASCII line gives the most that it can be worth.
+    stems = [(term.removesuffix("y"), wanted[term]) for term in sorted(wanted)]
+    line, most = lines[-1], 0.0
+    for text in lines[:-1]:
+        lowered = text.lower()
+        if text.isascii() and sum(weight for stem, weight in stems if stem in lowered) <= most:
+            continue
+        if (found := worth(text)) > most:
+            line, most = text, found
+    line = " ".join(line.split())
     best = max(terms.names(line), key=lambda name: worth(name[0]), default=None)
     return _around(line, best.start() if best else 0)
 

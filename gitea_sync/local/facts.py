@@ -1,0 +1,55 @@
+"""Facts about each file as it is now, for which as few files as possible are read or parsed."""
+
+from collections.abc import Callable, Iterable
+from hashlib import sha256
+from typing import Any
+
+from gitea_sync.errors import InvalidFileError
+from gitea_sync.files.folder import Folder
+from gitea_sync.files.stats import FileStats
+from gitea_sync.state.facts import FactCache, Row
+
+Learn = Callable[[str, bytes | InvalidFileError], tuple[tuple[Any, ...], str | None]]
+"""From a file's name and its bytes, or why it cannot be read, to its facts and perhaps its text."""
+
+# An interrupted first run keeps what it has done.
+_SAVED_AT_ONCE = 2000
+
+
+def current_facts(
+    folder: Folder, names: Iterable[str], cache: FactCache, learn: Learn, *, are_all: bool = True
+) -> list[Row]:
+    """A row for each name. If the names `are_all`, the cache forgets every other file.
+
+    A file is read if its stat cannot vouch for it, and parsed if its content is new.
+    """
+    cached = cache.load()
+    rows: list[Row] = []
+    fresh: list[tuple[Row, str | None]] = []
+    for name, key in FileStats(folder).of_each(names).items():
+        row = known = cached.pop(name, None)
+        if not (row and key and row[1] == key):
+            row, text = read_facts(folder, name, learn, key, known)
+            # With no digest the file could not be read, and the next command tries again.
+            if row[2] and row != known:
+                fresh.append((row, text))
+            if len(fresh) == _SAVED_AT_ONCE:
+                cache.save(fresh)
+                fresh = []
+        rows.append(row)
+    cache.save(fresh, gone=cached if are_all else ())
+    return rows
+
+
+def read_facts(
+    folder: Folder, name: str, learn: Learn, key: str = "", known: Row | None = None
+) -> tuple[Row, str | None]:
+    """One file's row and text, from the disk. There is no text if it is still the `known` file."""
+    try:
+        data = folder.read(name)
+    except InvalidFileError as error:
+        facts, text = learn(name, error)
+        return (name, "", "", *facts), text
+    digest = sha256(data).hexdigest()[:24]
+    facts, text = (known[3:], None) if known and known[2] == digest else learn(name, data)
+    return (name, key, digest, *facts), text
