@@ -35,7 +35,12 @@ def emit(text: str) -> None:
 def page(lines: Iterable[Line]) -> None:
     """Print lines as they are laid out, through the user's pager if they overfill the screen."""
     stream = sys.stdout
-    shown = ["".join(_coloured(stream, safe(t), colour) for t, colour in line) for line in lines]
+    lines, has_colour = list(lines), _has_colour(stream)
+    texts = iter(all_safe([text for line in lines for text, _ in line]))
+    shown = [
+        "".join([_coloured(next(texts), colour if has_colour else "") for _, colour in line])
+        for line in lines
+    ]
     is_long = stream.isatty() and len(shown) >= shutil.get_terminal_size().lines
     if shown and not (is_long and _was_paged("\n".join(shown))):
         _write(stream, "\n".join(shown))
@@ -54,6 +59,12 @@ def safe(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], redact(text))
 
 
+def all_safe(texts: list[str]) -> list[str]:
+    """`safe` for each of many texts. Mostly one look at all of them together is enough."""
+    whole = "".join(texts)
+    return texts if safe(whole) == whole else list(map(safe, texts))
+
+
 def _wrapped(stream: TextIO, text: str, indent: int) -> list[str]:
     """Lines are wrapped on a terminal, and left whole for programs."""
     if not stream.isatty():
@@ -66,14 +77,15 @@ def _wrapped(stream: TextIO, text: str, indent: int) -> list[str]:
 
 
 def _print(stream: TextIO, text: str, colour: str) -> None:
-    _write(stream, _coloured(stream, safe(text), colour))
+    _write(stream, _coloured(safe(text), colour if _has_colour(stream) else ""))
 
 
-def _coloured(stream: TextIO, text: str, colour: str) -> str:
-    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    if colour and text and stream.isatty() and not plain:
-        return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
-    return text
+def _has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not (os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb")
+
+
+def _coloured(text: str, colour: str) -> str:
+    return f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m" if colour and text else text
 
 
 def _was_paged(text: str) -> bool:

@@ -29,8 +29,9 @@ _ACCIDENTS = re.compile(
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_NAME = re.compile(rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:[.-][^\W{_UNSPACED}]+)*")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+# These ranges are slow to compile, and ASCII text does without them.
+_NAME = rf"[{_UNSPACED}]+|[^\W{_UNSPACED}]+(?:[.-][^\W{_UNSPACED}]+)*"
+_ASCII_NAME = r"\w+(?:[.-]\w+)*"
 _WORD = re.compile(r"\d+(?:\.\d+)+|\w+")
 _HUMP = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""), ("e", ""))
@@ -42,18 +43,19 @@ def weighed(title: str, text: str) -> Counter[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [term for name in _NAME.findall(_ACCIDENTS.sub(" ", text)) for term in terms_of(name)]
+    found = re.findall(_ASCII_NAME if text.isascii() else _NAME, _ACCIDENTS.sub(" ", text))
+    return [term for name in found for term in terms_of(name)]
 
 
 def names(text: str) -> "list[re.Match[str]]":
     """Where each name stands in a text. `terms_of` gives its terms."""
-    return list(_NAME.finditer(text))
+    return list(re.finditer(_ASCII_NAME if text.isascii() else _NAME, text))
 
 
 @lru_cache(200_000)
 def terms_of(name: str) -> tuple[str, ...]:
     """A name like `io.readBlock` is found whole and by its parts."""
-    if _IS_UNSPACED(name):
+    if not name.isascii() and re.match(f"[{_UNSPACED}]", name):
         # These scripts put no space between words, so each pair of characters is a term.
         return tuple(name[i : i + 2] for i in range(max(len(name) - 1, 1)))
     if not name.isascii():

@@ -51,7 +51,8 @@ def list_(
             report.extra["counts"] = dict([*query.counted(bugs, count_by).items()][: filters.limit])
         else:
             bugs = bugs[: filters.limit]
-        report.extra["bugs"] = list(map(roster.described, bugs))
+        shows_fields = common.json or terminal.columns() is not None
+        report.extra["bugs"] = [roster.described(bug, with_fields=shows_fields) for bug in bugs]
         sorted_by = (roster.field_name(key.strip().lstrip("-")) for key in sort.split(","))
         columns.extend([*filter(None, sorted_by), *roster.project.settings.labels.scoped])
 

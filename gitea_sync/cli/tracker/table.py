@@ -42,11 +42,18 @@ def bug_table(bugs: Sequence[dict[str, Any]], fields: Sequence[str] = ()) -> lis
     table["TITLE"] = titles
     widths.append(room - sum(widths) - len(_GAP) * len(widths))
 
-    lines = [_row(list(table), widths, ["dim"] * len(table))]
-    for bug, cells in zip(bugs, zip(*table.values(), strict=True), strict=True):
-        state = "dim" if bug["closed"] else "green"
-        colours = [{"ID": "cyan", "STATUS": state}.get(name, "") for name in table]
-        lines.append(_row(cells, widths, colours))
+    columns = (
+        _fitted_column([name, *cells], size)
+        for (name, cells), size in zip(table.items(), widths, strict=True)
+    )
+    headings, *rows = zip(*columns, strict=True)
+    colours = {
+        closed: [{"ID": "cyan", "STATUS": state}.get(name, "") for name in table]
+        for closed, state in ((True, "dim"), (False, "green"))
+    }
+    lines = [_row(headings, widths, ["dim"] * len(table))]
+    for bug, cells in zip(bugs, rows, strict=True):
+        lines.append(_row(cells, widths, colours[bug["closed"]]))
         if bug.get("snippet", bug["title"]) != bug["title"]:
             lines.append([("    " + fitted(bug["snippet"], room - 4), "dim")])
     return lines
@@ -58,7 +65,15 @@ def plain(cells: Sequence[str]) -> Line:
 
 def fitted(text: str, room: int) -> str:
     """One harmless line, cut to so many columns."""
-    text = terminal.safe(" ".join(text.split()))
+    return _fitted_column([text], room)[0]
+
+
+def _fitted_column(cells: Sequence[str], room: int) -> list[str]:
+    texts = terminal.all_safe([" ".join(cell.split()) for cell in cells])
+    return [_cut(text, room) for text in texts]
+
+
+def _cut(text: str, room: int) -> str:
     if width(text) <= room:
         return text
     text = text[: room - 1]
@@ -77,12 +92,11 @@ def width(text: str) -> int:
 
 
 def _column_width(cells: Sequence[str], heading: str) -> int:
-    return max(width(terminal.safe(cell)) for cell in {heading, *cells})
+    return max(map(width, terminal.all_safe([*{heading, *cells}])))
 
 
 def _row(cells: Sequence[str], widths: Sequence[int], colours: Sequence[str]) -> Line:
     line: Line = []
-    for cell, size, colour in zip(cells, widths, colours, strict=True):
-        text = fitted(cell, size)
+    for text, size, colour in zip(cells, widths, colours, strict=True):
         line += [(text, colour), (" " * (size - width(text)) + _GAP, "")]
     return line[:-1]

@@ -1,10 +1,11 @@
 """Which issue is which bug. Here are the ids themselves; `evidence` has what proves a match."""
 
 import re
+from typing import TYPE_CHECKING
 
-from gitea_sync.core.body import Body
-from gitea_sync.core.issue import Issue
-from gitea_sync.core.layout import source_path
+if TYPE_CHECKING:
+    from gitea_sync.core.body import Body
+    from gitea_sync.core.issue import Issue
 
 
 def natural_order(bug_id: str) -> list[tuple[int, str]]:
@@ -23,8 +24,10 @@ def leading_number(name: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def claimed_ids(issue: Issue, body: Body) -> tuple[str, ...]:
+def claimed_ids(issue: "Issue", body: "Body") -> tuple[str, ...]:
     """The ids that an issue names: in its marker, else as a title prefix and in its footer."""
+    from gitea_sync.core.layout import source_path  # The tracker commands never need it.
+
     if body.marker:
         return body.marker.lineage.id, *body.marker.lineage.aliases
     prefix = re.match(r"\[([^\s\]]+)\]|([^\s:]+):(?:\s|$)", issue.title)

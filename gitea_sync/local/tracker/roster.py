@@ -117,7 +117,7 @@ class Roster:
         base = bug.issue and self._repository_url
         return f"{base}/issues/{bug.issue}" if base else None
 
-    def described(self, bug: Bug) -> dict[str, Any]:
+    def described(self, bug: Bug, *, with_fields: bool = True) -> dict[str, Any]:
         """A bug in the JSON."""
         return {
             "id": bug.id,
@@ -127,7 +127,7 @@ class Roster:
             "closed": self.is_closed(bug),
             "issue": bug.issue,
             "url": self.url(bug),
-            "fields": bug.fields,
+            "fields": bug.fields if with_fields else {},
         }
 
     @cached_property
