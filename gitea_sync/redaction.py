@@ -12,7 +12,18 @@ def hide(secret: str) -> None:
 
 def redact(text: str) -> str:
     """`text` without any token that this process has read, or has in its environment."""
-    for secret in (*_seen, *(os.environ.get(name, "").strip() for name in VARIABLES)):
-        if len(secret) >= 8:
-            text = text.replace(secret, "[token]")
+    for secret in _secrets():
+        text = text.replace(secret, "[token]")
     return text
+
+
+def fingerprint() -> str:
+    """A digest that changes whenever `redact` would hide something else."""
+    from hashlib import sha256
+
+    return sha256(ascii(sorted(set(_secrets()))).encode()).hexdigest()
+
+
+def _secrets() -> list[str]:
+    known = (*_seen, *(os.environ.get(name, "").strip() for name in VARIABLES))
+    return [secret for secret in known if len(secret) >= 8]

@@ -17,9 +17,9 @@ _SAVED_AT_ONCE = 2000
 
 
 def current_facts(
-    folder: Folder, names: Iterable[str], cache: FactCache, learn: Learn, *, are_all: bool = True
+    folder: Folder, names: Iterable[str], cache: FactCache, learn: Learn
 ) -> list[Row]:
-    """A row for each name. If the names `are_all`, the cache forgets every other file.
+    """A row for each name. The cache forgets every other file.
 
     A file is read if its stat cannot vouch for it, and parsed if its content is new.
     """
@@ -37,7 +37,7 @@ def current_facts(
                 cache.save(fresh)
                 fresh = []
         rows.append(row)
-    cache.save(fresh, gone=cached if are_all else ())
+    cache.save(fresh, gone=cached)
     return rows
 
 

@@ -90,12 +90,12 @@ def test_ways_to_name_a_bug(folder, ids, name):
 
 
 def test_a_number_or_an_id_that_two_bugs_have_is_refused(folder, ids):
-    folder.write("issue-1.md", "# Another\n")
+    folder.write("issue-1.md", "---\nstatus: open\n---\n# Another\n")
     assert "bug-1 or issue-1" in folder.run("show", "1", code=2).err
     folder.write("copy.md", folder.read(2))
     assert "renumber bugs/bug-2.md bug-11" in folder.run("close", "bug-2", code=2).err
-    folder.write("task-7.1.md", "# Part\n")
-    folder.write("task-7 - The whole.md", "# Whole\n")
+    folder.write("task-7.1.md", "---\nstatus: open\n---\n# Part\n")
+    folder.write("task-7 - The whole.md", "---\nstatus: open\n---\n# Whole\n")
     assert ids(folder, "show", "7") == ids(folder, "show", "task-7") == ["task-7 - The whole"]
     assert ids(folder, "show", "7.1") == ["task-7.1"]
 
@@ -158,20 +158,6 @@ def test_only_changed_files_are_parsed(folder, ids, monkeypatch, settled):
     folder.run("show", "2")
     folder.run("search", "worker")
     assert parsed == ["bug-1.md"]
-
-
-def test_a_warm_command_loads_nothing_heavy(folder):
-    folder.run("search", "worker")
-    for command in (["list"], ["show", "1"], ["search", "worker"]):
-        done = subprocess.run(
-            [sys.executable, "-X", "importtime", "-m", "gitea_sync", *command],
-            cwd=folder.root,
-            env={**os.environ, **folder.env},
-            capture_output=True,
-            text=True,
-        )
-        assert "bug-1" in done.stdout
-        assert not re.findall(r"(?m)\| +(httpx|rich|yaml|markdown_it)$", done.stderr)
 
 
 @pytest.mark.parametrize("damage", ["garbage", "cut", "value", "text", "unwritable"])

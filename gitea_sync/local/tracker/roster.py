@@ -11,6 +11,7 @@ from gitea_sync.core.record import Value, as_word
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.errors import InvalidFileError, SyncError
 from gitea_sync.local.facts import current_facts, read_facts
+from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
 from gitea_sync.state.facts import FactCache
 from gitea_sync.state.glance import known_repository
@@ -63,7 +64,9 @@ class Roster:
         names = self.folder.names()
         self._cache = FactCache(self.folder.path, "roster", Bug._fields)
         rows = current_facts(self.folder, names, self._cache, self._learn)
-        self.files = list(map(Bug._make, rows))
+        files = list(map(Bug._make, rows))
+        others = not_bugs(self.folder, files)
+        self.files = [file for file in files if file.name not in others] if others else files
         """Invalid files too."""
         self.bugs = [bug for bug in self.files if not bug.error]
 
