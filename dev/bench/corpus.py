@@ -11,11 +11,11 @@ _SECTIONS = ("Description", "Environment", "Reproduction", "Root cause", "Fix", 
 
 
 def write(folder: Path, count: int, *, referring: bool = False) -> None:
-    """With `referring`, each bug names two others, earlier or later."""
+    """With `referring`, each bug names two others, and every second bug names a later one."""
     rng = random.Random(count)
     folder.mkdir(parents=True)
     for number in range(1, count + 1):
-        related = [f"bug-{rng.randint(1, count)}" for _ in range(2 * referring)]
+        related = _related(rng, number, count) if referring else []
         fields = {
             "id": f"bug-{number}",
             "status": rng.choice(["open", "partial", "fixed", "fixed", "wontfix"]),
@@ -41,6 +41,13 @@ def write(folder: Path, count: int, *, referring: bool = False) -> None:
             ]
         )
         (folder / f"bug-{number}.md").write_text(f"---\n{head}---\n\n{text}\n")
+
+
+def _related(rng: random.Random, number: int, count: int) -> list[str]:
+    earlier = [rng.randint(1, max(1, number - 1)) for _ in range(2)]
+    names_later = number % 2 == 1 and number < count
+    other = rng.randint(number + 1, count) if names_later else earlier[1]
+    return [f"bug-{earlier[0]}", f"bug-{other}"]
 
 
 def line(rng: random.Random) -> str:
