@@ -7,7 +7,7 @@ from hypothesis.stateful import run_state_machine_as_test
 
 from gitea_sync.core import merge, render
 from gitea_sync.core.identity import pairing
-from gitea_sync.sync.apply import work
+from gitea_sync.sync.apply import threads
 from tests.model.machine import Machine
 
 
@@ -22,7 +22,7 @@ def test_the_promises_hold():
 
 def test_the_promises_hold_with_the_threads_on(monkeypatch):
     """The order of requests then varies, so a failure is reported as it is, and not replayed."""
-    monkeypatch.setattr(work, "WORTH_THREADS", 1)
+    monkeypatch.setattr(threads, "WORTH_THREADS", 1)
     explore(Machine, max_examples=settings().max_examples // 20, phases=[Phase.generate])
 
 

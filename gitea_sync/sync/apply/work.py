@@ -1,7 +1,6 @@
-"""Carry out the steps of a plan, on a few threads where there are many requests to wait for."""
+"""Carry out the steps of a plan in the right order, and report what became of each."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +15,11 @@ from gitea_sync.sync.apply.setbacks import Setbacks
 from gitea_sync.sync.apply.shared import Shared
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.apply.step import apply_step
+from gitea_sync.sync.apply.threads import side_by_side
 from gitea_sync.sync.guard import ChangeKind
 from gitea_sync.sync.options import Watcher
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.steps import Create, Import, Update, Writing
-
-THREADS = 3
-WORTH_THREADS = 8
 
 Item = tuple[Writing, Entry]
 Items = Sequence[Item]
@@ -115,22 +112,15 @@ class Work:
             )
 
     def _each(self, items: Items, requests: int) -> Iterator[tuple[Item, _Result]]:
-        jobs = [step for step, _ in items], [replace(entry) for _, entry in items]
-        if requests < WORTH_THREADS:
-            yield from zip(items, map(self._apply_one, *jobs), strict=True)
-            return
-        with ThreadPoolExecutor(THREADS) as pool:
-            try:
-                yield from zip(items, pool.map(self._apply_one, *jobs), strict=True)
-            except BaseException:
-                self._shared.failed.set()  # The workers finish the bugs in hand, and no more.
-                raise
+        copies = [(step, replace(entry)) for step, entry in items]
+        results = side_by_side(self._shared, self._apply_one, copies, requests)
+        return zip(items, results, strict=True)
 
-    def _apply_one(self, step: Writing, entry: Entry) -> _Result:
+    def _apply_one(self, item: Item) -> _Result:
         """The one method that workers call."""
         writers = self._run.connection.api.client.writers
         writers.fault = None
-        return apply_step(self._shared, step, entry), writers.fault
+        return apply_step(self._shared, *item), writers.fault
 
 
 def _sends(step: Writing) -> bool:
