@@ -149,6 +149,28 @@ def test_a_link_follows_an_id_to_another_bug(linked, tracker):
     assert set(addresses(tracker, 3)) == {"issues/2"}
 
 
+def test_many_links_to_a_later_bug_survive_one_that_fails(clone, tracker, wire):
+    for number in range(1, 11):
+        clone.add(number, text=f"Finding {number} is caused by bug-11.")
+    clone.add(11)
+    refusal = httpx.Response(422, json={"message": "no"})
+    wire.fault = lambda request, forward: (
+        refusal if request.is_write and request.path.endswith("/issues/4") else forward()
+    )
+
+    def unlinked():
+        return [n for n in range(1, 11) if "/issues/11>" not in tracker.body(n)]
+
+    (warning,) = clone.json("push").json["warnings"]
+    assert warning.startswith("#4 did not get its links")
+    assert unlinked() == [4]
+    wire.fault, files = None, clone.snapshot()
+    wire.requests.clear()
+    clone.run("sync")
+    assert (unlinked(), len(wire.writes), clone.snapshot()) == ([], 1, files)
+    clone.assert_idle()
+
+
 def test_a_commit_that_closes_leaves_no_stale_note(clone, tracker):
     clone.add(1, status="partial", status_note="part 2 still to do")
     clone.run("push")
