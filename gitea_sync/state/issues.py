@@ -9,6 +9,7 @@ from gitea_sync.core.issue import Attachment, Issue, Label, Milestone
 from gitea_sync.core.record import digest
 from gitea_sync.core.summary import IssueSummary
 from gitea_sync.state.database import Database
+from gitea_sync.state.lock import RunLock
 from gitea_sync.state.notes import Note
 
 
@@ -35,7 +36,9 @@ class IssueCache:
         self._has_lock = has_lock
         self._turn = f"{'locked' if has_lock else 'unlocked'} {os.urandom(6).hex()}"
         with self._database.transaction():
-            if has_lock or not self._writer.get().startswith("locked"):
+            is_taken = self._writer.get().startswith("locked")
+            # A run that was killed never ended its turn, but its lock died with it.
+            if has_lock or not is_taken or RunLock(self._database.path).is_free():
                 self._writer.set(self._turn)
 
     def end_turn(self) -> None:

@@ -9,6 +9,9 @@ from gitea_sync.state.database import explained
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
+_GLANCE_SECONDS = 0.1
+"""`is_free` holds the lock for an instant, and no run should give up because of that."""
+
 
 class RunLock:
     """It is the operating system's, and so dies with its holder. Both methods may be repeated."""
@@ -17,12 +20,12 @@ class RunLock:
         self._path = state.with_suffix(".lock")
         self._held: BaseFileLock | None = None
 
-    def acquire(self) -> None:
+    def acquire(self, patience: float = _GLANCE_SECONDS) -> None:
         if self._held:
             return
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self._path, blocking=False, mode=0o600, thread_local=False)
+        lock = FileLock(self._path, timeout=patience, mode=0o600, thread_local=False)
         with explained(self._path):
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
@@ -31,6 +34,16 @@ class RunLock:
                 message = "another run is in progress; try again when it has ended"
                 raise LockedError(message) from None
         self._held = lock
+
+    def is_free(self) -> bool:
+        if self._held:
+            return False
+        try:
+            self.acquire(patience=0)
+        except LockedError:
+            return False
+        self.release()
+        return True
 
     def release(self) -> None:
         if self._held:
