@@ -28,6 +28,8 @@ class Folder:
         self._public = self._shown if inside else path.name
         patterns = [p for glob in exclude for p in _patterns(glob)]
         self._excluded = re.compile("|".join(patterns)) if patterns else None
+        self.failed_to_read = False
+        """Whether the system has refused a read, which it may allow the next time."""
 
     def shown(self, name: str = "") -> str:
         """The path for messages: relative to the project's root, where it is below that."""
@@ -48,6 +50,13 @@ class Folder:
         except OSError as error:
             raise SyncError(f"cannot list {error.filename}: {error.strerror}") from None
         return [name for name in names if not self.is_excluded(name)] if self._excluded else names
+
+    def copies(self) -> list[str]:
+        """The names of all that is in the folder for copies of comments."""
+        try:
+            return [f"{COMMENTS}/{name}" for name in sorted(os.listdir(self._prefix + COMMENTS))]
+        except OSError:
+            return []
 
     def is_bug(self, name: str) -> bool:
         *folders, leaf = name.split("/")
@@ -80,6 +89,7 @@ class Folder:
             finally:
                 os.close(descriptor)
         except OSError as error:
+            self.failed_to_read = True
             cause = f"the file cannot be read ({error.strerror})"
             raise InvalidFileError(1, cause, "check that it exists, and its permissions") from None
 

@@ -50,6 +50,10 @@ class History:
                 continue
             yield version
 
+    @property
+    def has_gaps(self) -> bool:
+        return self._objects.has_missed
+
     def close(self) -> None:
         self._objects.close()
 

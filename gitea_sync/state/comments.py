@@ -44,16 +44,29 @@ class CommentCache:
         self._replace(comments, f"issue = {number:d}")
 
     def update(self, comments: Sequence[Comment]) -> None:
-        self._replace(comments, f"id IN ({', '.join(f'{c.id:d}' for c in comments)})")
+        self._replace(comments, _among(comments))
+
+    def holds(self, comments: Sequence[Comment], *, and_no_other: bool) -> bool:
+        return _rows(comments) == self._stored("1" if and_no_other else _among(comments))
+
+    def _stored(self, condition: str) -> set[tuple[int, int, str]]:
+        return set(self._database.query(f"SELECT * FROM comments WHERE {condition}"))
 
     def _replace(self, comments: Sequence[Comment], condition: str) -> None:
-        database = self._database
-        rows = {(c.id, c.issue, json.dumps(astuple(c))) for c in comments if c.issue}
-        if rows != set(database.query(f"SELECT * FROM comments WHERE {condition}")):
+        database, rows = self._database, _rows(comments)
+        if rows != self._stored(condition):
             with database.transaction():
                 database.query(f"DELETE FROM comments WHERE {condition}")
                 database.insert("comments", rows)
                 self.version.set(self.version.get() + 1)
+
+
+def _rows(comments: Sequence[Comment]) -> set[tuple[int, int, str]]:
+    return {(c.id, c.issue, json.dumps(astuple(c))) for c in comments if c.issue}
+
+
+def _among(comments: Sequence[Comment]) -> str:
+    return f"id IN ({', '.join(f'{comment.id:d}' for comment in comments)})"
 
 
 def _loaded(text: str) -> Comment:

@@ -9,6 +9,7 @@ from gitea_sync.state.bases import Bases
 from gitea_sync.state.comments import CommentCache
 from gitea_sync.state.database import Database
 from gitea_sync.state.files import FileCache
+from gitea_sync.state.idle import IdleRuns
 from gitea_sync.state.issues import IssueCache
 from gitea_sync.state.notes import Note, Notes
 from gitea_sync.state.paths import log_path
@@ -31,6 +32,7 @@ class Store:
             self.comments = CommentCache(caches)
             self.bases = Bases(caches)
             self.written = Written(caches)
+            self.idle_runs = IdleRuns(caches)
             self._drop_what_another_version_derived()
             self._opened = opened.pop_all()
 

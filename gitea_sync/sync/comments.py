@@ -1,15 +1,22 @@
 """Follow the repository's comments in the local state."""
 
 from collections import Counter
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from gitea_sync.core.issue import Comment
-from gitea_sync.sync.context import Run
+from gitea_sync.state.store import Store
+from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.cursor import safe_since
 
+if TYPE_CHECKING:
+    from gitea_sync.sync.context import Run
+
 FEW = 100
+_IS_PAGED = "comments take several pages"
 
 
-def refresh(run: Run) -> None:
+def refresh(run: "Run") -> None:
     """One request on an idle run.
 
     Only a whole listing shows a deletion. While one reply holds all comments, each run lists
@@ -18,11 +25,10 @@ def refresh(run: Run) -> None:
     api, store, mirror = run.connection.api, run.connection.store, run.mirror
     since, total = store.notes.comments_cursor.get()
     counted = sum(summary.comments for summary in mirror.summaries.values())
-    is_paged = store.notes.answer("comments take several pages")
-    if since is not None and max(total, counted) <= FEW and not is_paged.get():
+    if since is not None and _are_few(store, counted):
         total = _replace_all(run, api.comments_at_once())
         if api.pages_comments:
-            is_paged.set(True)
+            store.notes.answer(_IS_PAGED).set(True)
     elif since is None or mirror.listed_in_full:
         total = _replace_all(run, api.comments())
     else:
@@ -34,7 +40,28 @@ def refresh(run: Run) -> None:
     store.notes.comments_cursor.set((safe_since(mirror.latest, run.now), total))
 
 
-def _replace_all(run: Run, listed: list[Comment]) -> int:
+def are_as_stored(connection: Connection, counted: int) -> bool:
+    """Whether the listing that `refresh` would ask for has no news. The issues have `counted`."""
+    store = connection.store
+    since, are_few = store.notes.comments_cursor.get()[0], _are_few(store, counted)
+    if since is None:
+        return False
+    listed = connection.api.comments_at_once(None if are_few else since)
+    return store.comments.holds(listed, and_no_other=are_few)
+
+
+def advance(store: Store, latest: str, now: datetime) -> None:
+    """Move the cursor as `refresh` does, after a listing with no news."""
+    _, total = store.notes.comments_cursor.get()
+    store.notes.comments_cursor.set((safe_since(latest, now), total))
+
+
+def _are_few(store: Store, counted: int) -> bool:
+    _, total = store.notes.comments_cursor.get()
+    return max(total, counted) <= FEW and not store.notes.answer(_IS_PAGED).get()
+
+
+def _replace_all(run: "Run", listed: list[Comment]) -> int:
     """Returns how many there are. A comment is given up only when its own issue lacks it too.
 
     If one comment is deleted and another written between two pages, a third is skipped and the
@@ -50,7 +77,7 @@ def _replace_all(run: Run, listed: list[Comment]) -> int:
     return len(listed)
 
 
-def _listed_on(run: Run, number: int) -> list[Comment]:
+def _listed_on(run: "Run", number: int) -> list[Comment]:
     """The issue's count is put right too, since deleting a comment does not list it anew."""
     listed = run.connection.api.comments_on(number)
     if summary := run.mirror.summaries.get(number):

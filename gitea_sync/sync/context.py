@@ -1,7 +1,7 @@
 """A run: what planning and applying both go by, fixed once both sides have been read."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -33,6 +33,10 @@ class Run:
     """None when the run is offline."""
     mirror: Mirror
     index: FileIndex
+    names: list[str]
+    """The folder's files, as they were listed."""
+    doubts: set[str] = field(default_factory=set)
+    """Why another run might decide otherwise, though it finds both sides just the same."""
 
     @cached_property
     def history(self) -> "History":
@@ -70,3 +74,5 @@ class Run:
         """Stop git, if the history has started it. It is started again if need be."""
         if history := vars(self).pop("history", None):
             history.close()
+            if history.has_gaps:
+                self.doubts.add("git could not fetch an old version")

@@ -10,16 +10,41 @@ from datetime import UTC, datetime, timedelta
 from heapq import nlargest
 
 from gitea_sync.core.times import timestamp
+from gitea_sync.state.store import Store
 
 OVERLAP = timedelta(minutes=15)
 _SECOND = timedelta(seconds=1)
 _IN_FLIGHT = timedelta(seconds=3)
 """How long an edit may take from being given its time to being listed."""
+_DAY = timedelta(days=1)
+_DRIFT = timedelta(minutes=1)
 _RELISTED = 10
 _LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
 Sighting = tuple[str, str, str]
 """An `updated_at`, and when it was first the latest: by `Date`, and by this machine's clock."""
+
+
+def is_fresh(listed_in_full: str | None, now: datetime) -> bool:
+    """Whether the cursor will do. Once a day, everything is listed."""
+    day_ago, soon = timestamp(now - _DAY), timestamp(now + _DRIFT)
+    return listed_in_full is not None and day_ago < listed_in_full <= soon
+
+
+def time_left(listed_in_full: str | None, now: datetime) -> timedelta:
+    """Until everything is to be listed again."""
+    return _parsed(listed_in_full or "") + _DAY - now
+
+
+def advance(store: Store, times: Iterable[str], latest: str, now: datetime) -> None:
+    cursor, sighting = next_cursor(times, latest, now, store.issues.sighting.get())
+    store.notes.cursor.set(cursor)
+    store.issues.sighting.set(sighting)
+
+
+def last_few(times: Iterable[str]) -> list[str]:
+    """Those of the issues' `updated_at` that the cursor goes by."""
+    return nlargest(_RELISTED + 1, times)
 
 
 def next_cursor(
@@ -34,9 +59,9 @@ def next_cursor(
     proven = _parsed(latest) + (_SECOND if waited else -_IN_FLIGHT)
 
     # After a burst of edits, a long overlap would list the whole burst again on each run.
-    earliest, last_few = now - OVERLAP, nlargest(_RELISTED + 1, times)
-    if len(last_few) > _RELISTED:
-        earliest = max(earliest, _parsed(last_few[-1]) + _SECOND)
+    earliest, last = now - OVERLAP, last_few(times)
+    if len(last) > _RELISTED:
+        earliest = max(earliest, _parsed(last[-1]) + _SECOND)
     return timestamp(min(earliest, now - _IN_FLIGHT, proven)), sighting
 
 

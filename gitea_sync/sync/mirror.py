@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from gitea_sync.core.issue import Issue, Label, Repository
 from gitea_sync.core.reading import Rules
@@ -13,9 +13,7 @@ from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.state.store import Store
 from gitea_sync.sync.blockers import Blockers
-from gitea_sync.sync.cursor import next_cursor
-
-_DRIFT = timedelta(minutes=1)
+from gitea_sync.sync.cursor import advance, is_fresh
 
 
 class Mirror:
@@ -23,7 +21,7 @@ class Mirror:
 
     def __init__(self, store: Store, rules: Rules) -> None:
         self._cache, self._notes, self._rules = store.issues, store.notes, rules
-        self._bases = store.bases
+        self._store, self._bases = store, store.bases
         self._lock = threading.RLock()
         self._unsaved: dict[int, Issue] = {}
         """What this run has listed while it was another run's turn to write the cache."""
@@ -45,10 +43,7 @@ class Mirror:
         if read_with != self._cache.read_with.get():
             full = self._reads_anew = True
             self._note_read_with("in between")
-        last_full, cursor = self._notes.listed_in_full.get(), self._notes.cursor.get()
-        fresh = last_full and timestamp(now - timedelta(days=1)) < last_full <= timestamp(
-            now + _DRIFT
-        )
+        cursor, fresh = self._notes.cursor.get(), is_fresh(self._notes.listed_in_full.get(), now)
         try:
             if full or not (cursor and fresh and self._catch_up(api, cursor)):
                 self._list_all(api)
@@ -60,9 +55,7 @@ class Mirror:
         with self._cache.writing() as allowed:
             if allowed:
                 times = (summary.updated_at for summary in self.summaries.values())
-                cursor, sighting = next_cursor(times, self.latest, now, self._cache.sighting.get())
-                self._notes.cursor.set(cursor)
-                self._cache.sighting.set(sighting)
+                advance(self._store, times, self.latest, now)
             if allowed and self.listed_in_full:
                 self._notes.listed_in_full.set(timestamp(now))
 

@@ -1,7 +1,7 @@
 """A run from start to end: lock, plan, guard, apply, commit, log and unlock."""
 
-from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence, Set
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from gitea_sync.sync.apply.commit import Committer
 from gitea_sync.sync.branch import bound_to_branch, is_on_another_branch, shown_branch
 from gitea_sync.sync.comments import refresh as refresh_comments
 from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.logged import failures_logged, log_of
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.gather import gather
 from gitea_sync.sync.plan.plan import Plan, make_plan
@@ -67,28 +68,11 @@ def finish(plan: Plan, watcher: Watcher, publish: Publish | None = None) -> Repo
         connection.unlock()
 
 
-@contextmanager
-def failures_logged(
-    project: Project, connection: Connection, options: Options, report: Report
-) -> Iterator[None]:
-    """An error that ends a run before it writes is kept too, for `status` and `doctor` to show."""
-    try:
-        yield
-    except SyncError as error:
-        if not (options.dry_run or isinstance(error, DamagedStateError)):
-            _log(project, connection, report).finish(Report(report.command, error=error))
-        raise
-
-
-def _log(project: Project, connection: Connection, report: Report) -> RunLog:
-    return connection.store.log(project.logged_as, report.command)
-
-
 def _carry_out(plan: Plan, watcher: Watcher, publish: Publish | None) -> Report:
     run, report = plan.run, plan.report
     store, folder = run.connection.store, run.project.folder.path
     work, barred = guard.admitted(plan, watcher)
-    log = _log(run.project, run.connection, report)
+    log = log_of(run.project, run.connection, report)
     watcher.applying = True
     try:
         _write(plan, work, barred, log, watcher, publish or _committing(plan, work))

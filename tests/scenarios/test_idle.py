@@ -1,8 +1,11 @@
 """What an idle run costs, in requests and imports, and what it must still find."""
 
 import os
+import time
 
 import pytest
+
+from gitea_sync.files import stats
 
 
 @pytest.fixture
@@ -54,6 +57,31 @@ def test_an_edit_of_the_same_size_and_time_is_found(settled):
     settled.replace("None yet.", "Some yet.")
     os.utime(settled.path(), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert settled.state_of() == "local_changed"
+
+
+def test_the_short_cut_spares_the_planner_and_still_finds_such_an_edit(settled, wire, tracker):
+    if not stats.keeps_ctime(str(settled.path())):
+        pytest.skip("the temporary folder is on a file system whose stats are not trusted")
+    settled.add(16, gitea_sync=False)
+    settled.write(17, "---\nid: [\n---\n")
+    tracker.comment(1, "Seen here too.")
+    settled.run("sync", code=3)
+    time.sleep(stats.SETTLED_NS / 1e9)
+    settled.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    for command, code, requests in (("sync", 3, 4), ("status", 0, 3)):
+        planned = settled.run(command, code=code)
+        wire.requests.clear()
+        out, log = settled.start(command).communicate()
+        imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+        assert "httpx" in imported
+        assert not {"gitea_sync.sync.mirror", "pydantic", "rich", "yaml"} & imported
+        assert (out, len(wire.requests)) == (planned.out, requests)
+    before = settled.path().stat()
+    settled.replace("None yet.", "Some yet.")
+    os.utime(settled.path(), ns=(before.st_atime_ns, before.st_mtime_ns))
+    time.sleep(stats.SETTLED_NS / 1e9)
+    assert settled.json("status").bug()["state"] == "local_changed"
+    assert settled.json("sync", code=3).bug()["action"] == "pushed"
 
 
 def test_a_deletion_is_found_beside_a_new_issue(settled, tracker):

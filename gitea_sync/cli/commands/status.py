@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gitea_sync.cli import output
-from gitea_sync.cli.boundary import execute
+from gitea_sync.cli.boundary import execute, in_workspace
 from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
-from gitea_sync.cli.runs import look, whatever_is_found
+from gitea_sync.cli.runs import whatever_is_found
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.state import State
 from gitea_sync.core.times import moment
@@ -17,6 +17,7 @@ from gitea_sync.report import Report
 if TYPE_CHECKING:
     from gitea_sync.local.project import Project
     from gitea_sync.sync.plan.plan import Plan
+    from gitea_sync.sync.workspace import Workspace
 
 
 @with_flag_groups
@@ -44,39 +45,42 @@ def status(
         found = whatever_is_found(report)
         return Exit.PERSON_NEEDED if exit_code and unsettled and not found else found
 
+    def job(workspace: "Workspace", report: Report) -> None:
+        from gitea_sync.sync.options import Options
+        from gitea_sync.sync.shortcut import Shortcut
+        from gitea_sync.sync.workspace import plan
+
+        options = Options(bugs=bugs or (), dry_run=True, offline=offline, full=full)
+        shortcut = Shortcut(workspace.project, workspace.connection, options, report)
+        if everything or not shortcut.take():
+            shortcut.keep(found := plan(workspace, options, report))
+            _complete_bugs(found, everything=everything)
+        report.extra |= {"dir": workspace.folder.shown(), "repository": workspace.repository.url}
+        report.extra |= workspace.log().last()
+        if offline:
+            report.notes.append("Offline: Gitea's side is as it was last seen.")
+        _add_git(workspace.project, report, offline=offline)
+
     execute(
         "status",
         common,
-        lambda _: look(
-            "status",
-            common,
-            lambda plan: _complete(plan, everything=everything),
-            bugs=bugs or (),
-            offline=offline,
-            full=full,
-        ),
+        lambda _: in_workspace("status", common, job, dry_run=True),
         lambda report: _show(report, long=everything or common.verbose or bool(bugs)),
         code,
     )
 
 
-def _complete(plan: "Plan", *, everything: bool) -> None:
+def _complete_bugs(plan: "Plan", *, everything: bool) -> None:
     from gitea_sync.core.identity import natural_order
     from gitea_sync.sync.plan.steps import Hold, Import
 
-    report, run, folder = plan.report, plan.run, plan.run.project.folder
     for step, entry in plan.work:
         if isinstance(step, Import):
             entry.path = None  # It has no file yet.
     if everything:
-        report.unlisted = 0
+        plan.report.unlisted = 0
         for file in sorted(plan.settled, key=lambda file: natural_order(file.id)):
             plan.add(Hold(file.id, file.name, file.issue, State.IN_SYNC))
-    report.extra |= {"dir": folder.shown(), "repository": run.repository.url}
-    report.extra |= run.connection.store.log(run.project.logged_as).last()
-    if run.options.offline:
-        report.notes.append("Offline: Gitea's side is as it was last seen.")
-    _add_git(run.project, report, offline=run.options.offline)
 
 
 def _add_git(project: "Project", report: Report, *, offline: bool) -> None:

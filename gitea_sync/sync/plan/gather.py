@@ -33,7 +33,9 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         if options.offline:
             repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
         else:
-            store.issues.take_turn(has_lock=not options.dry_run)
+            # A turn must begin before its listing is read, so a short cut's turn goes on.
+            if not connection.api.client.has_trial_replies:
+                store.issues.take_turn(has_lock=not options.dry_run)
             repository, now = connection.look_up()
             if warning := connection.remember(repository):
                 report.warn(warning)
@@ -52,6 +54,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         mirror: Mirror = Mirror(store, rules)
         if not options.offline:
             mirror.refresh(connection.api, now, full=options.full, repository=repository)
+            connection.api.client.forget_trial(but="/comments")  # Later reads must be fresh.
         if mirror.listed_in_full or mirror.changed:
             store.notes.forget_answers("" if mirror.listed_in_full else "member")
         files = scanning.result()
@@ -60,7 +63,9 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         mirror, index, settings.import_.id, lambda login: Lookup(run).is_trusted(login)
     )
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
-    run: Run = Run(project, connection, options, repository, now, rules, catalog, mirror, index)
+    run: Run = Run(
+        project, connection, options, repository, now, rules, catalog, mirror, index, names
+    )
     return run
 
 

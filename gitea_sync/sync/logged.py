@@ -1,0 +1,28 @@
+"""How a run gets into the run log, however it ends."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gitea_sync.errors import DamagedStateError, SyncError
+from gitea_sync.local.project import Project
+from gitea_sync.report import Report
+from gitea_sync.state.runlog import RunLog
+from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.options import Options
+
+
+@contextmanager
+def failures_logged(
+    project: Project, connection: Connection, options: Options, report: Report
+) -> Iterator[None]:
+    """An error that ends a run before it writes is kept too, for `status` and `doctor` to show."""
+    try:
+        yield
+    except SyncError as error:
+        if not (options.dry_run or isinstance(error, DamagedStateError)):
+            log_of(project, connection, report).finish(Report(report.command, error=error))
+        raise
+
+
+def log_of(project: Project, connection: Connection, report: Report) -> RunLog:
+    return connection.store.log(project.logged_as, report.command)

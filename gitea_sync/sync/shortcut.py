@@ -1,0 +1,165 @@
+"""A run that meets exactly what an idle run met has the same report, and so needs no plan.
+
+A plan goes by the settings and flags, the files, git, the local state and Gitea's replies. Each
+has a check here that needs no object for any bug. If one fails, the run goes the ordinary way.
+"""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from gitea_sync.errors import DamagedStateError, LockedError, SyncError
+from gitea_sync.files.stats import FileStats, digest_of
+from gitea_sync.local.project import Project
+from gitea_sync.report import Action, Report
+from gitea_sync.settings import as_values
+from gitea_sync.state.idle import IdleRun
+from gitea_sync.sync import comments, cursor
+from gitea_sync.sync.connection import Connection
+from gitea_sync.sync.logged import log_of
+from gitea_sync.sync.options import Options
+
+if TYPE_CHECKING:
+    from gitea_sync.sync.plan.plan import Plan
+
+
+class Shortcut:
+    """For one run. Call `take`; if that fails, run as usual, and then call `keep`."""
+
+    def __init__(
+        self, project: Project, connection: Connection, options: Options, report: Report
+    ) -> None:
+        self._project, self._connection = project, connection
+        self._options, self._report = options, report
+        self._may_keep = False
+        self._copies_comments = (
+            options.mode.pulls and project.settings.import_.comments and not options.dry_run
+        )
+        self._generation = self._requests_before = 0
+        settings = project.settings
+        self._job = _digest((report.command, options, settings.root, as_values(settings)))
+
+    def take(self) -> bool:
+        """Whether the run is over, with the report filled in."""
+        connection, options = self._connection, self._options
+        if options.bugs or options.full or options.refresh or self._report.warnings:
+            return False
+        try:
+            store = connection.store
+            self._generation = store.idle_runs.generation()
+            last = store.idle_runs.get(self._job, self._generation)
+            is_same = last is not None and self._meets_the_same(last)
+            # `keep` needs the files' stats from before the plan reads them.
+            self._may_keep, self._requests_before = bool(self._local), self._requests()
+        except (LockedError, DamagedStateError):
+            raise
+        except SyncError:
+            return False  # The ordinary run tries again, and reports what lasts.
+        if not (last and is_same):
+            return False
+        vars(self._report).update(vars(last.report))
+        if not options.dry_run:
+            log_of(self._project, connection, self._report).finish(self._report)
+            connection.unlock()
+        return True
+
+    def keep(self, plan: "Plan") -> None:
+        """Leave the report for later runs, if it followed only from what `take` can check."""
+        run, report, store = plan.run, self._report, self._connection.store
+        if not self._may_keep or report.error or report.interrupted:
+            return
+        # An import's name depends on files that are no bugs.
+        if any(entry.action or entry.planned is Action.IMPORTED for entry in report.bugs):
+            return
+        if not self._options.dry_run and any(entry.planned for entry in report.bugs):
+            return
+        if self._options.commit and store.notes.to_commit(self._project.folder.path).get():
+            return
+        # Any request but the repository, the listing, the count and the comments was a question
+        # whose answer may change unseen.
+        usual_requests = 3 + self._copies_comments
+        if not self._options.offline and self._requests() - self._requests_before != usual_requests:
+            return
+        if run.mirror.changed or run.mirror.listed_in_full:
+            return
+        if run.doubts or run.project.folder.failed_to_read:
+            return
+        # Git may have switched to another branch and back while the plan was made.
+        if run.names != list(self._stats) or self._local != self._digest_local():
+            return
+        if store.idle_runs.generation() == self._generation:
+            summaries = run.mirror.summaries.values()
+            last_edits = cursor.last_few(summary.updated_at for summary in summaries)
+            counts = len(summaries), sum(summary.comments for summary in summaries)
+            left = cursor.time_left(store.notes.listed_in_full.get(), run.now).total_seconds()
+            found = IdleRun(self._local, time.time() + left, *counts, last_edits, report)
+            store.idle_runs.keep(self._job, self._generation, found)
+
+    def _meets_the_same(self, last: IdleRun) -> bool:
+        connection, store, options = self._connection, self._connection.store, self._options
+        if options.offline:
+            return options.dry_run and self._local == last.local
+        if not options.dry_run:
+            connection.lock.acquire()
+        listed_in_full, since = store.notes.listed_in_full.get(), store.notes.cursor.get()
+        if since is None or time.time() > last.expires:
+            return False
+        store.issues.take_turn(has_lock=not options.dry_run)
+        with connection.api.client.trial(), ThreadPoolExecutor(4) as pool:
+            looking = pool.submit(connection.look_up)
+            checks = [pool.submit(self._lists_no_news, since), pool.submit(self._counts, last)]
+            if self._copies_comments:
+                checks.append(pool.submit(comments.are_as_stored, connection, last.comments))
+            is_same = self._local == last.local  # The files are looked at while Gitea works.
+            repository, now = looking.result()
+            is_same &= all(check.result() for check in checks)
+        is_same &= repository == store.notes.repository() and cursor.is_fresh(listed_in_full, now)
+        with store.issues.writing() as allowed:
+            # Another run may have stored the very news that these checks were to find.
+            is_same &= store.idle_runs.generation() == self._generation
+            latest = max(last.last_edits, default="")
+            if is_same and allowed:
+                cursor.advance(store, last.last_edits, latest, now)
+            if is_same and self._copies_comments:
+                comments.advance(store, latest, now)
+        if is_same:
+            connection.api.client.forget_trial()
+        return is_same
+
+    def _lists_no_news(self, since: str) -> bool:
+        cache, pages = self._connection.store.issues, self._connection.api.issues(since)
+        return all(cache.holds(issue) for page in pages for issue in page)
+
+    def _counts(self, last: IdleRun) -> bool:
+        """Only the count shows a deletion, and only the newest issue a restore from a backup."""
+        newest, total = self._connection.api.newest()
+        stored = ((issue, self._connection.store.issues.issue(issue.number)) for issue in newest)
+        return total == last.issues and all(
+            known and known.updated_at == issue.updated_at for issue, known in stored
+        )
+
+    def _requests(self) -> int:
+        return 0 if self._options.offline else self._connection.api.client.requests
+
+    @cached_property
+    def _stats(self) -> dict[str, str]:
+        return FileStats(self._project.folder).of_bugs()
+
+    @cached_property
+    def _local(self) -> str:
+        return self._digest_local()
+
+    def _digest_local(self) -> str:
+        """Empty if only reading the files can tell, or while git is at work."""
+        project, folder = self._project, self._project.folder
+        copies = FileStats(folder).of_each(folder.copies() if self._copies_comments else ())
+        digests = digest_of(self._stats), digest_of(copies)
+        if not all(digests) or project.waiting_for_git():
+            return ""
+        return _digest((digests, project.checkout and project.checkout.position()))
+
+
+def _digest(values: object) -> str:
+    return sha256(ascii(values).encode()).hexdigest()[:32]
