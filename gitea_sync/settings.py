@@ -120,7 +120,8 @@ class Settings:
     def sidebar_keys(self) -> dict[str, str]:
         """The key of each field that is turned on. A private one, or a label's, stays off."""
         keys = {"due": self.fields.due, "blocked_by": self.fields.blocked_by}
-        taken = ("", *self.private_fields, *self.labels.scoped)
+        keys["assignee"] = self.fields.assignees
+        taken = ("", "assignees", *self.private_fields, *self.labels.scoped)
         return {name: key for name, key in keys.items() if key not in taken}
 
     def require_server(self) -> None:

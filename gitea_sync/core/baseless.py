@@ -47,7 +47,7 @@ def first_contact(
 
     fields = {**theirs.fields}
     keys = {name: one.key for name, one in remote.keyed.items()}
-    united = {"tags", "assignees", "status", keys.get(blockers.NAME)}
+    united = {"tags", "assignees", remote.assignees_key, "status", keys.get(blockers.NAME)}
     for name in sorted(set(changed_fields(local, theirs)) - united):
         if local.word(name).lower() not in ("", UNKNOWN):
             fields[name] = local.fields[name]
@@ -105,7 +105,7 @@ def _status(
     vocabulary = rules.vocabulary
     ours, theirs = local.status, remote.record.status
     if vocabulary.is_closed(theirs) != remote.closed:
-        theirs = vocabulary.default(remote.closed)
+        theirs = vocabulary.default(remote.closed, local)
     if vocabulary.is_closed(ours) == remote.closed or word_key(ours) == word_key(theirs):
         return ours
     if synced is None:

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gitea_sync.core import heading, markerline
 from gitea_sync.core import marker as markers
-from gitea_sync.core import markerline
 from gitea_sync.core.marker import Marker
 from gitea_sync.core.record import clean_text, digest, unix_lines
 from gitea_sync.core.relink import unlinked
@@ -22,7 +22,7 @@ _TWIN = re.compile(r"\A<!-- gitea-sync twin of (\d{1,15}) -->")
 class Body:
     marker: Marker | None
     text: str
-    """Its relative links are spelled as in the file again."""
+    """Its relative links are spelled as in the file again, and a hidden heading is back."""
     generated: tuple[str, ...]
 
 
@@ -56,6 +56,8 @@ def split(body: str) -> Body:
             kept.append(line)
             dropped = False
     text = clean_text("\n".join(kept))
+    if marker and marker.heading:
+        text = heading.restored(marker.heading, text)
     if marker or generated:
         text = unlinked(text, marker.addresses if marker else None)
     return Body(marker, text, tuple(generated))

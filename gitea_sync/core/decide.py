@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Protocol
 
-from gitea_sync.core import baseless, stamps
+from gitea_sync.core import baseless, heading, stamps
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
@@ -153,7 +153,15 @@ def decide(
         # Turning a setting on removes nothing, so the base's value counts as the file's own edit.
         common = base.without(remote.contested)
         agreeing = remote.agreeing(local, rules)
-        merged = merge(common, local, remote.record, prefer, agreeing, stamped=rules.stamps)
+        merged = merge(
+            common,
+            local,
+            remote.record,
+            prefer,
+            agreeing,
+            stamped=rules.stamps,
+            assignees=remote.assignees_key,
+        )
     elif basis is not Basis.FIRST_CONTACT:
         merged = baseless.two_way(local, remote, keys.status, rules, prefer)
     else:
@@ -166,6 +174,8 @@ def decide(
         target = with_status_date(remote.record, local, remote.record)
     elif state is State.LOCAL_CHANGED and basis is Basis.BASE:
         target = stamps.restamped(local, stamps.of(target, rules.stamps), rules.stamps)
+    if state is not State.IN_SYNC:
+        target = heading.following(target, base, local, remote.record)
     return Verdict(
         state=state,
         basis=basis,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gitea_sync.core.issue import Catalog, Label, Meaning, WritableCatalog
+from gitea_sync.core.prefixes import bare_tag
 from gitea_sync.core.record import UNKNOWN, Record, word_key
 from gitea_sync.core.status import Vocabulary
 
@@ -21,11 +22,12 @@ class LabelRules:
     def creates(self, tag: str) -> bool:
         if isinstance(self.tags, str):
             return self.tags == "all"
-        return tag.lower() in map(str.lower, self.tags)
+        return bare_tag(tag).lower() in (bare_tag(name).lower() for name in self.tags)
 
 
 def label_name(meaning: Meaning) -> str:
-    name = meaning.value if meaning.field == "tags" else f"{meaning.field}/{meaning.value}"
+    is_tag = meaning.field == "tags"
+    name = bare_tag(meaning.value) if is_tag else f"{meaning.field}/{meaning.value}"
     return " ".join(name.split())[:_NAME_LENGTH].rstrip()
 
 
@@ -35,7 +37,7 @@ def label_key(meaning: Meaning) -> str:
 
 
 def name_key(name: str) -> str:
-    scope, _, value = name.strip().lower().rpartition("/")
+    scope, _, value = bare_tag(name.strip()).lower().rpartition("/")
     return f"{scope}/{word_key(value) if scope == 'status' else value}"
 
 

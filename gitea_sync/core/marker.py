@@ -121,14 +121,17 @@ class Marker:
     """The tally of the addresses that were sent in place of relative links."""
     old_note: bool = False
     """The note was written for a status that people have since changed on Gitea."""
+    heading: str = ""
+    """The start of the text, which repeats the title and is left out of the body."""
 
     @property
     def version(self) -> int:
         """The first release refuses version 2.
 
-        It would pull the addresses into the file, and undo a due date or a blocker from the web.
+        It would pull the addresses into the file and the heading out of it, and undo a due date,
+        a blocker or an assignee.
         """
-        return 2 if self.addresses or self.snapshot.keyed else 1
+        return 2 if self.addresses or self.heading or self.snapshot.keyed else 1
 
     @cached_property
     def hashes(self) -> frozenset[str]:
@@ -176,6 +179,7 @@ def encode(marker: Marker) -> str:
         "spelled": marker.spelled,
         "addresses": marker.addresses,
         "old_note": marker.old_note,
+        "heading": marker.heading,
     }
     data |= {name: value for name, value in optional.items() if value}
     payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
@@ -247,4 +251,5 @@ def _validated(data: Any) -> Marker:
         spelled=spelled if lineage.revs else None,
         addresses=addresses,
         old_note=data.get("old_note") is True,
+        heading=untrusted.text(data.get("heading", "")),
     )

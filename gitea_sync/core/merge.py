@@ -49,12 +49,14 @@ def merge(
     agreeing: Collection[str] = (),
     *,
     stamped: Collection[str] = (),
+    assignees: str = "assignees",
 ) -> Merge:
     """Where both sides changed a name in `agreeing`, the local value wins and is no clash.
 
-    Where both changed one of the keys in `stamped`, the later time wins.
+    Where both changed one of the keys in `stamped`, the later time wins. `assignees` is the key
+    that holds logins.
     """
-    merger = Merger(prefer, stamped)
+    merger = Merger(prefer, stamped, assignees)
     title = merger.scalar("title", base.title, local.title, remote.title, "title" in agreeing)
     text = merger.text(base.text, local.text, remote.text)
     fields: dict[str, Value] = {}
@@ -85,6 +87,7 @@ class Merger:
 
     prefer: Side
     stamped: Collection[str] = ()
+    assignees: str = "assignees"
     clashes: list[Clash] = field(default_factory=list)
 
     def clash(self, clash: Clash) -> "Value | None":
@@ -119,7 +122,8 @@ class Merger:
                 return self._map(name, base if isinstance(base, dict) else {}, local, remote)
             old, ours, new = (_word_list(value) for value in (base, local, remote))
             if old is not None and ours is not None and new is not None:
-                return _merge_words(old, ours, new, _element_key(name))
+                key = login_key if name == self.assignees else _element_key(name)
+                return _merge_words(old, ours, new, key)
             if name in ("last_seen", "occurrences") and (larger := _larger(local, remote)):
                 return larger
             if name in self.stamped and (later := stamps.later_of(local, remote)) is not None:

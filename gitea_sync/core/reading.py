@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from gitea_sync.core import labels, sidebar, spellings
+from gitea_sync.core import heading, labels, sidebar, spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import AnyNames, Catalog, Issue, IssueNames, Label, Meaning, shown_title
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.marker import Lineage, Marker
+from gitea_sync.core.markerline import GUARD
+from gitea_sync.core.prefixes import bare_tag, tag_like
 from gitea_sync.core.record import (
     UNKNOWN,
     Record,
@@ -18,7 +20,7 @@ from gitea_sync.core.record import (
     digest,
     word_key,
 )
-from gitea_sync.core.sidebar import due, keyed
+from gitea_sync.core.sidebar import assignee, assignees, due, keyed
 from gitea_sync.core.sidebar.keyed import Keyed
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import Vocabulary
@@ -61,6 +63,10 @@ class Reading:
     """The issue or its marker has yet to be given a part of those fields."""
     contested: frozenset[str] = frozenset()
     """Fields that are synced for the first time, and for which the issue has another value."""
+
+    @property
+    def assignees_key(self) -> str:
+        return self.keyed[assignee.NAME].key if assignee.NAME in self.keyed else assignees.NAME
 
     def agreeing(self, local: Record, rules: Rules) -> set[str]:
         """The names whose value here is no clash with `local`'s, though the two may differ.
@@ -105,6 +111,8 @@ def read(
         fields["tags"] = _tags(outline, removed, list(picks.values()))
     fields |= sidebar.edits(snapshot.sidebar, outline, issue, rules.catalog)
     was = keyed.in_force(snapshot.keyed, rules.keys, marker.withheld)
+    if assignee.NAME in was:
+        fields.pop(assignees.NAME, None)
     fields |= keyed.edits(was, outline, issue, rules.names)
     unbound = [was[name].key for name in was.keys() - snapshot.keyed.keys() if name == due.NAME]
 
@@ -122,7 +130,11 @@ def read(
         )
     # The first release would undo a spelling that a person typed, unless the marker forbids it.
     is_misleading = not marker.verbatim and spellings.restore(text) != text
+    if marker.heading and body.marker is None and not heading.repeats(replace(outline, text=text)):
+        text = heading.restored(marker.heading, text)  # It went with the marker.
     record = replace(outline, title=_title(issue, marker), text=text).with_fields(fields)
+    if marker.heading:
+        record = heading.following(record, replace(outline, text=text))
     return Reading(
         record=record,
         meanings={**{i: m for i, m in snapshot.labels.items() if i in on_issue}, **picks},
@@ -182,6 +194,7 @@ def stand_in(
         bare=imported and rules.vocabulary.is_default(known.status),
         verbatim=spellings.restore(known.text) != known.text
         or (imported and "<!--gs:" not in issue.body),
+        heading=heading.of(known.text) if GUARD in issue.body and heading.is_hidden(known) else "",
     )
 
 
@@ -230,8 +243,9 @@ def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Readi
         and rules.catalog.label_named(labels.label_name(meaning)) is None
     ]
     fields |= {meaning.field: meaning.value for meaning in vanished}
-    if "tags" in fields:
-        fields["tags"] = [*record.words("tags"), *(m.value for m in vanished if m.field == "tags")]
+    tags = _spelled_as_in(base, reading, marker)
+    if "tags" in fields or {*tags} != {*record.words("tags")}:
+        fields["tags"] = [*tags, *(m.value for m in vanished if m.field == "tags")]
     return replace(reading, record=record.with_fields(fields), stale=True) if fields else reading
 
 
@@ -288,7 +302,7 @@ def _status(
     if picked and not (toggled and vocabulary.is_closed(picked) != issue.closed):
         return picked, vocabulary.is_closed(picked), False
     if toggled or label_removed:
-        return vocabulary.default(issue.closed), issue.closed, True
+        return vocabulary.default(issue.closed, marker.outline), issue.closed, True
     return marker.outline.status, issue.closed, marker.bare
 
 
@@ -298,7 +312,20 @@ def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Valu
     old = {tag: labels.label_key(Meaning("tags", tag)) for tag in outline.words("tags")}
     kept = [tag for tag, key in old.items() if key not in gone]
     had = set(old.values())
-    return [*kept, *(tag for key, tag in new.items() if key not in had)]
+    return [*kept, *(tag_like([*old], tag) for key, tag in new.items() if key not in had)]
+
+
+def _spelled_as_in(base: Record, reading: Reading, marker: Marker) -> list[str]:
+    """The tags, with those of new labels as they were pulled. The first release adds no `#`."""
+    new = {
+        labels.label_key(m) for i, m in reading.meanings.items() if i not in marker.snapshot.labels
+    }
+    tags = []
+    for tag in reading.record.words("tags"):
+        key = labels.label_key(Meaning("tags", tag))
+        pulled = [word for word in base.words("tags") if bare_tag(word) == bare_tag(tag)]
+        tags += pulled if key in new and pulled else [tag]
+    return [*dict.fromkeys(tags)]
 
 
 def _title(issue: Issue, marker: Marker) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from gitea_sync.core import body, layout, prose
+from gitea_sync.core import body, heading, layout, prose
 from gitea_sync.core.marker import (
     MAX_ACCEPTED,
     MAX_REVS,
@@ -50,6 +50,7 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
     record = draft.record
     shown = prose.decorate(record.text, display.links)
     text, addresses = relinked(record.text if shown is None else shown, display.targets)
+    hidden = heading.of(text) if heading.is_hidden(record) else ""
     # The names of sync keys and private keys are no part of a rebuilt file.
     keys = tuple(
         key
@@ -69,9 +70,10 @@ def render(draft: Draft, snapshot: Snapshot, display: Display, rules: Rules) -> 
         spelled=tally(shown or ""),
         addresses=addresses,
         old_note=draft.old_note,
+        heading=hidden,
     )
     header, footer = frame(draft, display, rules)
-    return body.assemble(marker, header, text, footer)
+    return body.assemble(marker, header, text[len(hidden) :], footer)
 
 
 def frame(draft: Draft, display: Display, rules: Rules) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from gitea_sync.core.record import word_key
+from gitea_sync.core.record import Record, word_key
 
 OPEN_WORDS = (
     "open", "partial", "new", "to do", "backlog", "draft", "triage", "confirmed", "accepted",
@@ -38,6 +38,8 @@ class Vocabulary:
     on_reopen: str = "open"
     spellings: Mapping[str, str] = field(default_factory=dict)
     """How the folder writes each word, by `word_key`."""
+    is_guess: bool = False
+    """Neither a setting nor a closed bug has said what `on_close` is."""
 
     @cached_property
     def _closed(self) -> frozenset[str]:
@@ -53,7 +55,10 @@ class Vocabulary:
     def knows(self, status: str) -> bool:
         return word_key(status) in self._known
 
-    def default(self, closed: bool) -> str:
+    def default(self, closed: bool, record: Record | None = None) -> str:
+        """The tools that call the key `state` know no word for a closed one but `closed`."""
+        if closed and self.is_guess and record and "status" in record.named({"state"}):
+            return "closed"
         return self.on_close if closed else self.on_reopen
 
     def is_default(self, status: str) -> bool:
@@ -89,7 +94,11 @@ def learn(
     # A plain close must never become "wontfix", however common that is.
     done_keys = set(map(word_key, _DONE_WORDS))
     done = [word for word in closed if word_key(word) in done_keys]
-    on_close = on_close or commonest(done, next(iter([*done, *closed]), "closed"))
     on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")
+    on_close = on_close or commonest(done, "")
+    if not on_close and word_key(on_reopen) == "todo" and "done" in map(word_key, done):
+        on_close = "Done" if on_reopen[0].isupper() else "done"
+    is_guess = not on_close and "closed" in closed
+    on_close = on_close or next(iter([*done, *closed]), "closed")
     spellings = {word_key(word): word for word in reversed(used)}
-    return Vocabulary(opened, closed, on_close, on_reopen, spellings)
+    return Vocabulary(opened, closed, on_close, on_reopen, spellings, is_guess)

@@ -107,12 +107,12 @@ def says_the_same(new: Body, old: Body, title: str) -> bool:
 
 
 def _issue_needs_writing(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) -> bool:
-    if verdict.target.hash != verdict.remote.record.hash or verdict.exposed:
-        return True
-    if intent.chosen or intent.refresh:
+    if verdict.exposed or intent.chosen or intent.refresh:
         return True
     if verdict.state is State.REMOTE_CHANGED and intent.mode is Mode.PUSH:
         return False
+    if verdict.target.hash != verdict.remote.record.hash:
+        return True
     marker = pairing.body.marker
     if marker is None:
         # An imported issue stays in its author's words until the file has an edit.

@@ -149,8 +149,10 @@ class _Header:
 
     def field(self, name: str) -> Value:
         value = self.entries[name].node.value
-        if name == "status":
-            self._word(name)
+        if name == "status" and isinstance(value, list) and len(value) < 2:
+            value = value[0] if value else ""  # Obsidian writes a property of the type List so.
+        if name == "status" and not isinstance(value, str):
+            raise self._invalid(name, "is a list or a map", "give it one value, in double quotes")
         if name not in WORD_LISTS:
             return value
         if isinstance(value, dict) or not all(isinstance(item, str) for item in value):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.linediff import shared_runs
+from gitea_sync.core.prefixes import login_like
 from gitea_sync.core.record import (
     WORD_LISTS,
     Record,
@@ -101,7 +102,11 @@ class _Splicer:
             elif value is None:
                 yield self._editor.remove(entry)
             elif name in WORD_LISTS:
-                yield from self._editor.change(entry, _like(entry.node.value, as_words(value)))
+                yield from self._editor.change(
+                    entry, _like(name, entry.node.value, as_words(value))
+                )
+            elif name == "status" and isinstance(entry.node.value, list):
+                yield from self._editor.change(entry, [value] if value else [])
             else:
                 yield from self._editor.change(entry, value)
 
@@ -206,9 +211,11 @@ def with_private(target: Record, file: BugFile, private: frozenset[str]) -> Reco
     return replace(target, fields={**target.fields, **own})
 
 
-def _like(written: Value, words: list[str]) -> Value:
-    """`words` in the order and form (a list, or `a, b`) of the value that they replace."""
+def _like(name: str, written: Value, words: list[str]) -> Value:
+    """`words` in the order and form (a list or `a, b`, `@` or none) of the value they replace."""
     old = as_words(written)
+    if name == "assignees":
+        words = [login_like(old, login) for login in words]
     before, after = set(old), set(words)
     ordered = [word for word in old if word in after] + [w for w in words if w not in before]
     joined = ", ".join(ordered)

@@ -27,12 +27,17 @@ def vouched(claimed: Logins, outline: Record, base: Record) -> Logins:
 
 
 def edited(was: Logins, record: Record, issue: Issue, catalog: Catalog) -> "Value | None":
+    logins = reassigned(was, record.words(NAME), issue)
+    return None if logins is None else [*logins]
+
+
+def reassigned(was: Logins, words: list[str], issue: Issue) -> list[str] | None:
     """A login that Gitea never took stays in the file, and so does the file's own spelling."""
     before, now = set(map(login_key, was)), set(map(login_key, issue.assignees))
     if before == now:
         return None
     gone = before - now
-    kept = [login for login in record.words(NAME) if login_key(login) not in gone]
+    kept = [login for login in words if login_key(login) not in gone]
     known = before | set(map(login_key, kept))
     return [*kept, *(login for login in issue.assignees if login_key(login) not in known)]
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from gitea_sync.core import untrusted
 from gitea_sync.core.issue import Issue, IssueNames
 from gitea_sync.core.record import Record, Value, as_words, is_field, key_name
-from gitea_sync.core.sidebar import blockers, due
+from gitea_sync.core.sidebar import assignee, blockers, due
 
 _T = TypeVar("_T")
 _TAKEN = ("status", "state", "status_updated", "tags", "labels", "assignees", "milestone")
@@ -24,7 +24,7 @@ class Bound(NamedTuple):
 
 
 Keyed = Mapping[str, Bound]
-"""By the field's name, which is also that of its setting."""
+"""By the field's name."""
 
 
 class KeyedField(Protocol[_T]):
@@ -57,7 +57,11 @@ class KeyedField(Protocol[_T]):
     def decoded(self, data: object) -> _T: ...
 
 
-_FIELDS: Mapping[str, KeyedField[Any]] = {due.NAME: due, blockers.NAME: blockers}
+_FIELDS: Mapping[str, KeyedField[Any]] = {
+    due.NAME: due,
+    blockers.NAME: blockers,
+    assignee.NAME: assignee,
+}
 
 
 def may_be_key(key: str) -> bool:

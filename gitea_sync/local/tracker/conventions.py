@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from gitea_sync.core.identity import natural_order
-from gitea_sync.core.record import WORD_LISTS
+from gitea_sync.core.prefixes import bare_tag, login_like, tag_like
+from gitea_sync.core.record import WORD_LISTS, Value, as_words, login_key
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import style
 from gitea_sync.files.bugfile import BugFile, stem
@@ -25,6 +26,8 @@ class Conventions:
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
         self._now = datetime.now(UTC)
+        self.assignees = roster.project.settings.fields.assignees
+        """The key that holds them."""
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -55,6 +58,19 @@ class Conventions:
         values = (bug.fields.get(name) for bug in self._roster.bugs)
         lists = (isinstance(value, list) for value in values if value not in (None, ""))
         return name in WORD_LISTS or style.commonest(lists, name == "related")
+
+    def compared(self, name: str, word: str) -> str:
+        """An element of a list, less its case and the sign of a tag or a login."""
+        if name in ("assignees", self.assignees):
+            return login_key(word)
+        return (bare_tag(word) if name == "tags" else word).casefold()
+
+    def spelled(self, name: str, old: "Value | None", words: list[str]) -> list[str]:
+        """Tags and logins with the sign that the bug's own have, or else those of the folder."""
+        if name not in ("tags", "assignees", self.assignees):
+            return words
+        others = as_words(old) or [w for file in self.examples for w in file.record.words(name)]
+        return [(tag_like if name == "tags" else login_like)(others, word) for word in words]
 
     def now(self, name: str, example: str = "", *, with_time: bool = False) -> str:
         """The present in UTC, as exact as `example` is, or else this field in other bugs."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from gitea_sync.core import heading
 from gitea_sync.core.record import Record, Value, as_words, changes, clean_title, word_key
 from gitea_sync.errors import BugError, FileMovedError, InvalidFileError, UsageError
 from gitea_sync.files import atomic
@@ -96,11 +97,12 @@ class Editor:
     def assigned(self, record: Record, bug_id: str, wanted: Sequence[Assignment]) -> Record:
         # Wherever `status_updated` is given, it comes after the status that would set it.
         for key, operator, value in sorted(wanted, key=lambda a: a.key.lower() == "status_updated"):
-            name = key.lower() if key.lower() in record.fields else self._roster.field_name(key)
+            name = self._field_name(key, record)
             old = record.fields.get(name)
             if name == "title":
                 prefix = f"{bug_id}: " if record.title.startswith(f"{bug_id}: ") else ""
-                record = replace(record, title=prefix + clean_title(value).removeprefix(prefix))
+                title = prefix + clean_title(value).removeprefix(prefix)
+                record = heading.following(replace(record, title=title), record)
             elif operator == "unset":
                 record = _without(record, name)
             elif name == "status":
@@ -109,9 +111,15 @@ class Editor:
                 raise UsageError(f"`{key}` holds a map; edit it in the file")
             elif operator != "=":
                 if operator == "+=" or old is not None:
-                    record = self._with(record, name, _changed(old, operator, value), key)
+                    record = self._with(
+                        record, name, self._changed(name, old, operator, value), key
+                    )
             elif self._takes_list(name, old, value):
-                record = self._with(record, name, _listed(value), key)
+                words = self.conventions.spelled(name, old, _listed(value))
+                record = self._with(record, name, [*words], key)
+            elif name == self.conventions.assignees and value:
+                (login,) = self.conventions.spelled(name, old, [value])
+                record = self._with(record, name, login, key)
             else:
                 record = self._with(record, name, value, key)
         return record
@@ -138,7 +146,7 @@ class Editor:
         record = file.record
         was_closed = self._vocabulary.is_closed(record.status)
         if status or was_closed != closed:
-            record = self._with_status(record, status or self._vocabulary.default(closed))
+            record = self._with_status(record, status or self._vocabulary.default(closed, record))
         if of:
             is_list = isinstance(record.fields.get("duplicate_of"), list)
             record = self._with(record, "duplicate_of", [of] if is_list else of)
@@ -163,6 +171,29 @@ class Editor:
         now = self.conventions.now("last_seen", record.word("last_seen"), with_time=True)
         return self._with(self._with(record, "occurrences", str(int(word) + 1)), "last_seen", now)
 
+    def _field_name(self, key: str, record: Record) -> str:
+        if key.lower() in record.fields:
+            return key.lower()
+        name = self._roster.field_name(key)
+        return self.conventions.assignees if name == "assignees" else name
+
+    def _changed(self, name: str, old: "Value | None", operator: str, value: str) -> Value:
+        items: list[Value] = old if isinstance(old, list) else [*as_words(old)]
+        # An element may itself hold a comma.
+        words = [value] if value in items else _listed(value)
+
+        def same(item: Value) -> str:
+            return self.conventions.compared(name, str(item))
+
+        if operator == "-=":
+            unwanted = {*map(same, words)}
+            result = [item for item in items if same(item) not in unwanted]
+        else:
+            present = {*map(same, items)}
+            new = [word for word in words if same(word) not in present]
+            result = [*items, *self.conventions.spelled(name, old, new)]
+        return old if old is not None and result == items else result
+
     def _with_status(self, record: Record, word: str) -> Record:
         if word_key(word) == word_key(record.status):
             return record
@@ -176,6 +207,7 @@ class Editor:
 
     def _with(self, record: Record, name: str, value: Value, key: str = "") -> Record:
         if name not in record.fields:
+            key = "" if name == self.conventions.assignees != key.lower() else key
             record = replace(record, keys=(*record.keys, self.conventions.key(name, key)))
         return record.with_fields({name: value})
 
@@ -195,21 +227,8 @@ def _is_bracketed(value: str) -> bool:
     return re.fullmatch(r"\[[^\[\]]*\]", value) is not None
 
 
-def _listed(value: str) -> list[Value]:
+def _listed(value: str) -> list[str]:
     """`a, b` or `[a, b]`. A word in quotes may hold commas."""
     inner = value[1:-1] if _is_bracketed(value) else value
     items = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*(?:,|$)""", inner)
     return [*dict.fromkeys(word for item in items if (word := "".join(item).strip()))]
-
-
-def _changed(old: "Value | None", operator: str, value: str) -> Value:
-    items: list[Value] = old if isinstance(old, list) else [*as_words(old)]
-    # An element may itself hold a comma.
-    words = [value] if value in items else _listed(value)
-    if operator == "-=":
-        unwanted = {str(word).casefold() for word in words}
-        result = [item for item in items if str(item).casefold() not in unwanted]
-    else:
-        present = {str(item).casefold() for item in items}
-        result = [*items, *(word for word in words if str(word).casefold() not in present)]
-    return old if old is not None and result == items else result

@@ -62,7 +62,7 @@ class IssueWriter:
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
             labels=labels.completed({}, self._wanted_labels(record), (), self._catalog),
-            sidebar=self._wanted_sidebar(draft, sidebar.empty(), None),
+            sidebar=self._wanted_sidebar(draft, fields, sidebar.empty(), None),
             keyed=fields.landed(None),
         )
         body = self._body(draft, sent)
@@ -112,12 +112,12 @@ class IssueWriter:
         record = draft.record
         same_status = word_key(record.status) == word_key(remote.record.status)
         closed = self._rules.vocabulary.is_closed(record.status)
+        fields = self._keyed(draft, remote.keyed, body.marker.snapshot.keyed if body.marker else {})
         sent = Snapshot(
             title=shown_title(record.title),
             closed=remote.closed if same_status and not self._run.options.refresh else closed,
-            sidebar=self._wanted_sidebar(draft, sidebar.on_issue(issue), remote.record),
+            sidebar=self._wanted_sidebar(draft, fields, sidebar.on_issue(issue), remote.record),
         )
-        fields = self._keyed(draft, remote.keyed, body.marker.snapshot.keyed if body.marker else {})
         fields.unblock(issue)
         values = sidebar.request(sent.sidebar, sidebar.on_issue(issue), draft.withheld)
         current, refusal = self._set_state(issue, sent, {**values, **fields.request(issue)})
@@ -260,8 +260,12 @@ class IssueWriter:
         rules = self._rules
         return list(labels.wanted(record, rules.labels, rules.vocabulary, rules.catalog))
 
-    def _wanted_sidebar(self, draft: Draft, now: Sidebar, remote: Record | None) -> Sidebar:
-        wanted, problems = sidebar.wanted(draft.record, now, remote, self._catalog)
+    def _wanted_sidebar(
+        self, draft: Draft, fields: KeyedWriter, now: Sidebar, remote: Record | None
+    ) -> Sidebar:
+        wanted, problems = sidebar.wanted(
+            fields.for_sidebar(draft.record), now, remote, self._catalog
+        )
         for problem in problems:
             self._warn(draft, problem)
         return wanted

@@ -1,4 +1,4 @@
-"""Write one draft's due date and dependencies, and say what its marker may record of them."""
+"""Write one draft's due date and dependencies, and say what its marker binds to which keys."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from gitea_sync.core.issue import Issue
+from gitea_sync.core.record import Record, as_words, login_key
 from gitea_sync.core.render import Draft
-from gitea_sync.core.sidebar import blockers, due
+from gitea_sync.core.sidebar import assignee, assignees, blockers, due
 from gitea_sync.core.sidebar.keyed import Bound, Keyed
 from gitea_sync.gitea import dependencies
 from gitea_sync.sync.context import Run
@@ -50,6 +51,11 @@ class KeyedWriter:
     @property
     def syncs_blockers(self) -> bool:
         return blockers.NAME in self._now
+
+    def for_sidebar(self, record: Record) -> Record:
+        """The record with its assignees where the sidebar looks for them."""
+        bound = self._now.get(assignee.NAME)
+        return assignee.as_assignees(record, bound.key) if bound else record
 
     def request(self, issue: Issue | None) -> Mapping[str, object]:
         """The part of a create or an edit that sets the due date."""
@@ -110,12 +116,23 @@ class KeyedWriter:
         values = {
             blockers.NAME: tuple(sorted(self._blockers.items())),
             due.NAME: "" if is_dropped else self._day,
+            assignee.NAME: self._assigned(issue),
         }
+        # With that, a login which Gitea does not know is not offered to it again on every run.
+        named = {assignee.NAME} if as_words(self._values.get(assignee.NAME)) else set()
         return {
             name: Bound(one.key, values[name])
             for name, one in sorted(self._now.items())
-            if values[name] or name in self._bound
+            if values[name] or name in self._bound or name in named
         }
+
+    def _assigned(self, issue: Issue | None) -> assignees.Logins:
+        words, catalog = as_words(self._values.get(assignee.NAME)), self._run.catalog
+        if issue is None:
+            assert catalog is not None
+            return tuple(sorted({*filter(None, map(catalog.assignable, words))}))
+        wanted = {*map(login_key, words)}
+        return tuple(login for login in assignees.on_issue(issue) if login_key(login) in wanted)
 
     def _wanted(self, issue: Issue) -> tuple[blockers.Blockers, list[str]]:
         value, now = self._values[blockers.NAME], tuple(self._blockers.items())
