@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import Protocol
 
-from gitea_sync.core import baseless, heading, stamps
+from gitea_sync.core import backlog, baseless, heading, stamps
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
@@ -23,6 +23,7 @@ from gitea_sync.core.reading import (
     with_others_pulls,
 )
 from gitea_sync.core.record import Record, changed_fields
+from gitea_sync.core.sidebar import assignee
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.state import Basis, State
 from gitea_sync.core.trust import vetted
@@ -145,6 +146,8 @@ def decide(
     if doubt:
         basis, base = doubt, None
 
+    if base and (dropped := backlog.dropped(local, base)):
+        base = base.without(dropped)  # They read as new on Gitea, and so come back.
     unedited = base is not None and stamps.same_but_for(local, base, rules.stamps)
     local = _stamped_like(local, (remote.record, base), rules)
     if local.hash == remote.record.hash:
@@ -311,6 +314,9 @@ def _from_issue(file: Version, issue: Issue, body: Body, rules: Rules) -> Iterat
     yield read(issue, body, stand_in(issue, file.id, file.record, rules), rules).record
     if file.keys.rev == 0:
         dates = {k: v for k, v in file.record.fields.items() if k in CREATION_FIELDS}
-        imported = read_new(issue, body, rules).record.with_fields(dates)
+        new = read_new(issue, body, rules)
+        imported = new.record.with_fields(dates)
+        if (key := new.assignees_key) in file.record.fields:
+            imported = assignee.spelled_like(imported, key, [file.record.fields[key]])
         yield imported
         yield replace(imported, text=file.record.text)

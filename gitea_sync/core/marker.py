@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gitea_sync.core import untrusted
+from gitea_sync.core import heading, untrusted
 from gitea_sync.core.keys import Pair
 from gitea_sync.core.record import (
     WORD_LISTS,
@@ -251,5 +251,5 @@ def _validated(data: Any) -> Marker:
         spelled=spelled if lineage.revs else None,
         addresses=addresses,
         old_note=data.get("old_note") is True,
-        heading=untrusted.text(data.get("heading", "")),
+        heading=heading.of(untrusted.text(data.get("heading", ""))),
     )

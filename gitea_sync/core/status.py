@@ -96,8 +96,8 @@ def learn(
     done = [word for word in closed if word_key(word) in done_keys]
     on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")
     on_close = on_close or commonest(done, "")
-    if not on_close and word_key(on_reopen) == "todo" and "done" in map(word_key, done):
-        on_close = "Done" if on_reopen[0].isupper() else "done"
+    if not on_close and on_reopen == "To Do" and "done" in map(word_key, done):
+        on_close = "Done"  # Backlog.md has no column for `fixed`.
     is_guess = not on_close and "closed" in closed
     on_close = on_close or next(iter([*done, *closed]), "closed")
     spellings = {word_key(word): word for word in reversed(used)}

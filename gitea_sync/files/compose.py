@@ -10,10 +10,11 @@ import frontmatter
 from gitea_sync.core.decide import CREATION_FIELDS
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.record import Record, field_names, is_field, unix_lines
+from gitea_sync.core.sidebar.assignee import spelled_like
 from gitea_sync.files import bugfile, style
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.handler import BugHandler
-from gitea_sync.files.splice import spliced
+from gitea_sync.files.splice import spliced, tags_key
 
 
 def compose(
@@ -25,6 +26,11 @@ def compose(
     if bugfile.stem(name) != bug_id:
         spelled = {"id": "id", **spelled}
     values = {**record.fields, "id": bug_id, "title": "title"}
+    statuses = (file.entries["status"].node.value for file in examples if "status" in file.entries)
+    if record.status and style.commonest((isinstance(s, list) for s in statuses), False):
+        values["status"] = [record.status]
+    if "tags" in record.fields:
+        spelled.setdefault("tags", tags_key(record.keys))
     names = [*(n for n in spelled if n in values), *(n for n in record.fields if n not in spelled)]
 
     post = frontmatter.Post("" if "title" in spelled or record.title == bug_id else "# title")
@@ -34,7 +40,9 @@ def compose(
     return spliced(outline, record, keys)
 
 
-def like_the_folder(record: Record, created_at: str, examples: Sequence[BugFile]) -> Record:
+def like_the_folder(
+    record: Record, created_at: str, examples: Sequence[BugFile], assignees: str = "assignees"
+) -> Record:
     """An imported record with the keys, and the date of creation, that most examples have."""
     spellings: dict[str, list[str]] = defaultdict(list)
     for file in examples:
@@ -46,6 +54,10 @@ def like_the_folder(record: Record, created_at: str, examples: Sequence[BugFile]
         dates = (file.record.word(name) for file in examples)
         has_time = style.commonest((bool(re.search(r"\d:\d", d)) for d in dates if d), True)
         record = record.with_fields({name: created_at if has_time else created_at[:10]})
+
+    values = [file.record.fields[assignees] for file in examples if assignees in file.entries]
+    if assignees in usual or assignees in record.fields:
+        record = spelled_like(record, assignees, values)
 
     keys = [
         style.commonest(spelled, name)

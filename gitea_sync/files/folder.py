@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+from gitea_sync.files.backlog import task_name
 from gitea_sync.files.encoding import MAX_BYTES
 
 COMMENTS = "comments"
@@ -73,6 +74,8 @@ class Folder:
         ):
             return hint
         name = f"{safe_stem(bug_id)}.md"
+        if (task := task_name(self.path, name)) and self.is_bug(task):
+            return task
         return name if _is_bug_file(name) else f"bug-{name}"
 
     def read(self, name: str) -> bytes:

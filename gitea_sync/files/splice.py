@@ -1,6 +1,6 @@
 """Give a bug file a new record or new sync keys, changing only the bytes that must change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gitea_sync.core import keys as sync_keys
@@ -111,7 +111,7 @@ class _Splicer:
                 yield from self._editor.change(entry, value)
 
     def _new_key(self, name: str, spelled: dict[str, str]) -> str:
-        key = spelled.get(name, name)
+        key = spelled.get(name) or (tags_key(self._file.record.keys) if name == "tags" else name)
         # Only a stand-in such as `state` changes its meaning with the keys around it.
         if key_name(key) == name and name not in ("state", "labels"):
             return key
@@ -203,6 +203,11 @@ def _with_line_ends(text: str, replaced: str, newline: str) -> str:
         ends[to : to + len(kept)] = kept
     ends[-1] = ""
     return "".join(map(str.__add__, lines, ends))
+
+
+def tags_key(keys: Sequence[str]) -> str:
+    """For a file that has no tags yet. The tools that write these keys read only `labels`."""
+    return "labels" if {"state", "created_date"} & {*map(key_name, keys)} else "tags"
 
 
 def with_private(target: Record, file: BugFile, private: frozenset[str]) -> Record:

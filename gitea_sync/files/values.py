@@ -1,5 +1,6 @@
 """The smallest edits that give a block of frontmatter new values."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from gitea_sync.files.nodes import Form, KeyValue, Node
 from gitea_sync.files.style import QUOTED, Style, is_plain
 
 _MAX_GAP = 100
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?", re.ASCII)
 
 
 class Edit(NamedTuple):
@@ -52,10 +54,8 @@ class ValueEditor:
             yield from self._block_map(node, value)
         elif node.form is Form.BLOCK or node.start == node.end:
             yield self._after_colon(entry, value)
-        elif (
-            node.form is Form.PLAIN and isinstance(value, str) and is_plain(value.replace(",", "."))
-        ):
-            yield Edit(node.start, node.end, value)  # Outside brackets, a comma needs no quotes.
+        elif node.form is Form.PLAIN and isinstance(value, str) and self._stays_plain(value):
+            yield Edit(node.start, node.end, value)
         else:
             form = node.form if isinstance(node.value, str) else None
             yield Edit(node.start, node.end, self.style.inline(value, form))
@@ -70,6 +70,11 @@ class ValueEditor:
         if self.one_line:
             return Edit(entry.start - 1, end, "")
         return Edit(line_start(self.source, entry.start), next_line(self.source, end), "")
+
+    def _stays_plain(self, value: str) -> bool:
+        """Outside brackets, neither a comma nor the colons of a time need quotes."""
+        is_time = not self.one_line and _TIME.fullmatch(value) is not None
+        return is_time or is_plain(value.replace(",", "."))
 
     def _after_colon(self, entry: KeyValue, value: Value) -> Edit:
         if self.one_line:

@@ -189,7 +189,8 @@ class _Story:
         elif event.aspect is Aspect.MILESTONE:
             is_set = event.detail.lower() == record.word("milestone").lower()
         else:
-            is_set = login_key(event.detail) in map(login_key, record.words("assignees"))
+            logins = record.words(self._settings.fields.assignees)
+            is_set = login_key(event.detail) in map(login_key, logins)
         return is_set == event.sets
 
 

@@ -116,7 +116,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" 
         ('---\nid: a\nnote: "open\n---\n', 3, "quote is not closed"),
         ("---\nid: a\nx: 1\nID: b\n---\n", 4, "already on line 2"),
         ("---\ngitea_issue: soon\n---\n", 2, "not a number"),
-        ("---\nstatus: [a]\n---\n", 2, "is a list"),
+        ("---\nstatus: [a, b]\n---\n", 2, "is a list"),
         ("---\ntags: [{a: b}]\n---\n", 2, "list of words"),
         ("---\ngitea_sync: maybe\n---\n", 2, "neither"),
         ("---\n- a\n---\n", 2, "key: value"),

@@ -164,7 +164,7 @@ def test_a_file_that_cannot_be_written_does_not_stop_the_others(local, monkeypat
 
 
 def test_an_invalid_file_does_not_stop_the_others(local):
-    local.write(1, "---\nstatus: [a]\n---\n")
+    local.write(1, "---\nstatus: [a, b]\n---\n")
     local.add(2)
     assert "bugs/bug-1.md:2: " in local.run("close", "1", "2", code=1).err
     assert local.record(2).status == "fixed"

@@ -105,7 +105,7 @@ def test_a_template(local, bug_id, heading):
 
 
 def test_a_broken_template_is_named(local):
-    local.write("TEMPLATE.md", "---\nstatus: [a]\n---\n")
+    local.write("TEMPLATE.md", "---\nstatus: [a, b]\n---\n")
     assert "bugs/TEMPLATE.md:2: " in local.run("new", "x", code=1).err
 
 
@@ -179,7 +179,7 @@ def test_an_id_that_is_taken_while_the_editor_is_open(local, tmp_path, monkeypat
 
 def test_a_broken_edit_is_kept_and_files_nothing(local, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    editor(tmp_path, monkeypatch, r"path.write_text('---\nstatus: [a]\n---\nMy words.')")
+    editor(tmp_path, monkeypatch, r"path.write_text('---\nstatus: [a, b]\n---\nMy words.')")
     kept = re.search(r"kept in (\S+)", local.run("new", "Mine", "--edit", code=1).err)[1]
     assert "My words." in (tmp_path / kept).read_text()
     assert not local.path(1).exists()

@@ -74,7 +74,7 @@ def test_mistakes_are_named(folder):
 
 
 def test_an_invalid_file_is_named_and_the_rest_are_listed(folder):
-    folder.write(3, "---\nid: bug-3\nstatus: [a]\n---\n")
+    folder.write(3, "---\nid: bug-3\nstatus: [a, b]\n---\n")
     folder.path(4).write_bytes(b"\xff\x00")
     folder.path(os.fsdecode(b"caf\xe9.md")).write_text("# Coffee\n")
     for _ in range(2):

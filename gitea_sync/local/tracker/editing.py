@@ -12,7 +12,7 @@ from gitea_sync.core.record import Record, Value, as_words, changes, clean_title
 from gitea_sync.errors import BugError, FileMovedError, InvalidFileError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.files.bugfile import BugFile
-from gitea_sync.files.splice import spliced
+from gitea_sync.files.splice import spliced, tags_key
 from gitea_sync.local.tracker.conventions import Conventions
 from gitea_sync.local.tracker.roster import Bug, Roster
 
@@ -207,7 +207,10 @@ class Editor:
 
     def _with(self, record: Record, name: str, value: Value, key: str = "") -> Record:
         if name not in record.fields:
-            key = "" if name == self.conventions.assignees != key.lower() else key
+            if name == "tags":
+                key = key if key.lower() == "labels" else tags_key(record.keys)
+            elif key.lower() == "assignees":
+                key = name
             record = replace(record, keys=(*record.keys, self.conventions.key(name, key)))
         return record.with_fields({name: value})
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from gitea_sync.core.identity import natural_order
+from gitea_sync.core.prefixes import bare_tag
 from gitea_sync.core.record import Value, as_word, login_key, word_key
 from gitea_sync.errors import UsageError
 from gitea_sync.local.selection import nearest
@@ -17,7 +18,7 @@ _CONDITION = re.compile(r"([^=]+?)(!?=)=?(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}(\.[0-9]+)?")
 _COMPARED: dict[str, Callable[[str], str]] = {
     "status": word_key,
-    "assignees": login_key,
+    "tags": lambda word: bare_tag(word).casefold(),
     "issue": lambda word: word.lstrip("#"),
 }
 
@@ -34,7 +35,7 @@ class Query:
         for text in where:
             key, operator, wanted = _parsed(text)
             name = self.name(key)
-            same = _COMPARED.get(name, str.casefold)
+            same = self._compared(name)
             bugs = [
                 bug
                 for bug in bugs
@@ -63,7 +64,7 @@ class Query:
     def counted(self, bugs: Iterable[Bug], key: str) -> dict[str, int]:
         """The commonest first. Spellings that `--where` takes for one are counted as one."""
         name = self.name(key)
-        same = _COMPARED.get(name, str.casefold)
+        same = self._compared(name)
         spellings: dict[str, str] = {}
         counts: Counter[str] = Counter()
         for bug in bugs:
@@ -81,6 +82,10 @@ class Query:
         if name == "path" and name not in bug.fields:
             return [self._roster.folder.shown(bug.name)]
         return words_in(bug.fields.get(name))
+
+    def _compared(self, name: str) -> Callable[[str], str]:
+        is_login = name in ("assignees", self._roster.project.settings.fields.assignees)
+        return login_key if is_login else _COMPARED.get(name, str.casefold)
 
     def name(self, key: str) -> str:
         name = self._roster.field_name(key)

@@ -45,6 +45,8 @@ class KeyedWriter:
             and not (run.options.refresh and run.rules.keys.get(name) != one.key)
         }
         self._values = {name: draft.record.fields.get(one.key) for name, one in self._now.items()}
+        if not assignee.holds_words(self._values.get(assignee.NAME)):
+            self._values[assignee.NAME] = [*(self._now[assignee.NAME].value or ())]
         self._day, self._is_sent = "", False
         self._blockers = dict(self._now[blockers.NAME].value) if self.syncs_blockers else {}
 
@@ -54,8 +56,9 @@ class KeyedWriter:
 
     def for_sidebar(self, record: Record) -> Record:
         """The record with its assignees where the sidebar looks for them."""
-        bound = self._now.get(assignee.NAME)
-        return assignee.as_assignees(record, bound.key) if bound else record
+        if assignee.NAME not in self._now:
+            return record
+        return assignee.as_assignees(record, self._values[assignee.NAME])
 
     def request(self, issue: Issue | None) -> Mapping[str, object]:
         """The part of a create or an edit that sets the due date."""

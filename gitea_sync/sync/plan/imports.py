@@ -16,6 +16,7 @@ from gitea_sync.core.status import state_word
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.core.trust import vetted_alone
 from gitea_sync.errors import BugError
+from gitea_sync.files import backlog
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
@@ -138,7 +139,9 @@ class Importer:
         else:
             reading = read_new(issue, body, self._run.rules)
             snapshot = as_it_stands(issue, reading)
-            record = compose.like_the_folder(reading.record, issue.created_at, self._examples)
+            record = compose.like_the_folder(
+                reading.record, issue.created_at, self._examples, reading.assignees_key
+            )
         name = self._folder.name_for(bug_id, self._usable(marker.lineage.path) if marker else "")
         if os.path.lexists(self._folder.path / name):
             name = self._folder.name_for(f"{bug_id}-{issue.number}")
@@ -170,4 +173,9 @@ class Importer:
         latest = sorted(own, key=lambda file: natural_order(file.id))[-_EXAMPLES:]
         folder = self._folder
         files = (summarise_at(folder, file.name, frozenset())[1] for file in latest)
-        return [file for file in files if file and file.front]
+        found = [file for file in files if file and file.front]
+        if not found and backlog.task_name(folder.path, self._lookup.import_id(1)):
+            from gitea_sync.files import bugfile
+
+            return [bugfile.read("task-1.md", backlog.EXAMPLE)]
+        return found
