@@ -7,6 +7,7 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced, with_private
+from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.scan import scan
 from gitea_sync.report import Action, Entry, Report
 from gitea_sync.state.runlog import LoggedChange, RunLog
@@ -31,7 +32,8 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
         workspace.connection.store.files,
         workspace.settings.private,
     )
-    names = {(file.id, file.issue): file.name for file in files}
+    others = not_bugs(workspace.folder, files)  # A conflict copy has its original's id and issue.
+    names = {(file.id, file.issue): file.name for file in files if file.name not in others}
     for change in log.changes(run):
         if change.after:
             name = names.get((change.bug, change.issue))

@@ -14,6 +14,7 @@ from gitea_sync.errors import SyncError
 from gitea_sync.files import atomic
 from gitea_sync.git.remote import GitRemote
 from gitea_sync.local import driver_setup
+from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Report
 from gitea_sync.sync.upstream.remote import behind_its_remote, clone_path, server_of
@@ -117,6 +118,8 @@ class _Checks:
             summarise_at(workspace.folder, name, frozenset())[0]
             for name in workspace.folder.names()
         ]
+        others = not_bugs(workspace.folder, files)
+        files = [file for file in files if file.name not in others]
         atomic.probe(workspace.folder.path / "bugs", 1)
         if invalid := sum(bool(file.error) and not file.opted_out for file in files):
             raise SyncError(f"{invalid} of the files cannot be read; run `gitea-sync check`")
