@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 
+from gitea_sync.core.identity import leading_number
 from gitea_sync.core.sidebar.blockers import leads_to
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.local.index import FileIndex
@@ -30,6 +32,8 @@ class MirrorNames:
             for digits in re.findall(r"[0-9]{1,15}", bug_id):
                 if bug_id == f"#{digits}" or self._would_import(int(digits), bug_id):
                     numbers.append(int(digits))
+                elif bug_id == digits and leading_number(self.id_of(int(digits))) == int(digits):
+                    numbers.append(int(digits))  # A mirror calls `12-slow-start` by its number.
             if found := next(filter(self.exists, numbers), None):
                 return found
         return None
@@ -46,7 +50,7 @@ class MirrorNames:
 
     def is_expected(self, word: str) -> bool:
         files = (file for one in spellings_of(word) for file in self._index.by_id.get(one, ()))
-        return any(not (file.issue or file.opted_out) for file in files)
+        return word in self._unlinked_numbers or any(not (f.issue or f.opted_out) for f in files)
 
     def waits_for(self, number: int, blocker: int) -> bool:
         def blockers_of(blocked: int) -> tuple[int, ...]:
@@ -54,6 +58,11 @@ class MirrorNames:
             return (issue and issue.blockers) or ()
 
         return leads_to(number, blocker, blockers_of)
+
+    @cached_property
+    def _unlinked_numbers(self) -> set[str]:
+        unlinked = (file for file in self._index.files if not (file.issue or file.opted_out))
+        return {str(number) for file in unlinked if (number := leading_number(file.id))}
 
     def _is_believed(self, summary: IssueSummary) -> bool:
         """An outsider can write any id into a marker, so theirs counts only if a file agrees."""
