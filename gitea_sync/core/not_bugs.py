@@ -27,7 +27,7 @@ _OTHER_TOOLS = {
 _ID_START = r"(?!\d{4}-\d\d-\d\d)((?:[^\W\d_]+[-_ ]?){0,3}?)0*(\d+)(?![^\W_])"
 _NOTE_NAMES = r"notes?|scratch|todo|index|untitled( \d+)?|agents|claude|changelog|contributing"
 _EVIDENCE = frozenset(["evidence", "attachments", "assets", "notes"])
-_NOTE = "a note: it has no frontmatter, and the bugs here do"
+NOTE = "a note: it has no frontmatter, and the bugs here do"
 
 
 class File(Protocol):
@@ -51,7 +51,7 @@ def reasons(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> di
                 found[file.name] = reason
     if any(not file.status and file.name not in found for file in unlinked):
         rest = [file for file in files if file.name not in found]
-        found |= dict.fromkeys(_notes(rest, has_frontmatter), _NOTE)
+        found |= dict.fromkeys(_notes(rest, has_frontmatter), NOTE)
     return found
 
 

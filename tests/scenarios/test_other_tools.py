@@ -58,6 +58,38 @@ def test_a_conflict_copy_does_not_hold_its_original(linked, tracker):
     assert "The fix." in tracker.body(1) and linked.read(COPY) == copy
 
 
+def test_other_commands_agree_on_what_is_a_bug(linked, tracker):
+    tracker.replace(1, "None yet.", "The fix.")
+    linked.run("sync")
+    linked.write(COPY, copy := linked.read())
+    linked.write("bug-1.comments.md", "---\ntags: [\n---\n")
+    linked.run("undo")
+    assert "None yet." in linked.read() and linked.read(COPY) == copy
+    assert [bug["path"] for bug in linked.json("list").json["bugs"]] == ["bugs/bug-1.md"]
+    assert linked.json("check").json["checked"] == 1
+    assert "with 1 bugs" in linked.run("doctor").out
+
+
+def test_a_mirror_names_its_blockers_by_number(clone, tracker):
+    clone.configure('[fields]\nblocked_by = "blocked_by"')
+    for title in ("Login fails", "Logo"):
+        tracker.open(title, TEXT)
+    clone.write("1-login-fails.md", mirrored().replace("state:", "blocked_by: [2]\nstate:"))
+    clone.write("2-logo.md", mirrored("Logo"))
+    assert clone.run("sync").err == clone.run("sync").err == ""
+    assert tracker.blockers(1) == [2] and "blocked_by: [2]" in clone.read("1-login-fails.md")
+    clone.assert_idle()
+
+
+def test_a_stale_mirror_is_brought_up_to_date_in_one_command(clone, tracker):
+    tracker.open("Login fails", f"{TEXT}\n\nOnly on Safari.", closed=True)
+    clone.write("1-login-fails.md", mirrored())
+    assert "use --remote" in clone.run("sync", code=3).out
+    clone.run("resolve", "--remote", "--all")
+    assert "Only on Safari." in clone.read("1-login-fails.md") and tracker.state(1) == "closed"
+    clone.assert_idle()
+
+
 def test_a_note_is_skipped_until_it_is_pushed_by_its_path(linked, tracker):
     linked.path("evidence").mkdir()
     linked.write(NOTE, "Seen twice.\n")

@@ -141,4 +141,6 @@ def _explain_takeover(plan: Plan) -> None:
             f" For the {held} in conflict, `gitea-sync resolve --local --all` lets the files win; "
             "`gitea-sync log --patch` keeps what that replaces."
         )
+        if any(isinstance(s, Hold) and s.pairing and s.pairing.adopted for s, _ in plan.work):
+            note += " If the files are an older copy of Gitea, use --remote in place of --local."
     plan.report.notes.append(note)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies
+from gitea_sync.core.not_bugs import NOTE
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import Kind
 from gitea_sync.local.index import FileIndex
@@ -56,9 +57,9 @@ def tell(run: Run, report: Report) -> None:
     report.news += [f"Skipped {folder.shown(name)}: {skipped[name]}." for name in fresh[:_SAID]]
     if fresh[_SAID:]:
         report.news.append(f"Skipped {len(fresh) - _SAID} more; `gitea-sync status -v` lists all.")
-    if wanted := next((name for name in fresh if "copy of" not in skipped[name]), None):
+    if wanted := next((name for name in fresh if skipped[name] == NOTE), None):
         push = remedies.command("push", folder.shown(wanted))
-        report.news.append(f"To make a bug of a skipped file, name it, as in {push}.")
+        report.news.append(f"If a note is a bug, name it, as in {push}.")
     if not run.options.dry_run:
         # What another branch has is kept, so that switching back and forth says nothing.
         note.set(sorted(said.union(fresh)))
