@@ -171,3 +171,21 @@ def test_init_counts_with_the_settings_that_it_writes(clone):
     assert "consider" not in clone.run("init", "--no-git").out
     clone.configure('dir = "backlog"')
     assert 'consider: fields.assignees = "assignee"' in clone.run("init", "--no-git").out
+
+
+def test_skipped_and_unmatched_files_cost_an_idle_run_nothing(linked, tracker, wire):
+    linked.configure('create = "open"')
+    tracker.open("Login fails", TEXT, user="stranger")
+    linked.add(2, status="fixed")
+    linked.write(COPY, linked.read())
+    linked.write("notes.md", "Seen twice.\n")
+    linked.run("sync")
+    linked.run("sync")
+    linked.commit()  # The short cut for an unchanged project does not apply after this.
+    wire.requests.clear()
+    linked.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    out, log = linked.start("sync").communicate()
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "gitea_sync.sync.plan.adoption" in imported and "Skipped" not in out
+    assert not {"yaml", "gitea_sync.core.identity.adoption"} & imported
+    assert len(wire.requests) == 4
