@@ -10,7 +10,14 @@ SIZE = 7
 _MARKER = re.compile(r"([<|=>])\1{6,}(?: |[\r\n]|$)")
 
 
-def marked(ours: str, theirs: str, size: int = SIZE, *, whole: bool = False) -> str:
+def marked(
+    ours: str,
+    theirs: str,
+    size: int = SIZE,
+    *,
+    whole: bool = False,
+    labels: tuple[str, str] = ("ours", "theirs"),
+) -> str:
     """With `whole`, there is one conflict, and no line is shown as common to both."""
     found = LINE_END.search(ours + theirs)
     newline = found[0] if found else "\n"
@@ -25,8 +32,9 @@ def marked(ours: str, theirs: str, size: int = SIZE, *, whole: bool = False) -> 
         runs = [] if whole else shared_runs(mine, other)
         for at, to, count in [*runs, (len(mine), len(other), 0)]:
             if (left, right) != (at, to):
-                yield f"{'<' * size} ours{newline}{ended(mine[left:at])}{'=' * size}{newline}"
-                yield f"{ended(other[right:to])}{'>' * size} theirs{newline}"
+                yield f"{'<' * size} {labels[0]}{newline}{ended(mine[left:at])}"
+                yield f"{'=' * size}{newline}"
+                yield f"{ended(other[right:to])}{'>' * size} {labels[1]}{newline}"
             yield from mine[at : at + count]
             left, right = at + count, to + count
 

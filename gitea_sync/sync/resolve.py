@@ -3,18 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from gitea_sync.core import textmerge
 from gitea_sync.core.merge import Side
 from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import InvalidFileError, UsageError
-from gitea_sync.files import bugfile
-from gitea_sync.files.encoding import lines_with_ends
+from gitea_sync.files import bugfile, markers
 from gitea_sync.files.splice import spliced, unfolded, with_private
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.planner import Planner
 from gitea_sync.sync.plan.steps import Choice, Edited, Hold, Import, Step, Update
 
-_OURS, _THEIRS = "<<<<<<< file", ">>>>>>> issue"
+_LABELS = ("file", "issue")
+_MARKERS = (f"<<<<<<< {_LABELS[0]}", f">>>>>>> {_LABELS[1]}")
 
 EditText = Callable[[str, str, Callable[[str], None]], None]
 """Given a file name and its text, lets a person edit it, and hands the result to a reader."""
@@ -75,7 +74,7 @@ def _chosen(
     file, verdict = ours.file, ours.verdict
     original = file.data
     file = unfolded(file) if file.front and file.front.one_line else file
-    sides = (
+    if_local, if_remote = (
         spliced(file, with_private(target, file, verdict.private), file.keys).source
         for target in (verdict.target, ours.rejected or verdict.target)
     )
@@ -83,7 +82,7 @@ def _chosen(
 
     def take(text: str) -> None:
         for number, line in enumerate(text.split("\n"), 1):
-            if line.strip() in (_OURS, _THEIRS):
+            if line.strip() in _MARKERS:
                 raise InvalidFileError(number, "a clash is left", "remove its markers")
         edited = bugfile.read(file.name, file.encoding.encode(text))
         if edited.id != file.id or edited.opted_out:
@@ -93,24 +92,9 @@ def _chosen(
             raise InvalidFileError(1, results[0].message, "nothing was changed")
 
     try:
-        editor(file.name.rpartition("/")[2], _marked_up(*sides), take)
+        editor(
+            file.name.rpartition("/")[2], markers.marked(if_local, if_remote, labels=_LABELS), take
+        )
     except InvalidFileError as error:
         return replace(chosen, message=f"line {error.line} of the edit: {error}")
     return results[0]
-
-
-def _marked_up(ours: str, theirs: str) -> str:
-    """Two versions as one text, with git's markers wherever they differ."""
-    left, right = (lines_with_ends(side.rstrip("\r\n") + "\n") for side in (ours, theirs))
-    lines: list[str] = []
-    at_left = at_right = 0
-    for to_left, to_right in [
-        *sorted(textmerge.matches(left, right).items()),
-        (len(left), len(right)),
-    ]:
-        if (at_left, at_right) != (to_left, to_right):
-            lines += [f"{_OURS}\n", *left[at_left:to_left], "=======\n"]
-            lines += [*right[at_right:to_right], f"{_THEIRS}\n"]
-        lines += left[to_left : to_left + 1]
-        at_left, at_right = to_left + 1, to_right + 1
-    return "".join(lines)

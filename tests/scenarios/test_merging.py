@@ -58,6 +58,19 @@ def test_resolve_in_an_editor(clashing, tracker):
     clashing.assert_idle()
 
 
+def test_resolve_in_an_editor_keeps_line_ends_and_the_end_of_the_file(clashing):
+    clashing.write(1, (clashing.read() + "\n\n").replace("\n", "\r\n"))
+    script = (
+        "import pathlib, re, sys; p = pathlib.Path(sys.argv[1]);"
+        r"p.write_bytes(re.sub(rb'(?m)^[<=>]{7}.*\n', b'', p.read_bytes()))"
+    )
+    clashing.env["EDITOR"] = shlex.join([sys.executable, "-c", script])
+    clashing.run("resolve", "bug-1", "--edit")
+    assert "From the file.\r\nFrom the web." in clashing.read()
+    assert clashing.read().endswith("\r\n" * 3)
+    assert "\n" not in clashing.read().replace("\r\n", "")
+
+
 def test_markers_left_in_the_editor_change_nothing(clashing, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     before = clashing.snapshot()
