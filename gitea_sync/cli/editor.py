@@ -41,8 +41,10 @@ def edit_text(name: str, text: str, take: Callable[[str], None]) -> None:
         take(path.read_bytes().decode(errors="replace"))
     except InvalidFileError as error:
         raise InvalidFileError(error.line, str(error), f"your edit is kept in {path}") from None
-    except SyncError:
-        if path.read_bytes() == text.encode():
+    except SyncError as error:
+        if path.is_file() and path.read_bytes().strip() not in (b"", text.encode().strip()):
+            error.args = (f"{error}; your edit is kept in {path}",)
+        else:
             shutil.rmtree(path.parent)
         raise
     shutil.rmtree(path.parent)
