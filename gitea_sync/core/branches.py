@@ -14,14 +14,13 @@ from typing import NamedTuple, Protocol
 from gitea_sync.core import stamps
 from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import REBUILD_STEP, REV_STEP
+from gitea_sync.core.marker import REBUILD_STEP, are_rivals
 from gitea_sync.core.merge import Side, merge
 from gitea_sync.core.reconstruct import reconstructed
 from gitea_sync.core.record import Record
 
 _NOTHING = Record("", "")
 _DATE = "status_updated"
-_FEW = 100
 _UNSEEN = "nothing shows that the branch which synced last ever saw the other's edit"
 
 
@@ -335,11 +334,10 @@ def _is_broken(older: SyncKeys, newer: SyncKeys) -> bool:
     """Whether two revisions show that the server was restored, or the marker lost, between them.
 
     A restored server counts to the same write twice, and a rebuilt marker skips to the next
-    thousand. The first release adds just 1 to a revision, which is no second write of that count.
+    thousand.
     """
     low, high = older.rev or 0, newer.rev or 0
-    twice = low // REV_STEP == high // REV_STEP and low >= REV_STEP and high - low > _FEW
-    return twice or low // REBUILD_STEP != high // REBUILD_STEP
+    return are_rivals(low, high) or low // REBUILD_STEP != high // REBUILD_STEP
 
 
 def _is_same(one: Version, other: Version) -> bool:

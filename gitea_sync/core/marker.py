@@ -29,6 +29,8 @@ REV_STEP = 1_000_000
 """A revision is a count of writes times this, plus a random number below it."""
 REBUILD_STEP = 1000 * REV_STEP
 """The revisions of a rebuilt marker start at the next multiple of this."""
+_SAME_WRITE = 100
+"""How far the first release is taken to count on from a revision, by adding 1 for each write."""
 # Angle brackets could end the comment; the rest are characters that editors alter.
 _UNSAFE = re.compile("[<>\x7f-\x9f\u2028\u2029\ufeff]|(?<=-)-")
 
@@ -68,10 +70,8 @@ class Lineage:
             return True
         if self.revs and rev > self.revs[0]:
             return False
-        # The first release adds 1, so a revision far from ours with our count is another write's.
         ours = (self.rev, *self.revs[:1], *(version.pair[1] or 0 for version in self.accepted))
-        rivals = (r for r in ours if r // REV_STEP == rev // REV_STEP and is_unique(r))
-        if not self.gap and any(abs(r - rev) > 1000 for r in rivals) and rev not in ours:
+        if not self.gap and rev not in ours and any(are_rivals(rev, other) for other in ours):
             return False
         return rev <= self.rev and not (self.gap and self.gap[0] < rev < self.gap[1])
 
@@ -150,6 +150,15 @@ class NewerMarkerError(Exception):
 def is_unique(rev: int | None) -> bool:
     """Whether a revision has random digits. The first release counted 1, 2, 3."""
     return rev is not None and rev >= REV_STEP
+
+
+def are_rivals(one: int, other: int) -> bool:
+    """Whether two revisions are of different writes that got the same count, as after a restore.
+
+    Two that lie close together are not: the first release adds just 1 to a revision.
+    """
+    same_count = is_unique(one) and one // REV_STEP == other // REV_STEP
+    return same_count and abs(one - other) > _SAME_WRITE
 
 
 def encode(marker: Marker) -> str:
