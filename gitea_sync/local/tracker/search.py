@@ -56,7 +56,7 @@ def search(
         # Another search may just have indexed a file that is newer than our roster.
         found = {name: own for name, own in found.items() if name in allowed}
         rarity = ranking.rarities(index.frequencies(set().union(*found.values())), total)
-        vectors = {name: ranking.vector(Counter(own), rarity) for name, own in found.items()}
+        vectors = {name: ranking.vector(own, rarity) for name, own in found.items()}
         return wanted, {name: ranking.likeness(wanted, own) for name, own in vectors.items()}
 
     wanted, scores = with_index(roster.folder.path, rank)
@@ -76,11 +76,11 @@ def _follow(index: SearchIndex, roster: Roster) -> None:
         for name, bug in bugs.items():
             versions[name] += copies.get(copy_name(bug.id), "")
 
-    def terms_of(name: str) -> list[str]:
+    def terms_of(name: str) -> Counter[str]:
         bug = bugs[name]
         roster.count_work("Indexing the bugs for search")
         text = "\n".join([short_id(bug.id), *_lines(roster, bug, keys=False)])
-        return [*terms.weighed(bug.short_title, text).elements()]
+        return terms.weighed(bug.short_title, text)
 
     index.follow(versions, terms_of)
 
