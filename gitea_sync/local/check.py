@@ -121,15 +121,17 @@ def _dead_links(project: Project, parsed: _Files) -> Iterator[str]:
 
 
 def _duplicates(project: Project, parsed: _Files) -> Iterator[Entry]:
-    ids = Counter([file.id for files in parsed.values() for file in files])
-    issues = Counter([file.issue for files in parsed.values() for file in files if file.issue])
+    ids = _repeated([file.id for files in parsed.values() for file in files])
+    issues = _repeated([file.issue for files in parsed.values() for file in files if file.issue])
     suspects: dict[str, Findings] = {}
-    for folder, files in parsed.items():
+    for folder, files in parsed.items() if ids or issues else ():
         shown = _from_here(folder).shown
-        for file in files:
-            if ids[file.id] > 1 or (file.issue and issues[file.issue] > 1):
-                suspects[shown(file.name)] = file
+        suspects |= {shown(f.name): f for f in files if f.id in ids or f.issue in issues}
     if suspects:
         from gitea_sync.local.duplicates import duplicates
 
         yield from duplicates(project, suspects)
+
+
+def _repeated(values: Sequence[object]) -> set[object]:
+    return {value for value, count in Counter(values).items() if count > 1}

@@ -2,6 +2,7 @@
 
 import marshal
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -19,6 +20,7 @@ _TABLES = """
 CREATE TABLE files (name TEXT PRIMARY KEY, checksum, row);
 CREATE TABLE texts (name TEXT PRIMARY KEY, digest, text, checksum)
 """
+_ALL_ROWS = "SELECT checksum, row FROM files"
 _MARSHAL_FORMAT = 4
 
 
@@ -32,12 +34,14 @@ class FactCache:
 
     def load(self) -> dict[str, Row]:
         def read(database: Database) -> dict[str, Row]:
-            with database.decoding():
-                stored = database.query("SELECT checksum, row FROM files")
-                rows = [marshal.loads(row) for checksum, row in stored if crc32(row) == checksum]
-            if len(rows) < len(stored):
-                raise DamagedStateError(database.path)
-            return {row[0]: row for row in rows}
+            found = {}
+            with database.decoding(), closing(database.each(_ALL_ROWS)) as stored:
+                for checksum, packed in stored:
+                    if crc32(packed) != checksum:
+                        raise DamagedStateError(database.path)
+                    row = marshal.loads(packed)
+                    found[row[0]] = row
+            return found
 
         return self._cache.attempt(read)
 

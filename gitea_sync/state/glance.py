@@ -1,17 +1,44 @@
-"""A quick look into the local state, for commands that do not need all that a `Store` loads."""
+"""A quick look into the local state, for the commands that work on the files.
 
-from contextlib import closing
-from pathlib import Path
+It loads less than a `Store` does. State that is missing or unusable just has no answer.
+"""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TypeVar
 
 from gitea_sync.core.issue import Repository
+from gitea_sync.errors import SyncError
+from gitea_sync.settings import Settings
 from gitea_sync.state import migrations
 from gitea_sync.state.database import Database
+from gitea_sync.state.issues import IssueCache
 from gitea_sync.state.notes import Notes
+from gitea_sync.state.paths import state_path
+
+_T = TypeVar("_T")
 
 
-def known_repository(path: Path) -> Repository | None:
-    """The repository as a run last saw it, if there has been one."""
-    if not path.exists():
-        return None
-    with closing(Database(path, migrations.CACHES)) as database:
-        return Notes(database).repository()
+def repository(settings: Settings) -> Repository | None:
+    """The repository as a run last saw it."""
+    return _asked(settings, lambda database: Notes(database).repository())
+
+
+def closing_commit(settings: Settings, number: int) -> str | None:
+    """The commit that closed an issue, if a run here has pulled that close."""
+
+    def ask(database: Database) -> str | None:
+        issues = IssueCache(database)
+        issue = issues.issue(number)
+        return issues.closing_commit(issue).get() if issue else None
+
+    return _asked(settings, ask)
+
+
+def _asked(settings: Settings, ask: Callable[[Database], _T | None]) -> _T | None:
+    path = state_path(settings.url, settings.repo)
+    with suppress(SyncError, OSError):
+        if path.exists():
+            with closing(Database(path, migrations.CACHES)) as database:
+                return ask(database)
+    return None

@@ -5,13 +5,16 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from gitea_sync.core.issue import Attachment, Issue, Label, Milestone
 from gitea_sync.core.record import digest
-from gitea_sync.core.summary import IssueSummary
 from gitea_sync.state.database import Database
 from gitea_sync.state.lock import RunLock
 from gitea_sync.state.notes import Note
+
+if TYPE_CHECKING:
+    from gitea_sync.core.summary import IssueSummary
 
 
 class IssueCache:
@@ -53,7 +56,9 @@ class IssueCache:
         with self._database.transaction():
             yield self._has_lock or self._writer.get() == self._turn
 
-    def summaries(self) -> dict[int, IssueSummary]:
+    def summaries(self) -> dict[int, "IssueSummary"]:
+        from gitea_sync.core.summary import IssueSummary  # `show` does without its imports.
+
         rows = self._database.query("SELECT * FROM summaries")
         return {row[0]: IssueSummary._make(row) for row in rows}
 
@@ -85,7 +90,7 @@ class IssueCache:
         """Its id and subject, if a run here has pulled a close that a commit caused."""
         return Note(self._database, f"closing commit {issue.number} {issue.closed_at}", None)
 
-    def put(self, issues: Iterable[Issue], summaries: Iterable[IssueSummary]) -> None:
+    def put(self, issues: Iterable[Issue], summaries: Iterable["IssueSummary"]) -> None:
         self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])
         self._database.insert("summaries", summaries)
 

@@ -35,10 +35,14 @@ def show(
         found = bug_called(roster, bug)
         if web:
             _browse(roster, found)
-        whole = {"text": roster.text(found), "comments": comments_on(roster.folder, found.id)}
-        attachments = attachments_of(roster.folder, found.id)
-        report.extra["bugs"] = [{**roster.described(found), **whole, "attachments": attachments}]
-        report.extra["bugs"][0]["closing_commit"] = _closing_commit(roster, found)
+        whole = {
+            **roster.described(found),
+            "text": roster.text(found),
+            "comments": comments_on(roster.folder, found.id),
+            "attachments": attachments_of(roster.folder, found.id),
+            "closing_commit": roster.closing_commit(found),
+        }
+        report.extra["bugs"] = [whole]
 
     def lay_out(report: Report) -> None:
         from gitea_sync.cli.tracker.page import bug_page
@@ -47,20 +51,6 @@ def show(
         terminal.page([[(found["url"], "")]] if web else bug_page(found))
 
     on_the_files("show", common, job, lay_out)
-
-
-def _closing_commit(roster: "Roster", bug: "Bug") -> str | None:
-    from contextlib import closing, suppress
-
-    from gitea_sync.state.paths import state_path
-    from gitea_sync.state.store import Store
-
-    path = state_path(roster.project.settings.url, roster.project.settings.repo)
-    if bug.issue and roster.is_closed(bug) and path.exists():
-        with suppress(SyncError, OSError), closing(Store(path)) as store:
-            issue = store.issues.issue(bug.issue)
-            return store.issues.closing_commit(issue).get() if issue else None
-    return None
 
 
 def _browse(roster: "Roster", bug: "Bug") -> None:

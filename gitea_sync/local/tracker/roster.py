@@ -3,19 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from gitea_sync.core.record import Value, as_word
 from gitea_sync.core.status import Vocabulary
-from gitea_sync.errors import InvalidFileError, SyncError
+from gitea_sync.errors import InvalidFileError
 from gitea_sync.local.facts import current_facts, read_facts
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
+from gitea_sync.state import glance
 from gitea_sync.state.facts import FactCache
-from gitea_sync.state.glance import known_repository
-from gitea_sync.state.paths import state_path
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
@@ -120,6 +118,11 @@ class Roster:
         base = bug.issue and self._repository_url
         return f"{base}/issues/{bug.issue}" if base else None
 
+    def closing_commit(self, bug: Bug) -> str | None:
+        if bug.issue and self.is_closed(bug):
+            return glance.closing_commit(self.project.settings, bug.issue)
+        return None
+
     def described(self, bug: Bug, *, with_fields: bool = True) -> dict[str, Any]:
         """A bug in the JSON."""
         return {
@@ -139,10 +142,8 @@ class Roster:
         settings = self.project.settings
         if not (settings.url and settings.repo):
             return None
-        with suppress(SyncError, OSError):
-            if repository := known_repository(state_path(settings.url, settings.repo)):
-                return repository.url
-        return f"{settings.url}/{settings.repo}"
+        repository = glance.repository(settings)
+        return repository.url if repository else f"{settings.url}/{settings.repo}"
 
     def _learn(self, name: str, data: bytes | InvalidFileError) -> tuple["_Facts", str]:
         from gitea_sync.files import bugfile
