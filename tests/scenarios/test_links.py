@@ -149,6 +149,14 @@ def test_a_link_follows_an_id_to_another_bug(linked, tracker):
     assert set(addresses(tracker, 3)) == {"issues/2"}
 
 
+def test_a_link_to_the_bug_just_before_costs_no_second_write(clone, tracker, wire):
+    for number in range(1, 13):
+        clone.add(number, text=f"This follows from bug-{number - 1}.")
+    clone.run("push")
+    assert all(f"/issues/{n - 1}>" in tracker.body(n) for n in range(2, 13))
+    assert [write for write in wire.writes if write.method == "PATCH"] == []
+
+
 def test_many_links_to_a_later_bug_survive_one_that_fails(clone, tracker, wire):
     for number in range(1, 11):
         clone.add(number, text=f"Finding {number} is caused by bug-11.")

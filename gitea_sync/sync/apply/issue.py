@@ -19,7 +19,7 @@ from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
 from gitea_sync.sync.apply.keyed import KeyedWriter
-from gitea_sync.sync.apply.links import Links
+from gitea_sync.sync.apply.links import Links, may_name
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.context import Run
 
@@ -40,6 +40,20 @@ class Landed:
         return SyncKeys(self.issue.number, state, self.record.hash, self.rev)
 
 
+@dataclass(frozen=True)
+class NewIssue:
+    """A create that is ready to be sent."""
+
+    draft: Draft
+    fields: KeyedWriter
+    sent: Snapshot
+    values: Mapping[str, object]
+    """The request, but for its body."""
+    body: str
+    newest: int
+    """The highest issue number that was known when the body got its links."""
+
+
 class IssueWriter:
     """It serves one step, and collects that step's warnings."""
 
@@ -54,7 +68,8 @@ class IssueWriter:
         self.was_blocked = False
         """Whether Gitea refused a close, because an open issue blocks this one."""
 
-    def create(self, draft: Draft) -> Landed:
+    def prepare(self, draft: Draft) -> NewIssue:
+        """All that can be done for a create while earlier ones are still on their way."""
         record, newest = draft.record, self._mirror.newest
         fields = self._keyed(draft, keyed.in_force({}, self._rules.keys, draft.withheld), {})
         due_date = fields.request(None)
@@ -65,16 +80,20 @@ class IssueWriter:
             sidebar=self._wanted_sidebar(draft, fields, sidebar.empty(), None),
             keyed=fields.landed(None),
         )
-        body = self._body(draft, sent)
         values = {
             "title": sent.title,
-            "body": body,
             "closed": sent.closed,
             "labels": [*sent.labels],
             **due_date,
+            **sidebar.request(sent.sidebar, sidebar.empty()),
         }
+        return NewIssue(draft, fields, sent, values, self._body(draft, sent), newest)
+
+    def create(self, new: NewIssue) -> Landed:
+        draft, fields, sent, newest = new.draft, new.fields, new.sent, self._mirror.newest
+        body = self._body(draft, sent) if self._names_a_newer_issue(new) else new.body
         try:
-            issue = self._api.create_issue(values | sidebar.request(sent.sidebar, sidebar.empty()))
+            issue = self._api.create_issue({**new.values, "body": body})
         except UncertainWriteError:
             if not (found := self._find_created(body, newest)):
                 raise
@@ -159,6 +178,12 @@ class IssueWriter:
         self.warnings.append(
             f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays"
         )
+
+    def _names_a_newer_issue(self, new: NewIssue) -> bool:
+        """Whether the body may name a bug that has got its issue since the body was made."""
+        numbers = range(new.newest + 1, self._mirror.newest + 1)
+        newer = filter(None, map(self._mirror.summaries.get, numbers))
+        return any(may_name(new.body, self._links.names(summary)) for summary in newer)
 
     def _find_created(self, body: str, newest: int) -> Issue | None:
         """Gitea finishes a create even after we hang up, so it is looked for, never resent."""

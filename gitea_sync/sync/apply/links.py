@@ -1,6 +1,8 @@
 """Links from ids to issues. They come from Gitea's side, so every clone renders the same."""
 
-from collections.abc import Iterator, Mapping
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from urllib.parse import quote
 
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.sync.context import Run
@@ -50,3 +52,15 @@ class Links(Mapping[str, str]):
             return []
         claimed = [summary.claim] if self._run.index.looks_like_an_id(summary.claim) else []
         return [*claimed, self._lookup.import_id(summary.number)]
+
+    def names(self, summary: IssueSummary) -> set[str]:
+        """The words by which a text may refer to this issue's bug: its ids and its file's name."""
+        ids = self.ids(summary)
+        files = (file for bug_id in ids for file in self._run.index.by_id.get(bug_id, ()))
+        return {*ids, *(posixpath.splitext(posixpath.basename(file.name))[0] for file in files)}
+
+
+def may_name(body: str, words: Iterable[str]) -> bool:
+    """A quick test that errs towards yes. In a link, a word may be percent-encoded."""
+    body = body.lower()
+    return any(word.lower() in body or quote(word).lower() in body for word in words)

@@ -4,17 +4,16 @@ That happens when a bug that they mention gets its issue, and when a file that t
 reaches the branch, moves or leaves it.
 """
 
-import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import quote
 
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.summary import IssueSummary
 from gitea_sync.errors import BugError
 from gitea_sync.report import Report
 from gitea_sync.sync.apply.issue import IssueWriter
+from gitea_sync.sync.apply.links import may_name
 from gitea_sync.sync.apply.outdated import draft_if_outdated
 from gitea_sync.sync.apply.shared import Shared
 from gitea_sync.sync.apply.threads import side_by_side
@@ -35,7 +34,7 @@ def redraw_links(shared: Shared, report: Report, progress: Callable[[str, int, i
     try:
         files = sources.changed_names() if follows_branch else set()
         looks_at_all = files is None or (follows_branch and run.mirror.listed_in_full)
-        words = None if looks_at_all else {*new_ids, *_file_names(run, new_ids), *(files or ())}
+        words = None if looks_at_all else set(files or ()).union(*map(shared.links.names, news))
         numbers = [
             issue.number
             for issue in _holding(run, words)
@@ -80,19 +79,9 @@ def _note_as_done(run: Run, news: list[IssueSummary], follows_branch: bool) -> N
         run.connection.store.notes.links_follow(run.project.folder.path).set(run.branch_stamp)
 
 
-def _file_names(run: Run, ids: Collection[str]) -> Iterator[str]:
-    for bug_id in ids:
-        for file in run.index.by_id.get(bug_id, ()):
-            yield posixpath.splitext(posixpath.basename(file.name))[0]
-
-
 def _holding(run: Run, words: Collection[str] | None) -> Iterator[Issue]:
     """The issues that may have one of these words. For many words, that is every issue."""
     if words is None or len(words) > _FEW_WORDS:
         yield from run.mirror.issues()
     elif words:
-        spelled = {*words, *map(quote, words)}
-        spelled = {word.lower() for word in spelled}
-        for issue in run.mirror.issues():
-            body = issue.body.lower()
-            yield from [issue] if any(word in body for word in spelled) else []
+        yield from (issue for issue in run.mirror.issues() if may_name(issue.body, words))

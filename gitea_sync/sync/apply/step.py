@@ -3,7 +3,6 @@
 from gitea_sync.core import writes
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.prose import prose_blocks
 from gitea_sync.core.reading import as_it_stands
 from gitea_sync.core.record import Record
 from gitea_sync.core.writes import FileAction
@@ -127,17 +126,14 @@ class _Job:
 
     def _create(self, step: Create, namesakes: list[int]) -> bool:
         """False if an earlier create has met another machine's issue for this bug meanwhile."""
-        file, order, lookup = (
-            bugfile.read(step.name, step.data),
-            self._shared.order,
-            self._planner.lookup,
-        )
+        order, lookup = self._shared.order, self._planner.lookup
+        file = bugfile.read(step.name, step.data)
         self.files.rehearse(file, file.record)
-        prose_blocks(step.draft.record.text)  # Parsed now, it is ready when the turn comes.
+        new = self.issues.prepare(step.draft)
         order.wait(step.id)
         if self._shared.must_stop() or lookup.naming(step.id) != namesakes:
             return False
-        landed = self.issues.create(step.draft)
+        landed = self.issues.create(new)
         order.end(step.id)
 
         self._enter(landed)
