@@ -7,6 +7,7 @@ same characters on the web, so the marker keeps a tally of those that a push sen
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from gitea_sync.core import prose, spellings
 from gitea_sync.core.record import digest
@@ -77,4 +78,9 @@ def _restored(shown: str, matches: list[re.Match[str]]) -> str:
 
 
 def _key(match: re.Match[str]) -> str:
-    return digest(match[0])[:6]
+    return _key_of(match[0])
+
+
+@lru_cache(1024)  # The same few escapes make up nearly all spellings.
+def _key_of(spelling: str) -> str:
+    return digest(spelling)[:6]
