@@ -71,8 +71,11 @@ class Run:
         return int.from_bytes(os.urandom(6))
 
     def close(self) -> None:
-        """Stop git, if the history has started it. It is started again if need be."""
-        if history := vars(self).pop("history", None):
+        """Stop git, if the history has started it. It is started again if need be.
+
+        The listing of the history stays, so that applying a plan does not make it a second time.
+        """
+        if history := vars(self).get("history"):
             history.close()
             if history.has_gaps:
                 self.doubts.add("git could not fetch an old version")
