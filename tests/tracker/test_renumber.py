@@ -1,3 +1,9 @@
+import os
+import signal
+import subprocess
+import sys
+from itertools import count
+
 import pytest
 
 from gitea_sync.errors import BugError
@@ -60,6 +66,57 @@ def test_a_failure_takes_everything_back(folder, monkeypatch, failing):
     monkeypatch.setattr(atomic, "replace", unreliable)
     assert "Nothing was changed" in folder.run("renumber", "1", code=1).err
     assert contents(folder) == before
+
+
+KILLED_AT = """
+import os, signal, sys
+from gitea_sync.cli import invoke
+from gitea_sync.files import atomic
+from gitea_sync.local.tracker import renumber
+
+steps = iter(range(int(sys.argv[1])))
+
+def fatal(write):
+    def counted(*arguments):
+        if next(steps, None) is None:
+            os.kill(os.getpid(), signal.SIGKILL)
+        write(*arguments)
+    return counted
+
+atomic.replace, renumber._move = fatal(atomic.replace), fatal(renumber._move)
+invoke(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "other", "front"),
+    [
+        ("bug-1", "bug-2", "---\nid: {}\n---\n"),
+        ("bug-1", "bug-2", ""),
+        ("t-a1bx", "t-c3dy", "---\nid: {}\n---\n"),
+    ],
+    ids=["counted", "named by the file", "random"],
+)
+def test_the_same_command_finishes_one_that_was_killed(local, ids, old, other, front):
+    def files(bug_id):
+        return {
+            local.path(f"{bug_id}.md"): f"{front.format(bug_id)}# {bug_id}: it hangs\n",
+            local.path(f"{other}.md"): f"{front.format(other)}# Like {bug_id}\n",
+            local.path(f"comments/{bug_id}.md"): f"{comments.NOTICE}\n\n# Comments on {bug_id}\n",
+        }
+
+    for steps in count():
+        for path in local.snapshot():
+            path.unlink()
+        for path, text in files(old).items():
+            local.write(str(path), text)
+        command = [sys.executable, "-c", KILLED_AT, str(steps), "renumber", old]
+        code = subprocess.run(command, cwd=local.root, env=os.environ | local.env).returncode
+        if code != -signal.SIGKILL:
+            break
+        (new,) = ids(local, "renumber", old)
+        assert {path: data.decode() for path, data in contents(local).items()} == files(new), steps
+    assert (code, steps) == (0, 5)
 
 
 def test_a_file_that_is_saved_meanwhile_keeps_that_edit(folder, monkeypatch):

@@ -29,6 +29,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import bug_called, short_id
 from gitea_sync.local.tracker.roster import Bug, Roster
+from gitea_sync.local.tracker.unfinished import Unfinished
 from gitea_sync.state.lock import RunLock
 from gitea_sync.state.paths import state_path
 
@@ -49,22 +50,31 @@ class Rewrite:
 class Renumbering:
     old: Bug
     new: BugFile
+    head: str
+    """The new id, less any words that it keeps from the file's name."""
     rewrites: list[Rewrite] = field(default_factory=list)
     """The bug's own file comes last, so that a command that was killed can be given again."""
     warnings: list[str] = field(default_factory=list)
 
 
 def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> Renumbering:
+    unfinished, chosen = Unfinished(project.folder.path, old, new), None
     with ExitStack() as held:
         if not dry_run:
             held.enter_context(_between_runs(project))
             held.enter_context(ids.giving_out_ids(project))
+            chosen = unfinished.resume()
         for _ in range(_ATTEMPTS):
             with Roster(project) as roster:
-                plan = _plan(roster, bug_called(roster, old), new)
+                if chosen and chosen.lower() in _forms(bug.id for bug in roster.files):
+                    chosen = None  # A bug that was filed since has taken it.
+                plan = _plan(roster, bug_called(roster, old), chosen if new is None else new)
             try:
                 if not dry_run:
+                    moves = (r for r in plan.rewrites if r.new_name != r.name)
+                    unfinished.note(plan.head, ((r.name, r.new_name, r.data) for r in moves))
                     _carry_out(project.folder.path, plan.rewrites)
+                    unfinished.forget()
                 return plan
             except FileMovedError:
                 time.sleep(_PAUSE)  # Someone has saved one of the files meanwhile.
@@ -92,7 +102,7 @@ def _plan(roster: Roster, bug: Bug, wanted: str | None) -> Renumbering:
         pairs[old_head] = short_id(new_id) if old_head != bug.id else new_id
     leaves = (bug.name.rpartition("/")[2], name.rpartition("/")[2])
     renaming = Renaming(pairs, *leaves)
-    plan = Renumbering(bug, _renamed(file, renaming, name, new_id))
+    plan = Renumbering(bug, _renamed(file, renaming, name, new_id), head)
     for other in others:
         _follow(roster, other, renaming, plan, is_shared=bool(twins))
     if bug.issue and (same := [other for other in others if other.issue == bug.issue]):
