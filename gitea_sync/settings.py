@@ -51,6 +51,15 @@ class ImportSettings:
     id: str = "issue-{number}"
     comments: bool = True
 
+    @property
+    def prefix(self) -> str:
+        """What stands before the number in the id of an imported issue."""
+        return self.id.partition("{")[0]
+
+    def id_of(self, number: int) -> str:
+        """The id that this issue gets if it is imported."""
+        return self.id.format(number=number)
+
 
 class FieldSettings:
     due: str = ""

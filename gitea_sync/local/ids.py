@@ -38,7 +38,7 @@ def survey(project: Project, ids: Collection[str] | None = None) -> tuple[Number
     bugs = [name for name in names if not project.folder.is_excluded(name)]
     ids = [_id_at(everything, name) for name in bugs] if ids is None else ids
     taken = {*ids, *map(_stem, names), *(_id_at(everything, n) for n in {*names} - {*bugs})}
-    imported = project.settings.import_.id.partition("{")[0]
+    imported = project.settings.import_.prefix
     numbering = numbering_of(ids, imported)
     # A file that is named after its id has that id wherever it has that name.
     settled = {name for name in names if numbering.head(_stem(name))}
@@ -93,10 +93,8 @@ def _on_gitea(project: Project) -> dict[int, list[str]]:
         if settings.url and settings.repo and path.exists():
             with closing(Store(path)) as store:
                 summaries = store.issues.summaries()
-            imported = settings.import_.id
-            return {
-                n: summary.ids or [imported.format(number=n)] for n, summary in summaries.items()
-            }
+            import_id = settings.import_.id_of
+            return {n: summary.ids or [import_id(n)] for n, summary in summaries.items()}
     return {}
 
 

@@ -99,7 +99,7 @@ def _syncing_accounts(workspace: Workspace, stories: "Sequence[_Story]") -> set[
 
 def _is_from_a_file(number: int, ids: Collection[str], settings: Settings) -> bool:
     """Whether a marker with these ids is of a bug that began as a file, and not as an import."""
-    return bool(ids) and settings.import_.id.format(number=number) not in ids
+    return bool(ids) and settings.import_.id_of(number) not in ids
 
 
 class _Story:

@@ -17,7 +17,11 @@ class MirrorNames:
     """Gitea's side comes first, so that every clone gives the same answers."""
 
     def __init__(
-        self, mirror: Mirror, index: FileIndex, import_id: str, is_trusted: Callable[[str], bool]
+        self,
+        mirror: Mirror,
+        index: FileIndex,
+        import_id: Callable[[int], str],
+        is_trusted: Callable[[str], bool],
     ) -> None:
         self._mirror, self._index, self._import_id = mirror, index, import_id
         self._is_trusted = is_trusted
@@ -43,7 +47,7 @@ class MirrorNames:
         if summary and self._is_believed(summary):
             return summary.claim
         files = self._index.by_number.get(number)
-        return files[0].id if files else self._import_id.format(number=number)
+        return files[0].id if files else self._import_id(number)
 
     def exists(self, number: int) -> bool:
         return number in self._mirror.summaries
@@ -74,7 +78,7 @@ class MirrorNames:
     def _would_import(self, number: int, bug_id: str) -> bool:
         """A bug's own id may have the form of an import's, and a number that is another's."""
         is_free = bug_id not in self._index.by_id
-        return is_free and bug_id == self._import_id.format(number=number) == self.id_of(number)
+        return is_free and bug_id == self._import_id(number) == self.id_of(number)
 
 
 def spellings_of(word: str) -> list[str]:

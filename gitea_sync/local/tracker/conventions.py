@@ -31,7 +31,7 @@ class Conventions:
 
     @cached_property
     def numbering(self) -> Numbering:
-        imported = self._roster.project.settings.import_.id.partition("{")[0]
+        imported = self._roster.project.settings.import_.prefix
         return numbering_of([bug.id for bug in self._roster.files], imported)
 
     @cached_property

@@ -160,7 +160,7 @@ class Adoption:
         index = self._run.index
         if issue.number in index.by_number or not (issue.is_plain or issue.kind == Kind.STRIPPED):
             return False
-        ids = (*issue.ids, self._run.project.settings.import_.id.format(number=issue.number))
+        ids = (*issue.ids, self._run.project.settings.import_.id_of(issue.number))
         return all(file.issue for bug_id in ids for file in index.by_id.get(bug_id, ()))
 
     def _of_file(self, file: Version) -> "Unlinked":

@@ -60,7 +60,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         files = scanning.result()
     index = index_of(files, project, mirror, options.bugs)
     issue_names = MirrorNames(
-        mirror, index, settings.import_.id, lambda login: Lookup(run).is_trusted(login)
+        mirror, index, settings.import_.id_of, lambda login: Lookup(run).is_trusted(login)
     )
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
     run: Run = Run(

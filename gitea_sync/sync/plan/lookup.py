@@ -79,7 +79,7 @@ class Lookup:
         return self._free_id
 
     def import_id(self, number: int) -> str:
-        return self._run.project.settings.import_.id.format(number=number)
+        return self._run.project.settings.import_.id_of(number)
 
     def import_number(self, bug_id: str) -> int | None:
         """The number of the issue whose import would have this id."""
