@@ -14,12 +14,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitea_sync.files.encoding import MAX_BYTES
-from gitea_sync.git.process import environment
+from gitea_sync.git.process import NO_FETCHES, environment
 from gitea_sync.git.watchdog import end_with_children
 
 PATIENCE_SECONDS = 20.0
-# Older versions of git do not know the first, but cannot fetch with no protocol either.
-_NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # With `-c`, a merge is listed only for a version that none of its parents had.
 _CHANGES = ("diff-tree", "--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-commit-id")
 _CHANGE = re.compile(rb"(:+)([^\0]+)\0([^\0]+)\0")
@@ -104,7 +102,7 @@ class GitObjects:
         return subprocess.Popen(
             ["git", "--literal-pathspecs", "--no-optional-locks", *arguments],
             cwd=self._root,
-            env={**environment(), **({} if fetch else _NO_FETCHES)},
+            env={**environment(), **({} if fetch else NO_FETCHES)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitea_sync.git.addresses import Remote, parse_remote
-from gitea_sync.git.process import GitError, environment
+from gitea_sync.git.process import NO_FETCHES, GitError, environment
 
 _BUSY = {
     "MERGE_HEAD": "merge",
@@ -20,8 +20,6 @@ _BUSY = {
 }
 # Paths go on the command line while they fit on every system, as git before 2.25 has no other way.
 _COMMAND_LINE = 24_000
-# A partial clone would otherwise ask its remote for any commit that it does not know.
-_NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ class Checkout:
     def commits_lacking(self, tip: str) -> int | None:
         """How many commits lead to `tip` and not to HEAD; None if `tip` was never fetched."""
         try:
-            return int(self.run("rev-list", "--count", tip, "^HEAD", "--", env=_NO_FETCHES))
+            return int(self.run("rev-list", "--count", tip, "^HEAD", "--", env=NO_FETCHES))
         except GitError:
             return None
 

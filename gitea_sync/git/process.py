@@ -24,6 +24,9 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+"""Keeps a partial clone from asking its remote for what it lacks. Older versions of git do not
+know the first variable, but cannot fetch with no protocol either."""
 
 
 class GitError(SyncError):

@@ -14,10 +14,9 @@ from gitea_sync.errors import InvalidFileError, SyncError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.git import Checkout
+from gitea_sync.git.process import NO_FETCHES
 
 _MAX_VERSIONS = 100
-# A merge needs no network, so a partial clone must not go and fetch an old version.
-_NO_FETCHES = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _MERGED = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
 _COMMIT = re.compile(r"^commit (\w+)\n(\d+)$", re.MULTILINE)
 _DONE = re.compile(r"^[a-z]+ (?:-[cC] )?([0-9a-f]{4,64})\b", re.MULTILINE)
@@ -104,10 +103,10 @@ class GitCommits:
             f"-{_MAX_VERSIONS}",
         )
         try:
-            output = self._checkout.run(*listing, *revisions, paths=[self._path], env=_NO_FETCHES)
+            output = self._checkout.run(*listing, *revisions, paths=[self._path], env=NO_FETCHES)
             commits = _COMMIT.findall(output)
             wanted = os.fsencode("".join(f"{commit}:{self._path}\n" for commit, _ in commits))
-            with self._checkout.start("cat-file", "--batch", env=_NO_FETCHES) as process:
+            with self._checkout.start("cat-file", "--batch", env=NO_FETCHES) as process:
                 blobs = _blobs(process.communicate(wanted)[0])
         except (SyncError, OSError):
             return  # With less history, more is in doubt, and doubt is a conflict.
