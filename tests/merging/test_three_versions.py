@@ -268,3 +268,8 @@ def test_the_same_key_added_in_two_places_is_written_once():
         edited(BASE, TAGS, TAGS + "\narea: net"),
     )
     assert clean(BASE, ours, theirs).count("area: net") == 1
+
+
+def test_two_bugs_under_one_name_have_their_issues_named_in_order():
+    ours, theirs = synced(BASE, 1, issue=10), synced(BASE, 1, issue=9)
+    assert "(issues #9 and #10)" in merged("", ours, theirs)[1]

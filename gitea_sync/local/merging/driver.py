@@ -123,7 +123,7 @@ class _Driver:
                 command = remedies.renumber(ours.id, next_free_id(Project.of(self._settings)))
         issues = {ours.keys.issue, theirs.keys.issue} - {None}
         linked = (
-            " (issues #{} and #{})".format(*sorted(map(str, issues))) if len(issues) > 1 else ""
+            " (issues #{} and #{})".format(*sorted(filter(None, issues))) if len(issues) > 1 else ""
         )
         return (
             f"both sides added a different bug under this name{linked}; to keep both, abort, run "
