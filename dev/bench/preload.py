@@ -50,5 +50,5 @@ def preload(gitea: Server, repo: str, folder: Path, count: int) -> None:
                 issue_id = database.execute(_ISSUE, values).lastrowid
                 attach = "INSERT INTO issue_label (issue_id, label_id) VALUES (?, ?)"
                 database.executemany(attach, [(issue_id, label_id) for label_id in snapshot.labels])
-            keys = SyncKeys(number, state_word(closed), record.hash, 1)
+            keys = SyncKeys(number, state_word(closed), record.hash, lineage.rev)
             path.write_bytes(spliced(file, record, keys).data)
