@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import threading
 from contextlib import closing
+from unittest import mock
 
 import httpx
 import pytest
@@ -143,6 +144,16 @@ def test_the_undo_entry_stays_if_a_part_of_the_write_landed(linked, tracker, wir
     assert (tracker.state(1), tracker.labels(1)) == ("closed", {"status/wontfix"})
     assert linked.json("undo").bug()["action"] == "undone"
     assert linked.record().status == "open"
+
+
+def test_a_pull_that_could_not_write_is_not_what_undo_takes_back(linked, tracker):
+    linked.replace("None yet.", "Local.")
+    linked.run("push")
+    tracker.admin("PATCH", "/issues/1", {"title": "bug-1: From the web"})
+    with mock.patch.object(atomic, "replace", side_effect=BugError("the disk is full")):
+        linked.run("pull", code=1)
+    assert linked.json("undo").bug()["action"] == "undone"
+    assert "Local." not in linked.read()
 
 
 def test_the_undo_entry_goes_if_nothing_landed(linked, wire):

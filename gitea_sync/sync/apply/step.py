@@ -166,7 +166,12 @@ class _Job:
                 self._shared.log.retract(step.id)
             raise
         self._enter(landed)
-        self._write_file(step, start, record, landed)
+        try:
+            self._write_file(step, start, record, landed)
+        except BugError:
+            if not step.changes_issue:
+                self._shared.log.retract(step.id)  # It overwrote nothing that `undo` could restore.
+            raise
         if landed.refusal:
             raise BugError(landed.refusal)
         if step.changes_file and landed.issue.closed:
