@@ -12,7 +12,7 @@ from gitea_sync.core.status import Vocabulary
 from gitea_sync.core.targets import Targets
 
 _NOTE_LENGTH = 300
-_RELATED_SHOWN = 12
+RELATED_SHOWN = 12
 _FOOTER_LENGTH = 100_000
 _LINKED_ITEMS = 200
 _NOWHERE = Targets()
@@ -71,7 +71,7 @@ def _status_line(record: Record, vocabulary: Vocabulary, targets: Targets, old_n
 
 def _facts_line(record: Record, targets: Targets) -> str:
     facts = []
-    if originals := record.words("duplicate_of")[:_RELATED_SHOWN]:
+    if originals := record.words("duplicate_of")[:RELATED_SHOWN]:
         names = [_linked("duplicate_of", name, targets) for name in originals]
         facts.append(f"Duplicate of {', '.join(names)}")
     first, last = _day(record.word("timestamp")), _day(record.word("last_seen"))
@@ -82,7 +82,7 @@ def _facts_line(record: Record, targets: Targets) -> str:
     if (times := record.word("occurrences")) not in ("", "0", "1"):
         facts.append(f"seen {_markdown(times)} times")
     if related := record.words("related"):
-        names = [_linked("related", name, targets) for name in related[:_RELATED_SHOWN]]
+        names = [_linked("related", name, targets) for name in related[:RELATED_SHOWN]]
         more = len(related) - len(names)
         facts.append(f"Related: {', '.join(names)}" + (f" and {more} more" if more else ""))
     line = " \u00b7 ".join(facts)

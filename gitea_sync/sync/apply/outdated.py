@@ -9,6 +9,7 @@ from gitea_sync.core import body as bodies
 from gitea_sync.core import prose, spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
+from gitea_sync.core.layout import RELATED_SHOWN
 from gitea_sync.core.reading import Reading, read
 from gitea_sync.core.relink import relinked
 from gitea_sync.core.render import Draft, advanced, frame
@@ -70,7 +71,8 @@ def _lacks_links(shared: Shared, issue: Issue, draft: Draft, new_ids: Mapping[st
     if not wanted:
         return False
     shown = prose.decorate(record.text, wanted) or ""
-    related = {(name, wanted[name]) for name in record.words("related")[:12] if name in wanted}
+    in_header = record.words("related")[:RELATED_SHOWN]
+    related = {(name, wanted[name]) for name in in_header if name in wanted}
     return bool((_linked(shown) | Counter(related)) - _linked(issue.body))
 
 
