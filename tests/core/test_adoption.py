@@ -13,6 +13,7 @@ from tests.support import bugs
 TEXT = "The form answers 500.\nIt began with the last release."
 LONG = " ".join(f"word{n}" for n in range(30))
 FORM = "## Checks\n- [x] I have searched the existing issues and read the whole manual twice\n"
+BLANK = f"{FORM}**What happened**\n<!-- Tell us what\nyou did and saw. -->\n1.\n2."
 SPECIFIC = "Login fails when the password has an umlaut"
 
 
@@ -50,6 +51,11 @@ def outcomes(files, issues):
         (file("bug-1"), issue(text=f"{TEXT}\nMore."), "held 1"),
         (file("x"), issue(closed=True), "held 1"),
         (file("x", text=""), issue(text=""), "held 1"),
+        (file("x", text=BLANK), issue(text=BLANK), "held 1"),
+        (file("x", text="See attached."), issue(text="See attached."), "held 1"),
+        (file("1-crash", text=BLANK), issue(text=BLANK), "linked 1"),
+        (file("x", SPECIFIC, BLANK), issue(SPECIFIC, BLANK), "linked 1"),
+        (file("x", text="登录时表单返回错误"), issue(text="登录时表单返回错误"), "linked 1"),
         (file("x"), issue(text=""), "held 1"),
         (file("1-crash"), issue(text=""), "held 1"),
         (file("1-crash", text="## Steps"), issue(text="## Steps\nRun it."), "held 1"),

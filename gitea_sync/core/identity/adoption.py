@@ -28,6 +28,8 @@ _COMMON = 20
 """A title that more issues have is too common to compare a file with each of them."""
 _TELLING_TITLE, _TELLING_TEXT = 6, 20
 """So many words are unlikely to be the same by chance."""
+_PLACEHOLDER = 2
+"""A text of no more words, such as "TODO" or "See attached", could be any bug's."""
 _NAMED = 3
 _SAME = "has its title and text"
 
@@ -119,7 +121,7 @@ def is_second_file(file: Unlinked, number: int, issue: Wording) -> bool:
     same_text = bool(file.text) and file.text == issue.text
     same_title = not file.titles.isdisjoint(issue.titles)
     if file.number == number and file.slug is not None:
-        return same_title or same_text
+        return same_title or (same_text and not _is_placeholder(file.lines))
     return same_title and same_text and (file.closed or not issue.closed)
 
 
@@ -202,10 +204,18 @@ class _Matcher:
                 doubt = _SAME
             elif not is_plainly(file, number, self._issues[number]):
                 doubt = f"{_SAME}, but is closed"
+            elif file.number != number and self._says_little(file):
+                doubt = f"{_SAME}, but they say too little to be sure"
             else:
                 self._taken.add(number)
             self._found.by_name[file.name] = Match(number, doubt, others, file.number == number)
         self._found.claimed |= dict.fromkeys(numbers, files[0].name)
+
+    def _says_little(self, file: Unlinked) -> bool:
+        """Whether two bugs could have its words: a short title, and a template left unfilled."""
+        if min(len(title.split()) for title in file.titles) >= _TELLING_TITLE:
+            return False
+        return _is_placeholder(self._own(file))
 
     def _by_likeness(self, file: Unlinked) -> None:
         numbers = (n for n in dict.fromkeys(self._candidates(file)) if n not in self._taken)
@@ -261,6 +271,13 @@ class _Matcher:
             for line in wording.lines
             if not line.startswith("#") and len(self._by_line.get(line, ())) < _TEMPLATE
         ]
+
+
+def _is_placeholder(lines: Iterable[str]) -> bool:
+    """Headings, comments and check boxes are a template's. Chinese has no spaces between words."""
+    text = re.sub(r"(?m)^(#|[-*] \[.\]|\*\*[^*]*\*\*:?$).*", "", "\n".join(lines))
+    text = re.sub(r"(?s)<!--.*?(-->|$)", "", text)
+    return len(re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|[^\W\d_]+", text)) <= _PLACEHOLDER
 
 
 def _shared_with(name: str) -> str:
