@@ -131,6 +131,14 @@ def test_a_second_mirror_of_a_linked_issue_is_held(ours):
     assert ours.sync() == {"1-login-breaks": "duplicate"}
 
 
+def test_a_second_mirror_is_held_in_the_run_that_links_the_first(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("1-login-fails.md", mirrored())
+    ours.clone.write("1-login-breaks.md", mirrored("Login breaks"))
+    assert ours.sync() == {"1-login-fails": "linked", "1-login-breaks": "duplicate"}
+    assert ours.sync() == {"1-login-breaks": "duplicate"}
+
+
 def test_the_issue_of_an_invalid_file_waits_for_it(ours):
     ours.team.open("Login fails", TEXT)
     ours.clone.write("1-login-fails.md", mirrored(labels="{a: b}"))

@@ -218,6 +218,10 @@ class _Matcher:
         return _is_placeholder(self._own(file))
 
     def _by_likeness(self, file: Unlinked) -> None:
+        named = file.number or 0
+        if named in self._taken and is_second_file(file, named, self._issues[named]):
+            self._found.by_name[file.name] = Match(named, _shared_with(self._found.claimed[named]))
+            return
         numbers = (n for n in dict.fromkeys(self._candidates(file)) if n not in self._taken)
         doubts = {number: doubt for number in numbers if (doubt := self._doubt(file, number))}
         if doubts:
