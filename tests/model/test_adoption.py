@@ -156,3 +156,10 @@ def test_an_issue_that_is_rewritten_during_the_run_is_not_joined(ours):
     with mock.patch.object(guard, "admitted", admitted):
         assert ours.sync() == {"login": "duplicate"}
     assert ours.team.body(1) == "The form answers 500." and len(ours.team.issues()) == 1
+
+
+def test_a_mirror_from_before_a_retitle_is_held(ours):
+    ours.team.open("Slow start", "")
+    ours.team.edit(1, title="Booting takes a minute")
+    ours.clone.write("1-slow-start.md", mirrored("Slow start", ""))
+    assert ours.sync() == ours.sync() == {"1-slow-start": "duplicate"}

@@ -12,7 +12,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from gitea_sync.core import body as bodies
@@ -41,6 +41,7 @@ class Wording:
     titles: frozenset[str]
     lines: tuple[str, ...]
     closed: bool
+    former_titles: frozenset[str] = field(default=frozenset(), kw_only=True)
 
     @cached_property
     def text(self) -> str:
@@ -92,6 +93,10 @@ def of_file(file: Version, *, closed: bool) -> Unlinked:
 def of_issue(issue: Issue, body: bodies.Body) -> Wording:
     keys = frozenset([_title_key(issue.title)])
     return Wording(keys, _lines(spellings.restore(body.text), keys), issue.closed)
+
+
+def with_former_titles(issue: Wording, titles: Iterable[str]) -> Wording:
+    return replace(issue, former_titles=frozenset(map(_title_key, titles)))
 
 
 def match(files: Sequence[Unlinked], issues: dict[int, Wording]) -> Matches:
@@ -262,6 +267,8 @@ class _Matcher:
         if is_named_after:
             if share >= MOSTLY or is_extended or (file.text and file.text == issue.text):
                 return "has its number and much of its text, but another title"
+            if not file.titles.isdisjoint(issue.former_titles):
+                return "has its number, and once had its title"
             if file.slug and file.slug in map(_slug, issue.titles):
                 return "has the number and the title that the file is named after"
         if share >= NEARLY_ALL and len(re.findall(r"\w+", theirs)) >= _TELLING_TEXT:

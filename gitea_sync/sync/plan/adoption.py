@@ -16,6 +16,7 @@ from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.plan.past import former_titles
 from gitea_sync.version import __version__
 
 if TYPE_CHECKING:
@@ -101,12 +102,20 @@ class Adoption:
         files, issues = self._sides
         if not issues:
             return None
-        from gitea_sync.core.identity.adoption import match
+        from gitea_sync.core.identity.adoption import match, with_former_titles
 
         folder = self._run.project.folder
         read = (summarise_at(folder, file.name, frozenset())[1] for file in files)
         wordings = {s.number: wording for s in issues if (wording := self._of_issue(s.number))}
-        matches = match([self._of_file(file) for file in read if file], wordings)
+        ours = [self._of_file(file) for file in read if file]
+        for file in (file for file in ours if file.slug is not None):
+            # A mirror may be older than its issue's title.
+            theirs = wordings.get(number := file.number or 0)
+            if theirs and file.titles.isdisjoint(theirs.titles):
+                issue = self._run.mirror.issue(number)
+                titles = former_titles(self._run, issue) if issue else ()
+                wordings[number] = with_former_titles(theirs, titles)
+        matches = match(ours, wordings)
         if not matches.by_name:
             self._run.connection.store.notes.nothing_to_adopt(folder.path).set(self._digest)
         return matches
