@@ -163,3 +163,10 @@ def test_a_mirror_from_before_a_retitle_is_held(ours):
     ours.team.edit(1, title="Booting takes a minute")
     ours.clone.write("1-slow-start.md", mirrored("Slow start", ""))
     assert ours.sync() == ours.sync() == {"1-slow-start": "duplicate"}
+
+
+def test_a_bug_kept_local_does_not_hold_up_a_new_report_like_it(ours):
+    ours.clone.configure('create = "open"')
+    ours.clone.write("bug-1.md", mirrored(state="closed"))
+    ours.team.open("Login fails", "")
+    assert ours.sync() == {"bug-1": "skipped", "issue-1": "imported"}

@@ -55,6 +55,8 @@ class Unlinked(Wording):
     """The number in its name or id. It is a hint: every project has a `bug-1` and a #1."""
     slug: str | None
     """Set if the file gives its number as a mirror does: the words after it in `12-slow-start`."""
+    stays_local: bool = False
+    """It will get no issue of its own, so a mere likeness is no reason to hold it."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Matches:
     """Each issue that is or may be a file's bug, with that file's name. It is not imported."""
 
 
-def of_file(file: Version, *, closed: bool) -> Unlinked:
+def of_file(file: Version, *, closed: bool, stays_local: bool = False) -> Unlinked:
     record = file.record
     titles = {record.title, shown_title(record.title), bare_title(record.title, file.id)}
     keys = frozenset(map(_title_key, titles))
@@ -87,7 +89,7 @@ def of_file(file: Version, *, closed: bool) -> Unlinked:
         slug = ""
     elif digits := re.match(r"\D*([0-9]{1,15})(?![^\W_]|\.\d)", file.id):
         number = int(digits[1])
-    return Unlinked(keys, _lines(record.text, keys), closed, file.name, number, slug)
+    return Unlinked(keys, _lines(record.text, keys), closed, file.name, number, slug, stays_local)
 
 
 def of_issue(issue: Issue, body: bodies.Body) -> Wording:
@@ -237,8 +239,10 @@ class _Matcher:
 
     def _candidates(self, file: Unlinked) -> Iterator[int]:
         """The likeliest first."""
-        if file.number in self._issues:
+        if file.number in self._issues and not (file.stays_local and file.slug is None):
             yield file.number
+        if file.stays_local:
+            return
         sharing = Counter(n for line in self._own(file) for n in self._by_line.get(line, ()))
         yield from (number for number, _ in sharing.most_common(_NAMED))
         for title in sorted(file.titles):

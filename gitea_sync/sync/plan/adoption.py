@@ -137,7 +137,7 @@ class Adoption:
         (files, issues), is_closed = self._sides, self._run.rules.vocabulary.is_closed
         ours = [(file.name, file.id, file.hash, is_closed(file.status)) for file in files]
         theirs = [(issue.number, bool(issue.closed), issue.updated_at) for issue in issues]
-        return digest(ascii((__version__, ours, theirs)))
+        return digest(ascii((__version__, self._run.project.settings.create, ours, theirs)))
 
     @cached_property
     def _unlinked(self) -> list[FileSummary]:
@@ -175,7 +175,9 @@ class Adoption:
     def _of_file(self, file: Version) -> "Unlinked":
         from gitea_sync.core.identity.adoption import of_file
 
-        return of_file(file, closed=self._run.rules.vocabulary.is_closed(file.record.status))
+        closed = self._run.rules.vocabulary.is_closed(file.record.status)
+        stays_local = closed and self._run.project.settings.create == "open"
+        return of_file(file, closed=closed, stays_local=stays_local)
 
     def _of_issue(self, number: int) -> "Wording | None":
         from gitea_sync.core.identity.adoption import of_issue
