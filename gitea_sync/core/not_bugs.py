@@ -16,6 +16,7 @@ _CONFLICT_COPY = r"""(?ix)
       | (?-i:_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+)                  # git mergetool
     )+ (?=\.md$)
 """
+_COPY = r"(?i)( ?\((\d{1,2}|copy( \d+)?)\)|( -)? copy( \(?\d+\)?)?| \d{1,2})(?=\.md$)"
 _OTHER_TOOLS = {
     r".*\.comments?\.md": "another tool's file of comments",
     r".*\.excalidraw\.md": "an Excalidraw drawing",
@@ -53,6 +54,12 @@ def reasons(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> di
         rest = [file for file in files if file.name not in found]
         found |= dict.fromkeys(_notes(rest, has_frontmatter), NOTE)
     return found
+
+
+def copied_from(name: str) -> str:
+    """`a.md` for `a (1).md`, as cloud drives and file managers name a copy. Otherwise ""."""
+    original = re.sub(_COPY, "", name)
+    return original if original != name else ""
 
 
 def _conflict_copies(files: Sequence[File]) -> dict[str, str]:

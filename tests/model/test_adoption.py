@@ -170,3 +170,12 @@ def test_a_bug_kept_local_does_not_hold_up_a_new_report_like_it(ours):
     ours.clone.write("bug-1.md", mirrored(state="closed"))
     ours.team.open("Login fails", "")
     assert ours.sync() == {"bug-1": "skipped", "issue-1": "imported"}
+
+
+@pytest.mark.parametrize("copy", ["a (1)", "a 2", "a copy", "a - Copy (2)"])
+def test_a_copy_that_a_cloud_drive_made_of_a_new_file_is_held(ours, copy):
+    ours.clone.write("a.md", mirrored())
+    ours.clone.write(f"{copy}.md", mirrored(text=f"{TEXT}\nMore."))
+    ours.clone.write("a 3.md", mirrored("Logo", "It is blurred."))
+    assert ours.sync() == {"a": "created", copy: "duplicate", "a 3": "created"}
+    assert ours.sync() == {copy: "duplicate"}

@@ -132,6 +132,13 @@ def is_second_file(file: Unlinked, number: int, issue: Wording) -> bool:
     return same_title and same_text and (file.closed or not issue.closed)
 
 
+def is_copy(file: Wording, original: Wording) -> bool:
+    """For a file that is named as a copy of another: whether it is still the same bug."""
+    if file.titles.isdisjoint(original.titles):
+        return file.text == original.text and not _is_placeholder(file.lines)
+    return shared_words(file.text, original.text) >= MOSTLY
+
+
 def doubt_message(bug_id: str, found: Match, title: str) -> str:
     """Linking comes first, because a create cannot be undone."""
     others = " or ".join(f"#{number}" for number in found.others)

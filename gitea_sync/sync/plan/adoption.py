@@ -10,6 +10,7 @@ from gitea_sync.core.identity import leading_number
 from gitea_sync.core.identity.pairing import Held, Pairing, body_of
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import NewerMarkerError
+from gitea_sync.core.not_bugs import copied_from
 from gitea_sync.core.record import digest
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import IssueSummary, Kind
@@ -48,6 +49,7 @@ class Adoption:
         found = self._matches.by_name.get(file.name) if self._matches else None
         if found is None:
             self._refuse_a_second_file(file, ours)
+            self._refuse_a_copy(file, ours)
             return None
         issue, theirs = self._run.mirror.issue(found.number), self._of_issue(found.number)
         if issue is None or theirs is None:
@@ -87,6 +89,26 @@ class Adoption:
                     f"{remedies.resolve(file.id, f'--link {number}')}; if this is a new one, run "
                     f"{remedies.resolve(file.id, '--recreate')}",
                 )
+
+    def _refuse_a_copy(self, file: Version, ours: "Unlinked") -> None:
+        """A person may have chosen such a name, so the file is held and not skipped."""
+        from gitea_sync.core.identity.adoption import is_copy
+
+        folder, name = self._run.project.folder, copied_from(file.name)
+        if name not in self._names:
+            return
+        original = summarise_at(folder, name, frozenset())[1]
+        if original and is_copy(ours, self._of_file(original)):
+            raise Held(
+                State.DUPLICATE,
+                f"this looks like a copy of {folder.shown(name)}. If so, move what you need into "
+                f"that file and delete this one; if it is a new bug, run "
+                f"{remedies.resolve(file.id, '--recreate')}",
+            )
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {file.name for file in self._run.index.files if not file.opted_out}
 
     def _known(self) -> "Matches | None":
         """None if an earlier run has compared these files and issues in vain.
