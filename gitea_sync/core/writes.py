@@ -37,6 +37,8 @@ class FileAction(Enum):
     """The file gets the verdict's target and new sync keys."""
     LINK = auto()
     """The file gets its issue's number, and stays behind the issue until a pull."""
+    NUMBER = auto()
+    """The file gets that number alone, so that first contact is still to come."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def for_paired(
     is_left_behind = verdict.state is State.REMOTE_CHANGED and not writes_file
     if is_left_behind and file.keys.issue != pairing.issue.number and verdict.basis is Basis.BASE:
         action = FileAction.LINK
+    elif pairing.adopted and not writes_file:
+        action = FileAction.NUMBER
     return Writes(draft, action, pairing.twins if mode.pushes else ())
 
 

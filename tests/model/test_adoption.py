@@ -179,3 +179,35 @@ def test_a_copy_that_a_cloud_drive_made_of_a_new_file_is_held(ours, copy):
     ours.clone.write("a 3.md", mirrored("Logo", "It is blurred."))
     assert ours.sync() == {"a": "created", copy: "duplicate", "a 3": "created"}
     assert ours.sync() == {copy: "duplicate"}
+
+
+def test_a_push_links_a_file_whose_issue_has_only_more_to_pull(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.team.label(1, "ui")
+    ours.clone.write("login.md", mirrored())
+    assert ours.sync(mode=Mode.PUSH) == {"login": "linked"}
+    assert ours.sync(mode=Mode.PUSH) == {"login": "remote_changed"}
+    assert ours.team.body(1) == TEXT
+    ours.clone.commit()
+    ours.clone.replace(TEXT, "The cause is the encoding.", "login.md")
+    assert ours.sync() == {"login": "merged"}
+    assert "encoding" in ours.team.body(1) and ours.team.labels(1) == {"ui"}
+
+
+def test_a_pull_links_a_file_that_has_only_more_to_push(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.clone.write("1-login.md", mirrored(text=f"{TEXT}\n\nOnly on Safari."))
+    assert ours.sync(mode=Mode.PULL) == {"1-login": "linked"}
+    assert ours.sync(mode=Mode.PULL) == {"1-login": "local_changed"}
+    assert ours.sync() == {"1-login": "pushed"} and "Safari" in ours.team.body(1)
+
+
+def test_what_a_file_had_before_a_pull_linked_it_is_pushed_later(ours):
+    ours.team.open("Login fails", TEXT)
+    ours.team.label(1, "ui")
+    ours.clone.write("1-login.md", mirrored(text=f"{TEXT}\n\nOn Safari.", labels="[regression]"))
+    ours.sync(mode=Mode.PULL)
+    ours.clone.forget()
+    ours.sync()
+    assert "Safari" in ours.team.body(1) and "Safari" in ours.clone.read("1-login.md")
+    assert ours.clone.record("1-login.md").words("tags") == ["regression", "ui"]

@@ -210,6 +210,8 @@ class _Job:
     def _write_file(self, step: Update, start: BugFile, record: Record, landed: Landed) -> None:
         if step.writes.file is FileAction.LINK:
             self.files.write(step.file, spliced(start, record, self._left_behind(step, landed)))
+        elif step.writes.file is FileAction.NUMBER:
+            self.files.write(step.file, spliced(start, record, SyncKeys(step.number)))
         elif step.writes.file is FileAction.WRITE:
             seen = None if step.writes.draft else as_it_stands(landed.issue, step.verdict.remote)
             pushed = step.changes_issue and landed.record.hash == step.verdict.local.hash
