@@ -24,7 +24,9 @@ def changes_of(step: Writing) -> set[ChangeKind]:
         case Import():
             return {ChangeKind.FILE_UPDATES}
         case Update():
-            issue = {ChangeKind.ISSUE_UPDATES} if step.changes_issue else set()
+            # An adoption redraws someone's issue on no better ground than its words.
+            adopts = step.pairing.adopted and step.writes.draft
+            issue = {ChangeKind.ISSUE_UPDATES} if step.changes_issue or adopts else set()
             return issue | ({ChangeKind.FILE_UPDATES} if step.changes_file else set())
 
 

@@ -211,3 +211,13 @@ def test_what_a_file_had_before_a_pull_linked_it_is_pushed_later(ours):
     ours.sync()
     assert "Safari" in ours.team.body(1) and "Safari" in ours.clone.read("1-login.md")
     assert ours.clone.record("1-login.md").words("tags") == ["regression", "ui"]
+
+
+def test_more_links_than_max_changes_wait_for_a_yes(ours):
+    ours.clone.configure("max_changes = 2")
+    for number in (1, 2, 3):
+        ours.team.open(f"Fault {number}", TEXT)
+        ours.clone.write(f"{number}-fault.md", mirrored(f"Fault {number}"))
+    ours.sync()
+    assert [ours.team.body(n) for n in (1, 2, 3)] == [TEXT] * 3 and len(names(ours)) == 3
+    assert list(ours.sync(yes=True).values()) == ["linked"] * 3
