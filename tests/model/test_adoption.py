@@ -221,3 +221,16 @@ def test_more_links_than_max_changes_wait_for_a_yes(ours):
     ours.sync()
     assert [ours.team.body(n) for n in (1, 2, 3)] == [TEXT] * 3 and len(names(ours)) == 3
     assert list(ours.sync(yes=True).values()) == ["linked"] * 3
+
+
+def test_two_files_with_the_words_of_one_orphan_are_both_held(ours):
+    ours.clone.write("a.md", mirrored())
+    ours.settle()
+    ours.clone.path("a.md").rename(ours.clone.path("b.md"))
+    for name in ("b.md", "c.md"):
+        ours.clone.write(name, mirrored())
+    before = ours.team.issues()
+    assert ours.sync() == {"b": "duplicate", "c": "duplicate"}
+    assert ours.team.issues() == before
+    ours.clone.path("c.md").unlink()
+    assert ours.sync() == {"b": "linked"}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gitea_sync.core import remedies
 from gitea_sync.core.identity import natural_order
 from gitea_sync.core.reading import as_it_stands
 from gitea_sync.core.sidebar import keyed
@@ -52,6 +53,7 @@ def make_plan(run: Run, report: Report) -> Plan:
         (plan.settled if planner.is_settled(file) else unsettled).append(file)
     for file in sorted(unsettled, key=lambda file: natural_order(file.id)):
         _plan_file(plan, file)
+    _hold_rivals(plan)
 
     paired = {step.number for step, _ in plan.work}
     paired |= {n for step, _ in plan.work if isinstance(step, Update) for n in step.writes.twins}
@@ -95,6 +97,25 @@ def _remember_in_sync(run: Run, file: FileSummary, step: Hold) -> None:
     if marker is None and file.rev == 0:
         # With no marker, only a file can tell an imported issue's hash. Idle runs reuse it.
         run.mirror.update([run.mirror.summaries[issue.number]._replace(hash=file.hash)])
+
+
+def _hold_rivals(plan: Plan) -> None:
+    """Each file is planned alone, so two that have no keys may have found the same issue."""
+    places: dict[int, list[int]] = {}
+    for place, (step, _) in enumerate(plan.work):
+        if isinstance(step, Update) and not step.file.keys.issue:
+            places.setdefault(step.number, []).append(place)
+    for number, rivals in ((n, found) for n, found in places.items() if len(found) > 1):
+        steps = [plan.work[place][0] for place in rivals]
+        names = " and ".join(plan.run.project.folder.shown(step.name or "") for step in steps)
+        for place, step in zip(rivals, steps, strict=True):
+            message = (
+                f"#{number} matches {names}; if one is a copy, delete it. If this one is that "
+                f"bug, run {remedies.resolve(step.id, f'--link {number}')}"
+            )
+            hold = Hold(step.id, step.name, number, State.DUPLICATE, message)
+            plan.work[place] = hold, entry_of(hold, plan.run)
+            plan.report.bugs[place] = plan.work[place][1]
 
 
 def _hold_all_in_another_project(plan: Plan) -> None:
