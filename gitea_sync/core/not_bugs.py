@@ -16,6 +16,8 @@ _CONFLICT_COPY = r"""(?ix)
       | (?-i:_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+)                  # git mergetool
     )+ (?=\.md$)
 """
+_COULD_BE_A_TITLE = r"(?i)(\.conflict\d*|_[a-z]+_\d+| conflict( \d+)?\))\.md$"
+"""As in `DB_BACKUP_2.md`. Such a file is a copy only if it has an original."""
 _COPY = r"(?i)( ?\((\d{1,2}|copy( \d+)?)\)|( -)? copy( \(?\d+\)?)?| \d{1,2})(?=\.md$)"
 _OTHER_TOOLS = {
     r".*\.comments?\.md": "another tool's file of comments",
@@ -75,6 +77,7 @@ def _conflict_copies(files: Sequence[File]) -> dict[str, str]:
         for file in files
         if (original := originals.get(file.name))
         and (file.issue in linked or issues.get(original, 0) is None)
+        and (file.issue or original in issues or not re.search(_COULD_BE_A_TITLE, file.name))
     }
 
 

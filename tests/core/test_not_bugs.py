@@ -85,6 +85,9 @@ def test_other_tools_files_are_skipped_unless_linked(name):
         "docs/bug-3.md",
         "pulls/bug-3.md",
         "lock_remote_2.md",
+        "ERR_REMOTE_404.md",
+        "merge.conflict.md",
+        "Checkout fails (case conflict).md",
     ],
 )
 def test_bugs_with_like_names_are_kept(name):

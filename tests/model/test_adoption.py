@@ -234,3 +234,11 @@ def test_two_files_with_the_words_of_one_orphan_are_both_held(ours):
     assert ours.team.issues() == before
     ours.clone.path("c.md").unlink()
     assert ours.sync() == {"b": "linked"}
+
+
+def test_a_linked_bug_goes_on_when_a_new_file_makes_it_look_like_a_copy(ours):
+    ours.clone.write("DB_BACKUP_2.md", mirrored())
+    assert ours.sync() == {"DB_BACKUP_2": "created"}
+    ours.clone.write("DB.md", mirrored("Logo", "It is blurred."))
+    ours.clone.replace("500", "502", "DB_BACKUP_2.md")
+    assert ours.sync() == {"DB": "created", "DB_BACKUP_2": "pushed"}

@@ -67,6 +67,7 @@ def tell(run: Run, report: Report) -> None:
 
 def _was_pushed(file: FileSummary, mirror: Mirror) -> bool:
     """Its sync keys may be on another branch, or an editor may have dropped them."""
-    named = (s.number for s in mirror.naming(file.id) if s.kind == Kind.MARKED and not file.issue)
+    marked = (summary.number for summary in mirror.naming(file.id) if summary.kind == Kind.MARKED)
+    named = (number for number in marked if file.issue in (None, number))
     markers = (bodies.split(issue.body).marker for n in named if (issue := mirror.issue(n)))
     return any(marker and marker.lineage.path == file.name for marker in markers)
