@@ -44,7 +44,11 @@ class File(Protocol):
     def status(self) -> str: ...
 
 
-def reasons(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> dict[str, str]:
+def reasons(
+    files: Sequence[File],
+    has_frontmatter: Callable[[str], bool],
+    import_id: Callable[[int], str] = "issue-{}".format,
+) -> dict[str, str]:
     """What each file that is no bug is instead, by name. One with an issue of its own is a bug."""
     found = _conflict_copies(files)
     unlinked = [file for file in files if not file.issue and file.name not in found]
@@ -54,7 +58,7 @@ def reasons(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> di
                 found[file.name] = reason
     if any(not file.status and file.name not in found for file in unlinked):
         rest = [file for file in files if file.name not in found]
-        found |= dict.fromkeys(_notes(rest, has_frontmatter), NOTE)
+        found |= dict.fromkeys(_notes(rest, has_frontmatter, import_id), NOTE)
     return found
 
 
@@ -81,7 +85,9 @@ def _conflict_copies(files: Sequence[File]) -> dict[str, str]:
     }
 
 
-def _notes(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> list[str]:
+def _notes(
+    files: Sequence[File], has_frontmatter: Callable[[str], bool], import_id: Callable[[int], str]
+) -> list[str]:
     """Some folders have bugs with no frontmatter, so a note's name or place must be unusual too."""
     plain = [file for file in files if not (file.status or has_frontmatter(file.name))]
     names = {file.name for file in plain}
@@ -90,7 +96,10 @@ def _notes(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> lis
         return []
     starts = [start for bug in bugs if (start := _id_start(bug.id))]
     taken, prefixes = set(starts), Counter(prefix for prefix, _ in starts)
-    are_numbered = 2 * max(prefixes.values(), default=0) > len(bugs)
+    # An import always has frontmatter and a number, so it says nothing of how people write here.
+    own = [bug for bug in bugs if not (bug.issue and bug.id == import_id(bug.issue))]
+    own_prefixes = Counter(start[0] for bug in own if (start := _id_start(bug.id)))
+    are_numbered = 2 * max(own_prefixes.values(), default=0) > len(own)
     homes = {bug.name.rpartition("/")[0] for bug in bugs}
     leaves = Counter(bug.name.rpartition("/")[2] for bug in bugs)
 
@@ -110,7 +119,8 @@ def _notes(files: Sequence[File], has_frontmatter: Callable[[str], bool]) -> lis
         for file in unusual
         if is_evidence(file) or re.fullmatch(_NOTE_NAMES, file.id, re.IGNORECASE)
     }
-    if len(unusual) - len(notes) < len(bugs):
+    if len(unusual) - len(notes) < len(own):
+        homes |= {f.name.rpartition("/")[0] for f in unusual if f.issue and f.name not in notes}
         notes |= {f.name for f in unusual if are_numbered or f.name.rpartition("/")[0] not in homes}
     return [file.name for file in plain if file.name in notes and not file.issue]
 

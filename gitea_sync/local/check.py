@@ -43,20 +43,20 @@ def _findings(project: Project, paths: Sequence[Path]) -> _Files:
     """Of the bugs that `paths` stand for, or of all. Only the whole folder tells what is no bug."""
     own, settings = project.folder, project.settings
     if not paths:
-        return {own: _bugs_among(own, cached_findings(own, settings))}
+        return {own: _bugs_among(own, cached_findings(own, settings), project)}
     found = {}
     for folder, names in _named(project, paths).items():
         if folder is own and names:
             files = cached_findings(own, settings)
         else:
             files = fresh_findings(folder, names, settings)
-        by_name = {file.name: file for file in _bugs_among(folder, files)}
+        by_name = {file.name: file for file in _bugs_among(folder, files, project)}
         found[folder] = [by_name[name] for name in names if name in by_name]
     return found
 
 
-def _bugs_among(folder: Folder, files: list[Findings]) -> list[Findings]:
-    others = not_bugs(folder, files)
+def _bugs_among(folder: Folder, files: list[Findings], project: Project) -> list[Findings]:
+    others = not_bugs(folder, files, project.settings)
     return [file for file in files if file.name not in others] if others else files
 
 

@@ -32,7 +32,8 @@ def undo(workspace: Workspace, report: Report, run_id: int | None) -> None:
         workspace.connection.store.files,
         workspace.settings.private,
     )
-    others = not_bugs(workspace.folder, files)  # A conflict copy has its original's id and issue.
+    # A conflict copy has its original's id and issue.
+    others = not_bugs(workspace.folder, files, workspace.project.settings)
     names = {(file.id, file.issue): file.name for file in files if file.name not in others}
     for change in log.changes(run):
         if change.after:

@@ -115,6 +115,8 @@ def test_evidence_is_skipped_however_much_there_is():
         [plain("crash.md"), plain("notes/hang.md")],
         [bug("crash.md"), bug("leak.md"), plain("hang.md")],
         [bug("issue-1.md", 1), plain("crash.md", 2), plain("hang.md")],
+        [*(bug(f"issue-{n}.md", n) for n in (1, 2, 3)), plain("crash.md", 4), plain("hang.md")],
+        [*(bug(f"done/{n}.md") for n in "abc"), plain("open/crash.md", 4), plain("open/hang.md")],
         [bug("a/index.md", 1, "bug-1"), bug("b/index.md", 2, "bug-2"), plain("c/index.md")],
     ],
 )

@@ -118,7 +118,7 @@ class _Checks:
             summarise_at(workspace.folder, name, frozenset())[0]
             for name in workspace.folder.names()
         ]
-        others = not_bugs(workspace.folder, files)
+        others = not_bugs(workspace.folder, files, workspace.project.settings)
         files = [file for file in files if file.name not in others]
         atomic.probe(workspace.folder.path / "bugs", 1)
         if invalid := sum(bool(file.error) and not file.opted_out for file in files):

@@ -63,7 +63,7 @@ class Roster:
         self._cache = FactCache(self.folder.path, "roster", Bug._fields)
         rows = current_facts(self.folder, names, self._cache, self._learn)
         files = list(map(Bug._make, rows))
-        others = not_bugs(self.folder, files)
+        others = not_bugs(self.folder, files, project.settings)
         self.files = [file for file in files if file.name not in others] if others else files
         """Invalid files too."""
         self.bugs = [bug for bug in self.files if not bug.error]

@@ -24,7 +24,7 @@ def index_of(
     files: Sequence[FileSummary], project: Project, mirror: Mirror, arguments: Sequence[str]
 ) -> FileIndex:
     """A file that the run names, or that was pushed before, is a bug whatever it looks like."""
-    reasons = not_bugs(project.folder, files)
+    reasons = not_bugs(project.folder, files, project.settings)
     if not reasons:
         return FileIndex(files)
     # Remedies name a bug by its id, so that must reach a file that was first named by its path.
