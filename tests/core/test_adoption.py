@@ -54,6 +54,7 @@ def outcomes(files, issues):
         (file("x", text=BLANK), issue(text=BLANK), "held 1"),
         (file("x", text="See attached."), issue(text="See attached."), "held 1"),
         (file("1-crash", text=BLANK), issue(text=BLANK), "linked 1"),
+        (file("1-crash", text=f"{BLANK}\n{TEXT}"), issue(text=BLANK), "held 1"),
         (file("x", SPECIFIC, BLANK), issue(SPECIFIC, BLANK), "linked 1"),
         (file("x", text="登录时表单返回错误"), issue(text="登录时表单返回错误"), "linked 1"),
         (file("x"), issue(text=""), "held 1"),

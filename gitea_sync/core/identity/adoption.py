@@ -119,8 +119,8 @@ def is_plainly(file: Unlinked, number: int, issue: Wording) -> bool:
     if file.slug is None:
         return False
     # One side may have been added to since the mirror was made.
-    fewer, more = sorted((set(file.lines), set(issue.lines)), key=len)
-    return fewer <= more and any(not line.startswith("#") for line in fewer)
+    fewer, more = sorted((file.lines, issue.lines), key=lambda lines: len(set(lines)))
+    return set(fewer) <= set(more) and not _is_placeholder(fewer)
 
 
 def is_second_file(file: Unlinked, number: int, issue: Wording) -> bool:
