@@ -22,6 +22,7 @@ from gitea_sync.sync.logged import log_of
 from gitea_sync.sync.options import Options
 
 if TYPE_CHECKING:
+    from gitea_sync.sync.context import Run
     from gitea_sync.sync.plan.plan import Plan
 
 
@@ -66,36 +67,49 @@ class Shortcut:
         return True
 
     def keep(self, plan: "Plan") -> None:
-        """Leave the report for later runs, if it followed only from what `take` can check."""
-        run, report, store = plan.run, self._report, self._connection.store
-        if not self._may_keep or report.error or report.interrupted:
+        """Leave the report for later runs, if nothing was done and they can check its causes."""
+        run, store = plan.run, self._connection.store
+        if not (self._may_keep and self._was_idle(run) and self._is_repeatable(run)):
             return
-        # An import's name depends on files that are no bugs.
-        if any(entry.action or entry.planned is Action.IMPORTED for entry in report.bugs):
-            return
-        if not self._options.dry_run and any(entry.planned for entry in report.bugs):
-            return
-        if self._options.commit and store.notes.to_commit(self._project.folder.path).get():
-            return
-        # Any request but the repository, the listing, the count and the comments was a question
-        # whose answer may change unseen.
-        usual_requests = 3 + self._copies_comments
-        if not self._options.offline and self._requests() - self._requests_before != usual_requests:
-            return
-        if run.mirror.changed or run.mirror.listed_in_full:
-            return
-        if run.doubts or run.project.folder.failed_to_read:
-            return
-        # Git may have switched to another branch and back while the plan was made.
-        if run.names != list(self._stats) or self._local != self._digest_local():
-            return
-        if store.idle_runs.generation() == self._generation:
-            summaries = run.mirror.summaries.values()
-            last_edits = cursor.last_few(summary.updated_at for summary in summaries)
-            counts = len(summaries), sum(summary.comments for summary in summaries)
-            left = cursor.time_left(store.notes.listed_in_full.get(), run.now).total_seconds()
-            found = IdleRun(self._local, time.time() + left, *counts, last_edits, report)
-            store.idle_runs.keep(self._job, self._generation, found)
+        summaries = run.mirror.summaries.values()
+        time_left = cursor.time_left(store.notes.listed_in_full.get(), run.now)
+        found = IdleRun(
+            local=self._local,
+            expires=time.time() + time_left.total_seconds(),
+            issues=len(summaries),
+            comments=sum(summary.comments for summary in summaries),
+            last_edits=cursor.last_few(summary.updated_at for summary in summaries),
+            report=self._report,
+        )
+        store.idle_runs.keep(self._job, self._generation, found)
+
+    def _was_idle(self, run: "Run") -> bool:
+        """Held bugs do not count, nor does what a dry run would have done."""
+        report, options, store = self._report, self._options, self._connection.store
+        return not (
+            report.error
+            or report.interrupted
+            or any(entry.action or (entry.planned and not options.dry_run) for entry in report.bugs)
+            or (options.commit and store.notes.to_commit(self._project.folder.path).get())
+            or run.mirror.changed
+            or run.mirror.listed_in_full
+            or store.idle_runs.generation() != self._generation
+        )
+
+    def _is_repeatable(self, run: "Run") -> bool:
+        """Whether the plan went by nothing but what `take` checks."""
+        # The repository, the listing, the count and the comments. Any other request was a
+        # question whose answer may change unseen.
+        usual_requests = 0 if self._options.offline else 3 + self._copies_comments
+        return (
+            self._requests() - self._requests_before == usual_requests
+            and not (run.doubts or run.project.folder.failed_to_read)
+            # The name for an import depends on files that are no bugs.
+            and not any(entry.planned is Action.IMPORTED for entry in self._report.bugs)
+            # Git may have switched to another branch, and even back, while the plan was made.
+            and run.names == list(self._stats)
+            and self._local == self._digest_local()
+        )
 
     def _meets_the_same(self, last: IdleRun) -> bool:
         connection, store, options = self._connection, self._connection.store, self._options
@@ -117,14 +131,16 @@ class Shortcut:
             is_same &= all(check.result() for check in checks)
         is_same &= repository == store.notes.repository() and cursor.is_fresh(listed_in_full, now)
         with store.issues.writing() as allowed:
-            # Another run may have stored the very news that these checks were to find.
-            is_same &= store.idle_runs.generation() == self._generation
+            # Another run may have stored the very news that these checks were to find, or later
+            # news than these replies have.
+            is_overtaken = store.idle_runs.generation() != self._generation
+            is_same &= not is_overtaken
             latest = max(last.last_edits, default="")
             if is_same and allowed:
                 cursor.advance(store, last.last_edits, latest, now)
             if is_same and self._copies_comments:
                 comments.advance(store, latest, now)
-        if is_same:
+        if is_same or is_overtaken:
             connection.api.client.forget_trial()
         return is_same
 

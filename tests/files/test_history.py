@@ -146,6 +146,14 @@ def test_a_partial_clone_fetches_old_versions(partial):
     assert partial.texts() == ["four", "three", "two", "one"]
 
 
+def test_a_history_knows_whether_a_later_fetch_may_add_to_it(partial, repository):
+    shutil.rmtree(repository.root)
+    with partial.history() as history:
+        assert not history.has_gaps
+        list(history.versions("bug-1.md"))
+        assert history.has_gaps
+
+
 def test_a_partial_clone_without_its_remote_gives_what_it_has(partial, repository):
     shutil.rmtree(repository.root)
     assert partial.texts() in (["four", "three"], ["four"])

@@ -19,6 +19,7 @@ from gitea_sync.files import stats
 from gitea_sync.state.issues import IssueCache
 from gitea_sync.sync import comments
 from gitea_sync.sync.shortcut import Shortcut
+from tests.support import hosting
 from tests.support.clone import Clone
 from tests.support.fake_gitea import REPO, URL, FakeGitea
 from tests.support.tracker import Tracker
@@ -297,6 +298,42 @@ def test_a_file_that_could_not_be_read_is_tried_again(world):
         for _ in range(3):
             assert world.clone.json("status").bug()["state"] == "invalid"
     assert "invalid" not in world.clone.json("status").json["counts"]
+
+
+def test_a_free_id_that_a_hold_suggests_follows_other_worktrees(world):
+    other = world.clone.another()
+    other.add(9, title="The logo is ugly", text="Draw it again.")
+    other.run("sync")
+    world.clone.add(9)
+    world.clone.git("worktree", "add", "--quiet", "--detach", "../worktree")
+    for _ in range(3):
+        assert "bug-10" in world.clone.json("status").bug("bug-9")["message"]
+    Clone(world.clone.root.with_name("worktree"), ENV).add(10)
+    assert "bug-11" in world.clone.json("status").bug("bug-9")["message"]
+
+
+def test_news_that_another_run_stores_meanwhile_is_not_missed(world):
+    def overtaken(shortcut, last, meets_the_same=Shortcut._meets_the_same):
+        world.team.replace(1, "None yet.", "Theirs.")
+        with mock.patch.object(Shortcut, "take", lambda _: False):
+            world.clone.run("status")
+        return meets_the_same(shortcut, last)
+
+    assert world.settle(["status"])
+    with mock.patch.object(Shortcut, "_meets_the_same", overtaken):
+        assert world.clone.json("status").bug()["state"] == "remote_changed"
+
+
+def test_the_upstream_job_takes_it_until_the_branch_moves(world):
+    origin, job = hosting.on_disk(world.clone), ["sync", "--upstream"]
+    mate, taken, take = hosting.teammate(world.clone, origin), [], Shortcut.take
+    with mock.patch.object(Shortcut, "take", lambda s: taken.append(take(s)) or taken[-1]):
+        for _ in range(3):
+            assert world.clone.json(*job).json["counts"] == {"in_sync": 8}
+        assert taken[-1]
+        mate.replace("None yet.", "Some yet.")
+        hosting.share(mate)
+        assert world.clone.json(*job).bug()["action"] == "pushed"
 
 
 def test_a_hope_that_proves_false_costs_no_request(world):
