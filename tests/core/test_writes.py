@@ -17,7 +17,7 @@ BASE = Record("bug-1: it hangs", "One.", {"status": "open"})
 FILE, ISSUE = pushed(BASE)
 EDITED = replace(FILE, record=replace(BASE, text="Two."))
 RETITLED = replace(ISSUE, title="bug-1: it froze")
-NONE, WRITE, LINK = FileAction
+NONE, WRITE, LINK = FileAction.NONE, FileAction.WRITE, FileAction.LINK
 
 
 def planned(file, issue, mode=Mode.SYNC, twins=(), **more):
