@@ -172,7 +172,8 @@ def decide(
         merged = baseless.first_contact(local, remote, issue, keys.status, versions, rules, prefer)
 
     state = _state(local, remote.record, base, merged, basis, rules)
-    target = _stamped_like(merged.record, [remote.record], rules)
+    later = stamps.latest(merged.record, remote.record, stamps.of(merged.record, rules.stamps))
+    target = _stamped_like(later, [remote.record], rules)
     if state is State.REMOTE_CHANGED and basis is Basis.BASE:
         target = with_status_date(remote.record, local, remote.record)
     elif state is State.LOCAL_CHANGED and basis is Basis.BASE:

@@ -16,7 +16,9 @@ from gitea_sync.core.record import Record, Value, as_word
 DEFAULT = ("updated", "updated_at", "updated_date", "modified", "synced_at")
 MAX_REMEMBERED = 32
 _STEPS_BACK = 900
-_TIME_LIKE = re.compile(r"\d{4}|\d:\d\d")
+_TIME_LIKE = re.compile(
+    r"^[0-9]{8,}$|\d\d?[./-]\d\d?[./-]\d|\d:\d\d|^\w+ \d\d?(st|nd|rd|th)?,? \d{4}$"
+)
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d)?")
 # The first is the default of Obsidian's Linter plug-in, less the `nd` of `2nd`.
 _IN_WORDS = ("%A, %B %d %Y, %I:%M:%S %p", "%B %d, %Y %I:%M %p", "%B %d, %Y", "%d.%m.%Y %H:%M")

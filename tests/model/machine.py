@@ -381,8 +381,11 @@ class Machine(RuleBasedStateMachine):
 
     def _has_own_edits(self, number, file):
         version = version_of(number, file)
-        differs = file.record.hash != file.keys.hash or version in self.edited
+        differs = not self._is_as_synced(file) or version in self.edited
         return differs and version not in self.taken
+
+    def _is_as_synced(self, file):
+        return file.record.hash == file.keys.hash
 
     def _note_unpushed(self, clone):
         """A stated limit: a clone can push a commit that it does not know to be superseded."""

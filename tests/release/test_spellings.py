@@ -9,7 +9,7 @@ title: It hangs
 status: open
 assignee: ['@mate']
 tags: ["#regression"]
-updated: 2026-03-01T09:00
+updated: "2026-03-01T09:00"
 ---
 
 # It hangs
