@@ -10,12 +10,40 @@ _KNOWN = _ALWAYS | {
 }  # fmt: skip
 
 
-def dropped(file: Record, base: Record) -> set[str]:
-    """The fields that a file lacks only because Backlog.md saved it. Nobody removed those.
-
-    It takes the sync keys too, so a file that has them was last saved by someone else.
-    """
+def has_saved(file: Record) -> bool:
+    """It takes the sync keys too, so a file that has them was last saved by someone else."""
     keys = {*map(key_name, file.keys)}
-    if not keys >= _ALWAYS or any(key.startswith("gitea_") for key in keys):
-        return set()
-    return base.fields.keys() - file.fields.keys() - _KNOWN
+    return keys >= _ALWAYS and not any(key.startswith("gitea_") for key in keys)
+
+
+def dropped(file: Record, base: Record) -> set[str]:
+    """The fields that a file lacks only because Backlog.md saved it. Nobody removed those."""
+    return base.fields.keys() - file.fields.keys() - _KNOWN if has_saved(file) else set()
+
+
+def is_no_older(file: Record, base: Record) -> bool:
+    """It reads a file anew for each edit and stamps it, so only git can bring an old copy back."""
+    return has_saved(file) and _stamp(file) >= _stamp(base)
+
+
+def is_newer(file: Record, base: Record) -> bool:
+    return has_saved(file) and _stamp(file) > _stamp(base)
+
+
+def birth(record: Record) -> str:
+    """The minute of a task's creation, which outlasts any change of its id, title or text."""
+    return minute_of(record.word("created_date"))
+
+
+def minute_of(time: str) -> str:
+    digits = "".join(filter(str.isdigit, time))[:12]
+    return digits if len(digits) == 12 else ""
+
+
+def born_with(file: Record, other: Record) -> bool:
+    """A script files several tasks in one minute, so this is never proof by itself."""
+    return has_saved(file) and bool(birth(file)) and birth(file) == birth(other)
+
+
+def _stamp(record: Record) -> str:
+    return record.word("updated_date")

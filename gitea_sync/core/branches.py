@@ -11,7 +11,7 @@ from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple, Protocol
 
-from gitea_sync.core import stamps
+from gitea_sync.core import backlog, stamps
 from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import REBUILD_STEP, are_rivals
@@ -79,6 +79,8 @@ def merge_branches(
     """None if the two sides added different bugs under one name."""
     for version in filter(None, (base, ours, theirs)):
         private |= version.record.named(private)
+    if base:
+        ours, theirs = _with_dropped(ours, base, theirs), _with_dropped(theirs, base, ours)
     if base is None and (ours.keys.issue is None or ours.keys.issue != theirs.keys.issue):
         base = _common_start(ours, theirs, commits, stamped)
         if base is None:
@@ -87,6 +89,17 @@ def merge_branches(
         merged = _Merger(base, ours, theirs, commits, private, stamped).merged()
         return replace(merged, by_gits_base=False)
     return _Merger(base, ours, theirs, commits, private, stamped).merged()
+
+
+def _with_dropped(side: Version, base: Version, other: Version) -> Version:
+    """Backlog.md drops the sync keys, which is no clash with the other side's having synced."""
+    has_synced = (
+        other.keys.issue and other.keys.issue == base.keys.issue and other.keys != base.keys
+    )
+    if not (has_synced and backlog.has_saved(side.record)):
+        return side
+    lost = {name: base.record.fields[name] for name in backlog.dropped(side.record, base.record)}
+    return replace(side, record=side.record.with_fields(lost), keys=base.keys)
 
 
 def _common_start(

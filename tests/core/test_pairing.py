@@ -36,6 +36,9 @@ class Tracker:
     def candidates(self, file):
         return self.naming(file.id)
 
+    def imported_with(self, file):
+        return {}
+
     def unclaimed(self, file):
         return [issue.number for issue in self.issues]
 

@@ -6,13 +6,13 @@ markers of the first release may have neither, and are judged by their titles, t
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import chain, dropwhile
 
+from gitea_sync.core import backlog, sidebar, spellings
 from gitea_sync.core import body as bodies
-from gitea_sync.core import sidebar, spellings
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import CREATION_FIELDS, Past, Version
 from gitea_sync.core.identity import claimed_ids
@@ -69,6 +69,13 @@ def of_namesake(file: Version, issue: Issue, body: Body, past: Past) -> Likeness
         untitled = record.title == file.id and record.text
         if marker and untitled and digest(record.text) == marker.text_hash:
             return Likeness.SAME
+    # Backlog.md keeps a retitled task's file name, which has the words of its first title.
+    if (
+        marker
+        and marker.lineage.path == file.name
+        and backlog.born_with(file.record, marker.outline)
+    ):
+        return Likeness.SAME
     is_same_moment = marker and same_moment(file.record, marker.outline)
     return Likeness.DOUBTFUL if is_same_moment else Likeness.OTHER
 
@@ -76,18 +83,27 @@ def of_namesake(file: Version, issue: Issue, body: Body, past: Past) -> Likeness
 def fingerprints(bug_id: str, name: str, record: Record) -> set[str]:
     """What a bug would keep if it lost its keys and its id. One that is shared is worth a look."""
     marks = {f"name {name}", f"hash {record.hash}", f"title {bare_title(record.title, bug_id)}"}
+    marks |= {f"born {born}"} if (born := backlog.birth(record)) else set()
     return marks | {f"text {digest(record.text)}"} if record.text else marks
 
 
-def issue_fingerprints(issue: Issue) -> set[str]:
-    """Those of the issue as it was pushed, and as it is now."""
+def issue_fingerprints(issue: Issue, namesakes: Sequence[str]) -> set[str]:
+    """Those of the issue as it was pushed, and as it is now. `namesakes` are the files with its id.
+
+    Such a file is most likely its own. But Backlog.md gives a demoted task's id to the next one.
+    """
     body = bodies.split(issue.body)
     if (marker := body.marker) is None:
         return set()
-    bug_id, now = marker.lineage.id, Record(clean_title(issue.title), spellings.restore(body.text))
+    if namesakes:
+        born, leaf = backlog.birth(marker.outline), marker.lineage.path.rpartition("/")[2]
+        is_here = any(name.rpartition("/")[2] == leaf for name in namesakes)
+        return {f"born {born}"} if born and not is_here else set()
+    bug_id = marker.lineage.id
+    now = replace(marker.outline, title=clean_title(issue.title), text=spellings.restore(body.text))
     pushed = {f"title {bare_title(marker.outline.title, bug_id)}", f"text {marker.text_hash}"}
     hashes = {f"hash {record_hash}" for record_hash in marker.hashes}
-    return fingerprints(bug_id, marker.lineage.path, now) | pushed | hashes
+    return fingerprints(bug_id, marker.lineage.path, now) | pushed | hashes | {f"#{issue.number}"}
 
 
 def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: Past) -> Likeness:
@@ -102,6 +118,8 @@ def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: 
     was_here = was_linked or past.had_file(marker.lineage.path)
     # A task that recurs has the words of the last one, which is closed by then.
     recurs = issue.closed and word_key(record.status) != word_key(marker.outline.status)
+    if was_here and backlog.born_with(record, marker.outline):
+        return Likeness.SAME if same_title or (same_text and record.text) else Likeness.DOUBTFUL
     if not was_linked and (recurs or created_apart(record, marker.outline)):
         return Likeness.OTHER
     if record.hash in marker.hashes or (same_title and same_text):
@@ -111,6 +129,13 @@ def of_unclaimed(file: Version, issue: Issue, marker: Marker, body: Body, past: 
     is_telling = same_text and len(long_lines(text)) >= _TELLING_LINES
     is_alike = same_title or is_telling or was_linked or file.name == marker.lineage.path
     return Likeness.DOUBTFUL if is_alike and was_here else Likeness.OTHER
+
+
+def of_import(file: Version, issue: Issue, body: Body) -> Likeness:
+    """For an imported issue whose file is gone, and a task that was created in the same minute."""
+    record = file.record
+    is_same = record.title == clean_title(issue.title) or (record.text and record.text == body.text)
+    return Likeness.SAME if is_same else Likeness.DOUBTFUL
 
 
 def has_lost_a_write(file: Version, issue: Issue, body: Body, past: Past) -> bool:
@@ -151,6 +176,7 @@ def is_later_version(file: Version, earlier: Version) -> bool:
     ours, theirs = file.record, earlier.record
     same_title = bare_title(ours.title, file.id) == bare_title(theirs.title, earlier.id)
     is_alike = same_title or shared_words(ours.text, theirs.text) >= NEARLY_ALL
+    is_alike = is_alike or backlog.born_with(ours, theirs)
     return is_alike and not created_apart(ours, theirs)
 
 

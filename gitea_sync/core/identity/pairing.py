@@ -14,7 +14,7 @@ from gitea_sync.core.identity import claimed_ids, evidence
 from gitea_sync.core.identity.evidence import Likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.marker import NewerMarkerError, is_unique
+from gitea_sync.core.marker import Lineage, NewerMarkerError, is_unique
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.record import clean_text
 from gitea_sync.core.state import State
@@ -45,6 +45,12 @@ class Tracker(Protocol):
 
     def unclaimed(self, file: Version) -> list[int]:
         """The issues with a marker and no file that this file resembles, or once linked to."""
+
+    def imported_with(self, file: Version) -> dict[int, str]:
+        """The issues with no marker and no file that were opened when this task says it was.
+
+        Each comes with the name that importing it gives.
+        """
 
     def free_id(self) -> str: ...
 
@@ -170,7 +176,7 @@ class Pairer:
 
     def _under_another_id(self) -> Pairing | None:
         """The issue of a file that has lost both its keys and its id."""
-        file, found = self._file, {}
+        file, found = self._file, dict[int, tuple[Likeness, Pairing, Lineage]]()
         for number in self._tracker.unclaimed(file):
             pairing = self._open(number, SyncKeys())
             if pairing and (marker := pairing.body.marker):
@@ -178,6 +184,12 @@ class Pairer:
                 alike = evidence.of_unclaimed(file, issue, marker, pairing.body, past)
                 if alike is not Likeness.OTHER and self._tracker.is_member(issue.author):
                     found[number] = alike, pairing, marker.lineage
+        for number, name in self._tracker.imported_with(file).items():
+            pairing, past = self._open(number, SyncKeys()), self._past(number)
+            was_here = past.last_written() or past.had_file(name) or past.committed_keys(file.name)
+            if pairing and was_here:
+                alike = evidence.of_import(file, pairing.issue, pairing.body)
+                found[number] = alike, pairing, Lineage(name, name)
         if not found:
             return None
         alike, pairing, old = min(found.values(), key=lambda f: f[0] is not Likeness.SAME)

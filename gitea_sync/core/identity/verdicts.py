@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from gitea_sync.core import backlog
 from gitea_sync.core.decide import Past, Verdict, Version, decide
 from gitea_sync.core.identity.evidence import has_lost_a_write
 from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.merge import Side
+from gitea_sync.core.merge import Clash, Side
 from gitea_sync.core.reading import Rules
+from gitea_sync.core.record import Record, Value, changes
+from gitea_sync.core.stamps import same_but_for, unstamped
 from gitea_sync.core.state import Basis, State
 
 
@@ -31,16 +34,59 @@ def verdict_for(
     if verdict.state is State.IN_SYNC:
         return verdict
     in_doubt = replace(pairing.keys, status=None), Basis.KEYS_DROPPED
-    if pairing.may_be_old and verdict.target.hash != verdict.remote.record.hash:
+    is_edited = verdict.base is not None and backlog.is_newer(file.record, verdict.base)
+    if pairing.may_be_old and not is_edited and verdict.target.hash != verdict.remote.record.hash:
         return going_by(*in_doubt)
-    if pairing.dropped:
+    dropped = pairing.dropped
+    if not dropped and (is_edited or (verdict.base is None and backlog.has_saved(file.record))):
+        # No commit may have this file with its keys, and yet it is none from before them.
+        dropped = None if pairing.keys.issue else past.last_written()
+    if dropped:
         # Either an editor dropped the latest keys, or it saved a buffer from before them.
-        latest = going_by(pairing.dropped)
+        latest = going_by(dropped)
         if verdict.state is State.CONFLICT and past.wrote_only_keys():
             return latest
-        if verdict.state is not State.CONFLICT and latest.target.hash != verdict.target.hash:
-            return going_by(*in_doubt)
+        if _is_edit_of_latest(file.record, verdict, latest, past):
+            return latest
+        if not same_but_for(latest.target, verdict.target, rules.stamps):
+            if verdict.base and latest.base:
+                return _disputed(verdict, latest, prefer)
+            if verdict.state is not State.CONFLICT:
+                return going_by(*in_doubt)
     takes_from_gitea = verdict.target.hash != verdict.local.hash
     if takes_from_gitea and has_lost_a_write(replace(file, keys=pairing.keys), issue, body, past):
         return going_by(pairing.keys, Basis.FILE_AHEAD)
     return verdict
+
+
+def _is_edit_of_latest(file: Record, older: Verdict, latest: Verdict, past: Past) -> bool:
+    """Whether Backlog.md saved what we last wrote, and not what git put back in its place."""
+    if latest.base is None or not backlog.is_no_older(file, latest.base):
+        return False
+    if older.base is None or past.wrote_only_keys():
+        return True
+    before, after = (unstamped(base, latest.stamped) for base in (older.base, latest.base))
+    gained = {*after.text.split("\n")} - {*before.text.split("\n")}
+    kept = {*changes(before, after)} - {*changes(after, file)}
+    return bool(kept or gained & {*file.text.split("\n")})
+
+
+def _disputed(older: Verdict, latest: Verdict, prefer: Side) -> Verdict:
+    """Only what depends on the keys is in conflict, so a choice spares each side's other edits."""
+    ours, theirs = (unstamped(verdict.target, latest.stamped) for verdict in (latest, older))
+    clashes = [
+        Clash(name, *(_part(record, name) for record in (latest.base or ours, ours, theirs)))
+        for name in changes(ours, theirs)
+    ]
+    chosen = latest if prefer is Side.LOCAL else older
+    return replace(
+        latest,
+        state=State.CONFLICT,
+        basis=Basis.KEYS_DROPPED,
+        target=chosen.target,
+        clashes=tuple(clashes),
+    )
+
+
+def _part(record: Record, name: str) -> "Value | None":
+    return {**record.fields, "title": record.title, "text": record.text}.get(name)

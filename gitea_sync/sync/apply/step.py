@@ -197,7 +197,7 @@ class _Job:
         for twin in step.writes.twins:
             self.issues.close_twin(step.id, twin, issue.number)
         if step.writes.draft is None:
-            rev = body.marker.lineage.rev if body.marker else step.file.keys.rev
+            rev = body.marker.lineage.rev if body.marker else step.pairing.keys.rev
             return Landed(issue, verdict.remote.record, rev)
         landed = self.issues.update(issue, body, verdict.remote, step.writes.draft)
         if verdict.exposed:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
+from gitea_sync.core import backlog
 from gitea_sync.core.decide import Version
 from gitea_sync.core.identity.copies import copies, is_pasted
 from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
@@ -75,6 +76,13 @@ class Lookup:
             marks |= {f"#{version.keys.issue}", f"hash {version.record.hash}"}
         return sorted({number for mark in marks for number in self._unclaimed.get(mark, ())})
 
+    def imported_with(self, file: Version) -> dict[int, str]:
+        born = backlog.birth(file.record) if backlog.has_saved(file.record) else ""
+        numbers = self._plain_by_minute.get(born, ()) if born else ()
+        index, folder = self._run.index, self._run.project.folder
+        ids = {n: self.import_id(n) for n in numbers if n not in index.by_number}
+        return {n: folder.name_for(i) for n, i in ids.items() if i not in index.by_id}
+
     def free_id(self) -> str:
         return self._free_id
 
@@ -129,17 +137,22 @@ class Lookup:
 
     @cached_property
     def _unclaimed(self) -> dict[str, list[int]]:
-        """The issues with a marker that no file here names or links to, by fingerprint."""
+        """The issues with a marker that may have no file here, by fingerprint."""
         index, found = self._run.index, dict[str, list[int]]()
         for summary in list(self._mirror.summaries.values()):
-            claimed = summary.number in index.by_number or summary.claim in index.by_id
-            if (
-                summary.kind == Kind.MARKED
-                and not claimed
-                and (issue := self.issue(summary.number))
-            ):
-                for mark in {f"#{issue.number}", *issue_fingerprints(issue)}:
+            is_free = summary.kind == Kind.MARKED and summary.number not in index.by_number
+            if is_free and (issue := self.issue(summary.number)):
+                namesakes = [file.name for file in index.by_id.get(summary.claim, ())]
+                for mark in issue_fingerprints(issue, namesakes):
                     found.setdefault(mark, []).append(summary.number)
+        return found
+
+    @cached_property
+    def _plain_by_minute(self) -> dict[str, list[int]]:
+        found = dict[str, list[int]]()
+        for summary in list(self._mirror.summaries.values()):
+            if summary.is_plain:
+                found.setdefault(backlog.minute_of(summary.created_at), []).append(summary.number)
         return found
 
     @cached_property
