@@ -4,7 +4,7 @@ DB = sqlite
 # A server for the tests' proxy to imitate; dev/profiles.py has the names.
 PROFILE =
 
-.PHONY: demo sandbox test lint bench soak fuzz long-test
+.PHONY: demo sandbox test lint bench soak backlog-week fuzz long-test
 
 demo: .venv-demo/ready
 	@.venv-demo/bin/python -m dev.demo
@@ -29,6 +29,9 @@ bench: .venv/ready
 
 soak: .venv/ready
 	.venv/bin/python -m dev.soak $(ARGS)
+
+backlog-week: .venv/ready
+	.venv/bin/python -m dev.backlog_week $(ARGS)
 
 fuzz: .venv/ready
 	.venv/bin/python -m dev.fuzz $(ARGS)
