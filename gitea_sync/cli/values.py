@@ -29,9 +29,11 @@ def convert_plain_values(command: Any, ctx: object) -> None:
         if get_origin(parameter.annotation) is Annotated
     }
     for parameter in command.get_params(ctx):
+        if not hasattr(parameter, "get_runtime_param"):
+            continue  # This version of Typer does not convert with pydantic.
         if getattr(parameter, "is_flag", False):
             # Typer takes a bool as it is, but its own flags, such as --help, default to None.
-            parameter.default = bool(parameter.default)
+            parameter.default = parameter.default or False
         elif parameter.name in declared and not parameter.callback:
             kind, rules = declared[parameter.name]
             parameter.process_value = partial(
