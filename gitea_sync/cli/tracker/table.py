@@ -1,65 +1,88 @@
 """Lay bugs out as a table that fits the terminal, or as tab-separated lines for a program."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from gitea_sync.cli import terminal
 from gitea_sync.cli.terminal import Line
+from gitea_sync.local.tracker.naming import short_id
+from gitea_sync.local.tracker.query import words_in
 
 _GAP = "  "
 _WIDEST = 20
 _TITLE_ROOM = 34
+_LEAST_TITLE_ROOM = 10
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def bug_table(bugs: Sequence[dict[str, Any]], fields: Sequence[str] = ()) -> list[Line]:
     """`fields` get a column each while the title has room. A snippet goes below its bug."""
-    from gitea_sync.local.tracker.naming import short_id
-    from gitea_sync.local.tracker.query import words_in
-
-    titles = [bug["title"].removeprefix(f"{bug['id']}: ") for bug in bugs]
-    issues = [f"#{bug['issue']}" if bug["issue"] else "" for bug in bugs]
     if (room := terminal.columns()) is None:
-        return [
-            plain([bug["id"], bug["status"], issue, title, *filter(None, [bug.get("snippet")])])
-            for bug, issue, title in zip(bugs, issues, titles, strict=True)
-        ]
+        return list(map(_plain_row, bugs))
     if not bugs:
         return []
-    ids = [short_id(bug["id"]) for bug in bugs]
-    table = {"ID": ids if len(set(ids)) == len(ids) else [bug["id"] for bug in bugs]}
-    more = {"status": [bug["status"] for bug in bugs], "issue": issues}
-    for name in fields:
-        more.setdefault(name, [", ".join(words_in(bug["fields"].get(name))) for bug in bugs])
-    widths = [min(_column_width(table["ID"], "ID"), room // 2)]
-    for name in dict.fromkeys(["status", *fields, "issue"]):
-        size = min(_column_width(more[name], name), _WIDEST)
-        if any(more[name]) and sum(widths) + size + len(_GAP) * (len(widths) + 1) <= (
-            room - (_TITLE_ROOM if len(widths) > 1 else 10)
-        ):
-            table[name.upper()] = more[name]
-            widths.append(size)
-    table["TITLE"] = titles
-    widths.append(room - sum(widths) - len(_GAP) * len(widths))
-
+    table, widths = _columns(bugs, fields, room)
     columns = (
         _fitted_column([name, *cells], size)
         for (name, cells), size in zip(table.items(), widths, strict=True)
     )
-    headings, *rows = zip(*columns, strict=True)
+    headings, *fitted_rows = zip(*columns, strict=True)
     colours = {
         closed: [{"ID": "cyan", "STATUS": state}.get(name, "") for name in table]
         for closed, state in ((True, "dim"), (False, "green"))
     }
     lines = [_row(headings, widths, ["dim"] * len(table))]
-    for bug, cells in zip(bugs, rows, strict=True):
+    for bug, cells in zip(bugs, fitted_rows, strict=True):
         lines.append(_row(cells, widths, colours[bug["closed"]]))
         if bug.get("snippet", bug["title"]) != bug["title"]:
             lines.append([("    " + fitted(bug["snippet"], room - 4), "dim")])
     return lines
 
 
+def _plain_row(bug: dict[str, Any]) -> Line:
+    snippet = [bug["snippet"]] if bug.get("snippet") else []
+    return plain([bug["id"], bug["status"], _issue(bug), _title(bug), *snippet])
+
+
+def _columns(
+    bugs: Sequence[dict[str, Any]], fields: Sequence[str], room: int
+) -> tuple[dict[str, list[str]], list[int]]:
+    """The cells under each heading, and each column's width. The title gets what is left."""
+    ids = [short_id(bug["id"]) for bug in bugs]
+    table = {"ID": ids if len(set(ids)) == len(ids) else [bug["id"] for bug in bugs]}
+    widths = [min(_column_width(table["ID"], "ID"), room // 2)]
+    for name in dict.fromkeys(["status", *fields, "issue"]):
+        cells = _cells(bugs, name)
+        size = min(_column_width(cells, name), _WIDEST)
+        left = room - sum(widths) - size - len(_GAP) * (len(widths) + 1)
+        if any(cells) and left >= (_TITLE_ROOM if len(widths) > 1 else _LEAST_TITLE_ROOM):
+            table[name.upper()] = cells
+            widths.append(size)
+    table["TITLE"] = list(map(_title, bugs))
+    return table, [*widths, room - sum(widths) - len(_GAP) * len(widths)]
+
+
+def _cells(bugs: Sequence[dict[str, Any]], name: str) -> list[str]:
+    if name == "status":
+        return [bug["status"] for bug in bugs]
+    if name == "issue":
+        return list(map(_issue, bugs))
+    values = (bug["fields"].get(name) for bug in bugs)
+    return [", ".join(words_in(value)) if value else "" for value in values]
+
+
+def _issue(bug: dict[str, Any]) -> str:
+    return f"#{bug['issue']}" if bug["issue"] else ""
+
+
+def _title(bug: dict[str, Any]) -> str:
+    return str(bug["title"]).removeprefix(f"{bug['id']}: ")
+
+
 def plain(cells: Sequence[str]) -> Line:
+    """One line for a program."""
     return [("\t".join(cell.replace("\t", " ") for cell in cells), "")]
 
 
@@ -83,12 +106,11 @@ def _cut(text: str, room: int) -> str:
 
 
 def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    """In a terminal's columns: an accent takes none, and a Chinese character two."""
+    columns = len(text)
+    for c in () if text.isascii() else _NOT_ASCII.findall(text):
+        columns += -1 if unicodedata.combining(c) else unicodedata.east_asian_width(c) in "WF"
+    return columns
 
 
 def _column_width(cells: Sequence[str], heading: str) -> int:
