@@ -32,6 +32,7 @@ def execute(
     *,
     reminders: "Reminders | None" = None,
 ) -> NoReturn:
+    """Do the `job`, print its report as JSON or by `show`, name its problems, and exit."""
     from gitea_sync.cli.progress import watching
 
     try:
@@ -62,6 +63,7 @@ def in_workspace(
     *,
     dry_run: bool = False,
 ) -> Report:
+    """Do a job that needs the server or the local state. An error ends up in the report."""
     from gitea_sync.sync.workspace import Workspace, contained
 
     settings = common.settings()

@@ -31,7 +31,10 @@ def dead_links(site: "CheckedOut", path: Path, file: BugFile) -> Iterator[tuple[
 
 
 class CheckedOut:
-    """The files that git tracks, or without git those on the disk. An address is just a path."""
+    """The files that git tracks, or without git those on the disk.
+
+    It answers what `Targets` asks of a repository, with a plain path for each address.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project, self._root = project, project.settings.root

@@ -129,6 +129,7 @@ def _on_branches(checkout: Checkout, inside: Path, settled: set[str]) -> Iterato
 
 
 def _git(checkout: Checkout, arguments: list[str], lines: Iterable[str]) -> bytes:
+    """What git prints when it is fed these lines, even if it fails part of the way."""
     try:
         with checkout.start(*arguments) as process:
             return process.communicate(os.fsencode("".join(f"{line}\n" for line in lines)))[0]

@@ -59,6 +59,7 @@ def numbering_of(ids: Collection[str], imported: str = "") -> Numbering:
 
 
 def _coded(ids: Collection[str], numbered: int) -> Numbering | None:
+    """The pattern of ids like `t-a1bx`, if they far outweigh the `numbered` ones."""
     codes = [match for match in map(_CODED.match, ids) if match]
     for (prefix, width), count in Counter((m[1], len(m[2])) for m in codes).most_common(1):
         # Plain words after a prefix are no codes, and a count has no letters.

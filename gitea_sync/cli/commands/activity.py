@@ -86,6 +86,7 @@ def _start(since: str) -> datetime:
 
 
 def _issues(roster: "Roster", arguments: list[str], report: Report) -> set[int]:
+    """The issues that the BUG arguments stand for. A `#NUMBER` needs no file."""
     from gitea_sync.local.selection import issue_number
     from gitea_sync.local.tracker.naming import files_called, unknown
 

@@ -51,6 +51,7 @@ def list_(
             report.extra["counts"] = dict([*query.counted(bugs, count_by).items()][: filters.limit])
         else:
             bugs = bugs[: filters.limit]
+        # Lines for a program have no fields, and decoding them is slow in a large folder.
         shows_fields = common.json or terminal.columns() is not None
         report.extra["bugs"] = [roster.described(bug, with_fields=shows_fields) for bug in bugs]
         sorted_by = (roster.field_name(key.strip().lstrip("-")) for key in sort.split(","))

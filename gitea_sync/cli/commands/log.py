@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gitea_sync.sync.workspace import Workspace
 
 _RUNS_SHOWN = 20
+_ALL_RUNS = -1
 
 
 @with_flag_groups
@@ -50,9 +51,8 @@ def log(
     def read(workspace: "Workspace", report: Report) -> None:
         runs = workspace.log()
         if which is None:
-            chosen = [
-                (r, runs.changes(r)) for r in runs.runs(-1 if common.verbose else _RUNS_SHOWN)
-            ]
+            latest = runs.runs(_ALL_RUNS if common.verbose else _RUNS_SHOWN)
+            chosen = [(run, runs.changes(run)) for run in latest]
         elif re.fullmatch(r"\s*\+?[0-9]{1,30}\s*", which):
             chosen = [(run := runs.run(int(which)), runs.changes(run))]
         else:

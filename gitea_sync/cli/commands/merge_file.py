@@ -44,16 +44,15 @@ def merge_file(
     def job(_: "Watcher") -> Report:
         versions = Versions(*map(_read, (base, ours, theirs)))
         place = path and path.parent.resolve() / path.name
+        # Unless a flag says otherwise, the driver finds the config from the file's own place.
         settings = common.settings if common.config or common.dir else None
         result = driver.merge_file(versions, place, settings, marker_size)
         if result.data != versions.ours:
             atomic.replace(ours, versions.ours, result.data)
         report, shown = Report("merge-file"), (path or ours).as_posix()
         if result.conflict:
-            bug_id, message = (
-                bugfile.salvage(shown, versions.ours)[0],
-                f"{shown}: {result.conflict}",
-            )
+            bug_id, _issue, _opted_out = bugfile.salvage(shown, versions.ours)
+            message = f"{shown}: {result.conflict}"
             report.bugs.append(Entry(bug_id, shown, None, None, State.CONFLICT, message=message))
         return report
 

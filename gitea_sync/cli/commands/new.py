@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _ALIKE_SHOWN = 3
 _ALIKE_FROM = 0.2
+"""The least score, out of 1, at which a bug is named as looking alike."""
 
 
 @with_flag_groups

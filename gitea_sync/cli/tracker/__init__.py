@@ -1,1 +1,1 @@
-"""What the tracker commands share: their frame, their tables and their completion."""
+"""What the tracker commands share: how they are run, and how bugs are laid out."""

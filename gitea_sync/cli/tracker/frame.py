@@ -47,7 +47,7 @@ class Filters:
     limit: Annotated[int | None, Option(metavar="N", min=0, help="At most N bugs.")] = None
 
     def wants_closed(self, default: bool | None) -> bool | None:
-        """None stands for both."""
+        """True for closed bugs, False for open ones, and None for both."""
         if self.all or (self.closed and self.open):
             return None
         return self.closed if self.closed or self.open else default
@@ -59,6 +59,8 @@ def on_the_files(
     job: "Callable[[Roster, Report], None]",
     show: Callable[[Report], None],
 ) -> NoReturn:
+    """Run a tracker command. `show` is called only if the job got as far as giving its `bugs`."""
+
     def run(_: object) -> Report:
         from gitea_sync.local.project import Project
         from gitea_sync.local.tracker.roster import Roster
@@ -78,6 +80,7 @@ def on_the_files(
 
 
 def name_the_invalid(roster: "Roster", report: Report, common: Common) -> None:
+    """Warn of the files that are left out because they cannot be parsed."""
     problems = [roster.problem(bug) for bug in roster.files if bug.error]
     if len(problems) > _INVALID_SHOWN + 1 and not (common.verbose or common.json):
         more = len(problems) - _INVALID_SHOWN

@@ -1,4 +1,4 @@
-"""Merge three versions of one file of the bug folder, with no server, token or local state."""
+"""Merge three versions of one file of the bug folder, with no server or token."""
 
 import os
 import tomllib
@@ -101,9 +101,8 @@ class _Driver:
         if not merged.by_gits_base:
             return file.record == ours.record == theirs.record
         # Git merges distant lines of one long value, which clash as records do.
-        return not {*changed_fields(file.record, ours.record)} - {
-            *changed_fields(ours.record, theirs.record)
-        }
+        clashing = set(changed_fields(ours.record, theirs.record))
+        return clashing.issuperset(changed_fields(file.record, ours.record))
 
     def _conflict(self, ours: BugFile, theirs: BugFile, why: str) -> Result:
         # Markers stand on lines of their own, so a one-line file gets its line breaks back.
@@ -153,11 +152,10 @@ class _Driver:
 
     @cached_property
     def _needs_settings(self) -> bool:
-        """Git starts the driver once for each file, and loading the settings doubles its time."""
+        """Most settings have no bearing on a merge, and validating new ones doubles its time."""
         variables = {f"GITEA_SYNC_{name.upper()}" for name in _SETTINGS_USED}
-        if self._given_settings or variables & {
-            name.upper().partition("__")[0] for name in os.environ
-        }:
+        given = {name.upper().partition("__")[0] for name in os.environ}
+        if self._given_settings or variables & given:
             return True
         try:
             values = tomllib.loads(self._config.read_text("utf-8-sig")) if self._config else {}

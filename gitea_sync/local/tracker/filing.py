@@ -72,6 +72,7 @@ class Filing:
         return file
 
     def _made(self, head: str) -> BugFile:
+        """`head` is the free id. Where ids are file names, words of the title may follow it."""
         name = self._conventions.file_name(head, self._title)
         has_id = not self._conventions.usually(lambda file: "id" not in file.entries)
         if template := self._template():
@@ -87,12 +88,13 @@ class Filing:
         return spliced(file, self._filled(file.record, file.id), SyncKeys())
 
     def _filled(self, record: Record, bug_id: str) -> Record:
+        """The blank record with its dates, its status, and the text and fields that were given."""
         dates = {n: self._conventions.now(n, record.word(n)) for n in _DATED if n in record.fields}
         record = record.with_fields(dates)
         vocabulary = self._roster.vocabulary
-        if record.status not in ("", *vocabulary.spellings.values()) and not vocabulary.knows(
-            record.status
-        ):  # It is a prompt, such as "open | fixed".
+        is_in_use = record.status in ("", *vocabulary.spellings.values())
+        if not (is_in_use or vocabulary.knows(record.status)):
+            # A template may have a prompt there, such as "open | fixed".
             record = record.with_fields({"status": vocabulary.default(False)})
         if not record.status:
             status = Assignment("status", "=", vocabulary.default(False))
@@ -128,6 +130,7 @@ class Filing:
         return Record(title, "\n\n".join(parts), fields, keys)
 
     def _blank(self, name: str) -> "Value | None":
+        """What a field starts as in a new bug. None leaves it out."""
         if name in ("status", "status_note", *_DATED):
             return ""
         if name == "occurrences":

@@ -15,7 +15,10 @@ _AFTER = r"(?![^\W_]|[._-]\w)"
 
 class Renaming:
     def __init__(self, ids: Mapping[str, str], old_leaf: str, new_leaf: str) -> None:
-        """`ids` maps the id, and any shorter form of it, to the new one."""
+        """`ids` maps the id, and any shorter form of it, to the new one.
+
+        The leaves are the file's names without its folder, as links to it have them.
+        """
         names = {old_leaf: new_leaf, quote(old_leaf): quote(new_leaf)}
         names[old_leaf.replace(" ", "%20")] = new_leaf.replace(" ", "%20")
         self._everywhere = names | {old: new for old, new in ids.items() if _is_distinct(old)}

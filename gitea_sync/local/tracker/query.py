@@ -88,6 +88,7 @@ class Query:
         return login_key if is_login else _COMPARED.get(name, str.casefold)
 
     def name(self, key: str) -> str:
+        """The field that a key stands for. It warns if no bug has that field."""
         name = self._roster.field_name(key)
         name = "issue" if name == "gitea_issue" else name
         bugs = self._roster.bugs

@@ -128,7 +128,8 @@ def _new_id(roster: Roster, bug: Bug, wanted: str | None) -> tuple[Numbering, st
         raise UsageError(f"{bug.id} has that id already; {free} is free")
     # A file that was copied or renamed by hand may have the new id as its name already.
     allowed = _forms([bugfile.stem(bug.name), *ids.given_up(roster.project, bug.issue)])
-    if wanted.lower() in _forms(taken) - allowed | _forms(other.id for other in roster.files):
+    refused = (_forms(taken) - allowed) | _forms(other.id for other in roster.files)
+    if wanted.lower() in refused:
         raise UsageError(
             f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
             f"`gitea-sync renumber {shlex.join([bug.id, free])}` gives a free id"
@@ -137,10 +138,12 @@ def _new_id(roster: Roster, bug: Bug, wanted: str | None) -> tuple[Numbering, st
 
 
 def _forms(taken: Iterable[str]) -> set[str]:
+    """The ids in lower case, each also without the words that follow its number."""
     return {form.lower() for word in taken for form in (word, short_id(word))}
 
 
 def _new_name(bug: Bug, new_id: str, numbering: Numbering) -> str:
+    """A name that starts with an id gets the new one in its place. Any other name stays."""
     place, slash, leaf = bug.name.rpartition("/")
     own = re.match(rf"{re.escape(bug.id)}(?![^\W_]|\.\d)", bugfile.stem(leaf), re.IGNORECASE)
     head = own[0] if own else numbering.head(bugfile.stem(leaf))

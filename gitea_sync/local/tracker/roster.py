@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 _LONG_WORK = 2000
 _ALIASES = {"state": "status", "labels": "tags"}
 
+_Facts = tuple[str, str, str, int | None, str, str]
+"""A bug's row, from its id on."""
+
 
 class _Row(NamedTuple):
     name: str
@@ -36,6 +39,8 @@ class _Row(NamedTuple):
 
 
 class Bug(_Row):
+    """A file as the cache has it. Its fields are decoded on first use; `Roster` has its text."""
+
     @staticmethod
     def of(file: "BugFile") -> "Bug":
         return Bug(file.name, "", "", *_facts_of(file))
@@ -89,6 +94,7 @@ class Roster:
         return _ALIASES[name] if name in _ALIASES and name not in self.field_counts else name
 
     def count_work(self, what: str) -> None:
+        """Count one slow step. Once there have been many, the person is told why they wait."""
         self._work[what] += 1
         if self._tell and self._work[what] == _LONG_WORK:
             self._tell(f"{what}; the next time will be quick.")
@@ -112,6 +118,7 @@ class Roster:
         return Bug._make(read_facts(self.folder, name, self._learn)[0])
 
     def problem(self, bug: Bug) -> str:
+        """What is wrong with an invalid file, as `PATH:LINE: cause; remedy`."""
         return f"{self.folder.shown(bug.name)}:{bug.error}"
 
     def url(self, bug: Bug) -> str | None:
@@ -145,22 +152,24 @@ class Roster:
         repository = glance.repository(settings)
         return repository.url if repository else f"{settings.url}/{settings.repo}"
 
-    def _learn(self, name: str, data: bytes | InvalidFileError) -> tuple["_Facts", str]:
+    def _learn(self, name: str, data: bytes | InvalidFileError) -> tuple[_Facts, str]:
         from gitea_sync.files import bugfile
 
         self.count_work("Reading the bug files")
+        if isinstance(data, InvalidFileError):
+            return _facts_of_invalid(name, b"", data), ""
         try:
-            if isinstance(data, InvalidFileError):
-                raise data
             file = bugfile.read(name, data)
         except InvalidFileError as error:
-            bug_id, issue, _ = bugfile.salvage(name, data if isinstance(data, bytes) else b"")
-            return (bug_id, "", "", issue, "{}", f"{error.line}: {error}"), ""
+            return _facts_of_invalid(name, data, error), ""
         return _facts_of(file), file.record.text
 
 
-_Facts = tuple[str, str, str, int | None, str, str]
-"""A bug's row, from its id on."""
+def _facts_of_invalid(name: str, data: bytes, error: InvalidFileError) -> _Facts:
+    from gitea_sync.files.bugfile import salvage
+
+    bug_id, issue, _ = salvage(name, data)
+    return bug_id, "", "", issue, "{}", f"{error.line}: {error}"
 
 
 def _facts_of(file: "BugFile") -> _Facts:

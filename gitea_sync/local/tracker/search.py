@@ -37,7 +37,12 @@ class Hit(NamedTuple):
 def search(
     roster: Roster, query: str, among: Sequence[Bug], limit: int, *, literally: bool = True
 ) -> list[Hit]:
-    """The best first. The query's first line counts as its title."""
+    """The best first. The query's first line counts as its title.
+
+    The index names the candidates that have the query's most telling terms, and those are ranked
+    by their likeness to the whole query. With `literally`, a single line that finds nothing so is
+    looked for letter by letter.
+    """
     query = query.encode(errors="replace").decode().strip()
     title, _, text = query.partition("\n")
     if len(title) > _LONGEST_TITLE:
@@ -70,6 +75,7 @@ def search(
 
 
 def _follow(index: SearchIndex, roster: Roster) -> None:
+    """Bring the index up to date. A bug is indexed anew when its file or its comments change."""
     bugs = {bug.name: bug for bug in roster.bugs}
     versions = {name: bug.digest for name, bug in bugs.items()}
     if copies := _comment_digests(roster):
@@ -98,18 +104,18 @@ def _comment_digests(roster: Roster) -> dict[str, str]:
 
 
 def _lines(roster: Roster, bug: Bug, *, keys: bool = True) -> list[str]:
-    """All that a bug says below its title: its text, its comments and its fields."""
+    """All that a bug says below its title: its text, its comments and its fields.
+
+    With `keys` the lines are for showing: each field has its name, and the title comes last.
+    """
     lines = roster.text(bug).split("\n")
     for comment in comments_on(roster.folder, bug.id):
         lines += comment["text"].split("\n")
     for name, value in bug.fields.items():
-        if (
-            name != "status"
-            and (words := ", ".join(words_in(value)))
-            and not _DATE.fullmatch(words)
-        ):
+        words = ", ".join(words_in(value))
+        if words and name != "status" and not _DATE.fullmatch(words):
             lines.append(f"{name}: {words}" if keys else words)
-    return lines if not keys else [*lines, bug.title]
+    return [*lines, bug.title] if keys else lines
 
 
 def _snippet(lines: list[str], wanted: ranking.Vector) -> str:
@@ -118,8 +124,8 @@ def _snippet(lines: list[str], wanted: ranking.Vector) -> str:
     def worth(text: str) -> float:
         return sum(wanted[term] for term in sorted(wanted.keys() & terms.terms(text)))
 
-    # Finding a line's terms is slow. Each term stands in its line, but for the `y` that was `ies`
-    # and for accents, so a quick look at an ASCII line gives the most that it can be worth.
+    # Finding a line's terms is slow. In an ASCII line each term stands letter for letter, except
+    # for a final `y` made from `ies`, so a quick look gives the most that the line can be worth.
     stems = [(term.removesuffix("y"), wanted[term]) for term in sorted(wanted)]
     line, most = lines[-1], 0.0
     for text in lines[:-1]:
