@@ -171,7 +171,9 @@ def delete_a_copy_of_comments(w):
 
 
 def change_the_settings(w):
-    w.clone.configure('exclude = ["bug-7.md"]\nstatus.open = ["open", "pondering"]\n')
+    w.clone.add(23, status="brewing")
+    w.settle()
+    w.clone.configure('status.open = ["open", "brewing"]\n')
 
 
 def switch_branches(w):
