@@ -23,7 +23,7 @@ Bugs = Annotated[
 ]
 RunNumber = Annotated[int | None, Argument(metavar="[RUN]", min=1, help="A number from the log.")]
 DryRun = Annotated[bool, Option("-n", "--dry-run", help="Show what would happen; write nothing.")]
-Full = Annotated[bool, Option("--full", help="List every issue, not just the changed ones.")]
+Full = Annotated[bool, Option("--full", help="Read every issue and file, changed or not.")]
 Offline = Annotated[bool, Option("--offline", help="Use what was last seen of Gitea.")]
 Commit = Annotated[bool, Option("--commit", help="Commit the files that the run wrote.")]
 Upstream = Annotated[
