@@ -50,6 +50,8 @@ def _relinks(step: Step, choice: Choice) -> bool:
     # A person may confirm a match by words before a run acts on it, or overrule it.
     if isinstance(step, Hold | Update) and step.pairing and step.pairing.adopted:
         return bool(choice.link or choice.recreate)
+    if isinstance(step, Update) and not step.file.keys.issue:
+        return bool(choice.link)  # A run that names it alone does not see that it has a rival.
     return choice.link not in (None, step.number)
 
 

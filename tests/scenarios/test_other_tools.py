@@ -44,6 +44,17 @@ def test_both_answers_to_a_doubt_can_be_pasted(clone, tracker):
     clone.assert_idle()
 
 
+def test_one_of_two_files_that_match_an_orphan_can_be_chosen(clone):
+    clone.write("a.md", mirrored())
+    clone.run("sync")
+    clone.commit()
+    clone.path("a.md").unlink()
+    for name in ("b.md", "c.md"):
+        clone.write(name, mirrored())
+    clone.run(*pasted(clone.json("sync", code=3).bug("c")["message"])[0])
+    assert [clone.file(name).keys.issue for name in ("b.md", "c.md")] == [None, 1]
+
+
 def test_a_plain_match_can_be_overruled(clone, tracker):
     tracker.open("Login fails", TEXT)
     clone.write("login.md", mirrored())
