@@ -417,7 +417,7 @@ def test_the_token_is_in_no_output_and_no_log(linked, wire, monkeypatch):
     results.append(linked.run("sync", "--verbose", code=1))
     wire.fault = None
     monkeypatch.setattr("gitea_sync.sync.plan.gather.scan", lambda *_: {}[token])
-    results.append(crashed := linked.run("sync", code=1))
+    results.append(crashed := linked.run("sync", "--full", code=1))
     assert crashed.err.count("\n") == 1 and "crash.log" in crashed.err
     assert not any(token in result.out + result.err for result in results)
     assert not any(token.encode() in p.read_bytes() for p in linked.state.rglob("*") if p.is_file())
