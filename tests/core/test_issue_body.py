@@ -8,7 +8,7 @@ from gitea_sync.core import body, prose
 from gitea_sync.core.issue import Issue, Label
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.marker import Accepted, Lineage, NewerMarkerError
-from gitea_sync.core.record import Record, digest
+from gitea_sync.core.record import Record, clean_text, digest
 from gitea_sync.core.render import advanced
 from tests.support import strategies
 from tests.support.issues import LINKS, RULES, issue_of, reading_of
@@ -24,6 +24,17 @@ settings = st.builds(
 def test_reading_what_was_rendered_gives_the_record(record, writer, reader, newline):
     issue = issue_of(record, writer)
     reading = reading_of(replace(issue, body=issue.body.replace("\n", newline)), reader)
+    assert (reading.record, reading.stale) == (record, False)
+
+
+@given(
+    strategies.records, st.sampled_from(["\n", "\n\n", " ##\n \n"]), st.sampled_from(["\n", "\r\n"])
+)
+def test_so_it_does_where_a_heading_repeats_the_title(record, gap, newline):
+    text = clean_text(f"# {record.title}{gap}{record.text}")
+    record = replace(record, text=text, keys=("title",))
+    issue = issue_of(record)
+    reading = reading_of(replace(issue, body=issue.body.replace("\n", newline)))
     assert (reading.record, reading.stale) == (record, False)
 
 
