@@ -126,6 +126,9 @@ class Merger:
                 return _merge_words(old, ours, new, key)
             if name in ("last_seen", "occurrences") and (larger := _larger(local, remote)):
                 return larger
+            if base == "" and None in (local, remote):
+                # Some editors drop an empty key, which is no clash with giving it a value.
+                return remote if local is None else local
             if name in self.stamped and (later := stamps.later_of(local, remote)) is not None:
                 return later
         return self.scalar(name, base, local, remote, agree)

@@ -236,3 +236,15 @@ def test_an_import_that_is_demoted_while_a_teammate_retitles_it(project, forgetf
         draft = clone.file("drafts/draft-1 - It-rattles.md")
         assert (draft.keys.issue, draft.record.title) == (2, "It hums")
         assert_idle(project, clone)
+
+
+def test_dropping_an_emptied_due_date_is_no_clash_with_a_new_one(empty):
+    empty.clone.configure('[fields]\ndue = "due_date"\n')
+    empty.clone.write(NAME, edited(TASK, "labels", "due_date: '2030-01-15'\nlabels"))
+    empty.sync()
+    empty.team.set_due(1, "")
+    empty.sync()
+    edit(empty, "due_date: ''\n", "", "low", "high")
+    empty.team.set_due(1, "2030-02-15")
+    assert empty.sync() == {"TASK-1": "merged"}
+    assert empty.clone.record(NAME).word("due_date") == "2030-02-15"
