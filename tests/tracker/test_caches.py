@@ -190,9 +190,10 @@ def test_a_useless_cache_changes_no_output(folder, damage):
 def test_a_warm_command_loads_nothing_heavy(folder, command):
     folder.configure('url = "https://git.example.com"\nrepo = "team/app"\n')
     folder.write(4, "---\nstatus: [\n---\n")
-    first = folder.run(*command, code=None)
+    # Not in this process, where tokens that other tests have used select another cache.
+    first, _ = folder.start(*command).communicate()
     folder.env["PYTHONPROFILEIMPORTTIME"] = "1"
     out, log = folder.start(*command).communicate()
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-    assert out == first.out and "sqlite3" in imported
+    assert out == first != "" and "sqlite3" in imported
     assert not imported & {"pydantic", "httpx", "rich", "yaml", "markdown_it"}
