@@ -38,6 +38,7 @@ def first_push(stage: Stage, count: int, rounds: int, *, referring: bool = False
 def idle(stage: Stage, checkout: Checkout, rounds: int, target: float) -> None:
     _settle(stage, checkout)
     for command in ("sync", "status"):
+        stage.ours(checkout, command)  # Later runs repeat this one's report.
         pairs = [(stage.ours(checkout, command, "-v"), stage.imports()) for _ in range(rounds)]
         print_row(f"idle `{command}`, {checkout.count:,} bugs", pairs, target)
 
