@@ -124,7 +124,7 @@ def salvage(name: str, data: bytes) -> tuple[str, int | None, bool]:
     text = data[:65536].replace(b"\0", b"").decode(errors="replace")
     bug_id = re.search(r"(?<![\w-])id[\"']? *: *[\"']?(\w[^\s\"']{0,254})", text, re.IGNORECASE)
     issue = re.search(r"gitea_issue[\"' ]*[:=][\"' #]*([0-9]{1,15})", text, re.IGNORECASE)
-    opted_out = re.search(r"gitea_sync *: *[\"']?(false|no|off)\b", text, re.IGNORECASE)
+    opted_out = re.search(rf"gitea_sync *: *[\"']?({'|'.join(_NO)})\b", text, re.IGNORECASE)
     return bug_id[1] if bug_id else stem(name), int(issue[1]) if issue else None, bool(opted_out)
 
 

@@ -6,6 +6,7 @@ import pytest
 from gitea_sync import BugHandler
 from gitea_sync.core.record import Record
 from gitea_sync.errors import InvalidFileError
+from gitea_sync.files.bugfile import read, salvage
 from gitea_sync.files.folder import Folder
 from tests.support.bugs import parse
 
@@ -161,3 +162,12 @@ def test_a_link_out_of_the_project_is_not_read(tmp_path):
     folder = Folder(bugs, bugs.parent)
     with pytest.raises(InvalidFileError, match="outside the project"):
         folder.read(*folder.names())
+
+
+@pytest.mark.parametrize("word", ["false", "No", "off", "0", "'0'", "true", "1"])
+def test_a_broken_file_opts_out_with_the_same_words_as_a_sound_one(word):
+    sound = f"---\ngitea_sync: {word}\n---\n".encode()
+    broken = f"---\ngitea_sync: {word}\ntags: [a\n---\n".encode()
+    expected = word not in ("true", "1")
+    assert read("a.md", sound).opted_out is expected
+    assert salvage("a.md", broken)[2] is expected
