@@ -13,9 +13,14 @@ def resolve(bug: str, flags: str) -> str:
     return command("resolve", bug, flags)
 
 
+def with_arguments(name: str, *arguments: str) -> str:
+    """A command with no flags, whose arguments must keep their order."""
+    dashes = "-- " if any(word.startswith("-") for word in arguments) else ""
+    return f"`gitea-sync {name} {dashes}{' '.join(map(quote, arguments))}`"
+
+
 def renumber(bug: str, new_id: str) -> str:
-    dashes = "-- " if "-" in (bug[:1], new_id[:1]) else ""
-    return f"`gitea-sync renumber {dashes}{quote(bug)} {quote(new_id)}`"
+    return with_arguments("renumber", bug, new_id)
 
 
 def settle_conflict(bug: str) -> str:

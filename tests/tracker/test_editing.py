@@ -178,3 +178,12 @@ def test_brackets_make_a_list_only_of_a_new_field(local):
         "status_note": "[WIP]",
         "hosts": ["a", "b, c"],
     }
+
+
+def test_suggested_commands_work_for_an_id_that_starts_with_a_hyphen(local):
+    local.write("a.md", "---\nid: -a\nstatus: fixed\nstatus_note: Done.\n---\n# It hangs\n")
+    assert "`gitea-sync push -- -a`" in local.run("show", "--web", "bugs/a.md", code=2).err
+    assert "`gitea-sync reopen -- -a`" in local.run("seen", "bugs/a.md").err
+    assert "`gitea-sync set -- -a status_note=`" in local.run("reopen", "--", "-a").err
+    local.run("set", "--", "-a", "status_note=")
+    assert "Done." not in local.read("a.md")

@@ -1,6 +1,5 @@
 """`seen`: count another sighting of a bug."""
 
-import shlex
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -29,6 +28,7 @@ def seen(
     """
 
     def job(roster: "Roster", report: Report) -> None:
+        from gitea_sync.core import remedies
         from gitea_sync.local.tracker.editing import Editor
         from gitea_sync.local.tracker.naming import bug_called
 
@@ -38,7 +38,7 @@ def seen(
             original = found.word("duplicate_of")
             report.warn(
                 f"{found.id} is closed as {found.status}{f' of {original}' if original else ''}; "
-                f"if it is back, run `gitea-sync reopen {shlex.quote(found.id)}`"
+                f"if it is back, run {remedies.command('reopen', found.id)}"
             )
 
     on_the_files("seen", common, job, show_edits)

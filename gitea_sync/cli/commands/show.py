@@ -1,6 +1,5 @@
 """`show`: one bug, with its link and its comments."""
 
-import shlex
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -56,9 +55,11 @@ def show(
 def _browse(roster: "Roster", bug: "Bug") -> None:
     import webbrowser
 
+    from gitea_sync.core import remedies
+
     if not bug.issue:
-        command = f"gitea-sync push {shlex.quote(bug.id)}"
-        raise UsageError(f"{bug.id} has no issue yet; `{command}` creates it")
+        command = remedies.command("push", bug.id)
+        raise UsageError(f"{bug.id} has no issue yet; {command} creates it")
     roster.project.settings.require_server()
     url = roster.url(bug) or ""
     if not (url.startswith(("http://", "https://")) and webbrowser.open(url)):

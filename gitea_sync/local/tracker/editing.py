@@ -1,13 +1,12 @@
 """Change a bug's fields: `set`, `close`, `reopen` and `seen`."""
 
 import re
-import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gitea_sync.core import heading
+from gitea_sync.core import heading, remedies
 from gitea_sync.core.record import Record, Value, as_words, changes, clean_title, word_key
 from gitea_sync.errors import BugError, FileMovedError, InvalidFileError, UsageError
 from gitea_sync.files import atomic
@@ -157,7 +156,7 @@ class Editor:
         elif was_closed != closed and record.word("status_note"):
             self._warn(
                 f"{file.id} keeps the status_note that it had as {file.record.status or 'open'}; "
-                f"`gitea-sync set {shlex.quote(file.id)} status_note=` clears it"
+                f"{remedies.with_arguments('set', file.id, 'status_note=')} clears it"
             )
         return record
 
