@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,7 +15,7 @@ from gitea_sync.cli.flags import Common, with_flag_groups
 from gitea_sync.cli.output import show_sections
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.times import moment
-from gitea_sync.errors import UsageError
+from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _RUNS_SHOWN = 20
 _ALL_RUNS = -1
+_RUN_NUMBER = re.compile(r"\s*\+?([0-9]{1,30})\s*")
 
 
 @with_flag_groups
@@ -53,8 +55,8 @@ def log(
         if which is None:
             latest = runs.runs(_ALL_RUNS if common.verbose else _RUNS_SHOWN)
             chosen = [(run, runs.changes(run)) for run in latest]
-        elif re.fullmatch(r"\s*\+?[0-9]{1,30}\s*", which):
-            chosen = [(run := runs.run(int(which)), runs.changes(run))]
+        elif number := _RUN_NUMBER.fullmatch(which):
+            chosen = [(run := _numbered(workspace, runs, number[1]), runs.changes(run))]
         else:
             chosen = [(run, [change]) for run, change in reversed(_about(workspace, runs, which))]
         report.extra["runs"] = [_described(*entry, patch=patch) for entry in chosen]
@@ -65,6 +67,33 @@ def log(
         lambda _: in_workspace("log", common, read),
         lambda report: _show(report, which or "anything", long=patch or bool(which)),
     )
+
+
+def _numbered(workspace: "Workspace", runs: "RunLog", digits: str) -> "LoggedRun":
+    """Other commands take a number for a bug, so a person may have meant one here too."""
+    try:
+        return runs.run(int(digits))
+    except UsageError:
+        if command := _command_for_bug(workspace, digits):
+            raise UsageError(
+                f"there is no run {int(digits)}; for the bug with that number, run {command}"
+            ) from None
+        raise
+
+
+def _command_for_bug(workspace: "Workspace", digits: str) -> str | None:
+    """The `log` command for the bug that has this number, if just one has."""
+    from gitea_sync.core import remedies
+    from gitea_sync.local.tracker.naming import files_called
+    from gitea_sync.local.tracker.roster import Roster
+
+    with suppress(SyncError), Roster(workspace.project) as roster:
+        if len(found := files_called(roster, digits)) == 1:
+            bug = found[0]
+            # An id that is a bare number would be taken for a run again.
+            name = roster.folder.shown(bug.name) if _RUN_NUMBER.fullmatch(bug.id) else bug.id
+            return remedies.command("log", name)
+    return None
 
 
 def _about(
