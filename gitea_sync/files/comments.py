@@ -20,7 +20,7 @@ _NEWER_NOTICE = "<!-- Copied from Gitea by gitea-sync. To reply, run `gitea-sync
 TOP, ISSUE = -1, 0
 """The keys of the two sections that are not a comment, which has its id as its key."""
 
-_TITLE = "# Comments on "
+TITLE = "# Comments on "
 _HEADING = re.compile(
     r"## (?:Attached to \[the issue\]|(?P<who>.{1,200}), \[(?P<when>[\d :-]{16}) UTC\])"
     r"\((?P<url>\S{1,500}/issues/(?P<issue>\d{1,15})(?:#issuecomment-(?P<id>\d{1,15}))?)\)"
@@ -105,7 +105,7 @@ def copy_of(bug_id: str, thread: Thread, typed: Mapping[int, str]) -> bytes | No
     is_plain = not typed and not any(
         line.startswith("- ") or "attachments/" in line for part in made.values() for line in part
     )
-    parts = [NOTICE if is_plain else _NEWER_NOTICE, _TITLE + bug_id]
+    parts = [NOTICE if is_plain else _NEWER_NOTICE, TITLE + bug_id]
     for key in sorted({*made, *typed}):
         parts += filter(None, ["\n".join(made.get(key, ())), typed.get(key)])
     return ("\n\n".join(parts) + "\n").encode(errors="surrogateescape")
@@ -203,8 +203,8 @@ def _others(lines: Iterable[str], ours: Counter[str], issue_url: str) -> Iterato
 def _below_the_title(name: str, lines: list[str]) -> list[str]:
     """The top section of the copy called `name`, less its notice and its title."""
     first = lines[0].removeprefix(NOTICE).removeprefix(_NEWER_NOTICE)
-    titles = (line for line in lines if line.startswith(_TITLE))
-    title = next((line for line in titles if copy_name(line.removeprefix(_TITLE)) == name), None)
+    titles = (line for line in lines if line.startswith(TITLE))
+    title = next((line for line in titles if copy_name(line.removeprefix(TITLE)) == name), None)
     return [first, *(line for line in lines[1:] if line != title)]
 
 

@@ -21,7 +21,7 @@ from gitea_sync.errors import (
 )
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
-from gitea_sync.files.comments import copy_name, is_copy
+from gitea_sync.files.comments import TITLE, copy_name, is_copy
 from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.numbering import Numbering
@@ -200,7 +200,7 @@ def _copy_of_comments(roster: Roster, bug: Bug, new_id: str, *, is_shared: bool)
         return []
     if not is_copy(data) or (is_shared and f"/issues/{bug.issue}#".encode() not in data):
         return []
-    old, new = (f"# Comments on {bug_id}".encode() for bug_id in (bug.id, new_id))
+    old, new = ((TITLE + bug_id).encode() for bug_id in (bug.id, new_id))
     return [Rewrite(name, copy_name(new_id), data, data.replace(old, new, 1))]
 
 

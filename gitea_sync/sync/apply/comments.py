@@ -98,7 +98,9 @@ class _Copier:
             path = self._folder.path / name
             with suppress(OSError):
                 data = path.read_bytes() if path.is_file() and not path.is_symlink() else b""
-                title = data.partition(b"\n# Comments on ")[2].partition(b"\n")[0].strip()
+                title = (
+                    data.partition(f"\n{comments.TITLE}".encode())[2].partition(b"\n")[0].strip()
+                )
                 # A copy that someone has saved under a name of their own is theirs.
                 is_ours = comments.copy_name(title.decode(errors="replace")) == name
                 if is_ours and comments.is_copy(data) and (url := comments.issue_of(data)):
