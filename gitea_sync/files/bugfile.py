@@ -1,7 +1,6 @@
 """Read a bug file into its record and sync keys, remembering where each part stands."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -23,6 +22,7 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import fences, oneline
 from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, next_line
 from gitea_sync.files.fences import Frontmatter
+from gitea_sync.files.folder import stem
 from gitea_sync.files.nodes import Form, KeyValue
 
 _HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t\xa0]+(\S[^\r\n]*)")
@@ -112,11 +112,6 @@ def heading_title(words: str) -> str:
     """A heading's words, less the closing `#`s that Markdown allows."""
     bare = words.strip().rstrip("#")
     return bare.strip() if bare[-1:] in (" ", "\t") else words.strip()
-
-
-def stem(name: str) -> str:
-    """The id of a file that has no `id` field. macOS spells accents apart; git does not."""
-    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
 
 
 def salvage(name: str, data: bytes) -> tuple[str, int | None, bool]:

@@ -13,6 +13,7 @@ from gitea_sync.core.record import Record, field_names, is_field, unix_lines
 from gitea_sync.core.sidebar.assignee import spelled_like
 from gitea_sync.files import bugfile, style
 from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.folder import stem
 from gitea_sync.files.handler import BugHandler
 from gitea_sync.files.splice import spliced, tags_key
 
@@ -23,7 +24,7 @@ def compose(
     """A file with this record, its keys spelled and ordered as in `record.keys`."""
     folder_style = style.of(examples)
     spelled = {name: key for key, name in field_names(record.keys).items()}
-    if bugfile.stem(name) != bug_id:
+    if stem(name) != bug_id:
         spelled = {"id": "id", **spelled}
     values = {**record.fields, "id": bug_id, "title": "title"}
     statuses = (file.entries["status"].node.value for file in examples if "status" in file.entries)

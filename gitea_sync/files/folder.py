@@ -3,6 +3,7 @@
 import fnmatch
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -122,6 +123,11 @@ class Folder:
     def is_excluded(self, name: str) -> bool:
         excluded = self._excluded
         return excluded is not None and any(map(excluded.match, (name, self.shown(name))))
+
+
+def stem(name: str) -> str:
+    """The id of a file that has no `id` field. macOS spells accents apart; git does not."""
+    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
 
 
 def safe_stem(bug_id: str) -> str:

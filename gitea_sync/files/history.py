@@ -12,6 +12,7 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import MAX_BYTES
+from gitea_sync.files.folder import stem
 from gitea_sync.files.gitobjects import GitObjects
 from gitea_sync.git import Checkout
 
@@ -92,7 +93,7 @@ class History:
                 with path.open("rb") as file:
                     ids.add(_id_in(name, file.read(MAX_BYTES + 1)))
         by_id = self._gone_by_id[leaf]
-        return [old for bug_id in ids or {bugfile.stem(name)} for old in by_id.get(bug_id, ())]
+        return [old for bug_id in ids or {stem(name)} for old in by_id.get(bug_id, ())]
 
     def _last_id(self, name: str) -> str:
         return _id_in(name, self._objects.blob(self._blobs[name][0][1]) or b"")

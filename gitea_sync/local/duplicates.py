@@ -7,7 +7,7 @@ from pathlib import Path
 from gitea_sync.core import remedies
 from gitea_sync.core.state import State
 from gitea_sync.errors import SyncError
-from gitea_sync.files import bugfile
+from gitea_sync.files.folder import stem
 from gitea_sync.local.findings import Findings
 from gitea_sync.local.ids import survey
 from gitea_sync.local.index import FileIndex
@@ -51,7 +51,7 @@ def _renumbering(project: Project, index: FileIndex) -> dict[str, str]:
         with suppress(SyncError):
             numbering, taken = survey(project)
             for bug_id, files in shared.items():
-                file = max(files, key=lambda f: (not f.issue, bugfile.stem(f.name) != f.id, f.name))
+                file = max(files, key=lambda f: (not f.issue, stem(f.name) != f.id, f.name))
                 if located(Path(file.name)).is_relative_to(project.settings.dir):
                     taken.add(free := numbering.after(taken))
                     found[bug_id] = f"{_OWN_ID}, as {remedies.renumber(file.name, free)} does"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gitea_sync import redaction
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.encoding import line_number
-from gitea_sync.files.folder import Folder
+from gitea_sync.files.folder import Folder, stem
 from gitea_sync.local.facts import current_facts, read_facts
 from gitea_sync.settings import Settings
 from gitea_sync.state.facts import FactCache
@@ -57,10 +57,10 @@ def _learn(
     from gitea_sync.local.screening import refuse_unsendable
 
     def problem(error: InvalidFileError) -> tuple[str, str]:
-        return bugfile.stem(name), f"{error.line}: {error}"
+        return stem(name), f"{error.line}: {error}"
 
     if isinstance(data, InvalidFileError):
-        return (bugfile.stem(name), None, "", None, problem(data)), None
+        return (stem(name), None, "", None, problem(data)), None
     try:
         file = bugfile.read(name, data)
     except InvalidFileError as error:

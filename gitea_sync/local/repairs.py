@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, InvalidFileError
-from gitea_sync.files import atomic, bugfile
-from gitea_sync.files.folder import COMMENTS, Folder
+from gitea_sync.files import atomic
+from gitea_sync.files.folder import COMMENTS, Folder, stem
 from gitea_sync.files.repair import SETTLED_KEYS, repaired, without_key_conflict
 from gitea_sync.local.merging.unmerged import Unmerged, unmerged_files
 from gitea_sync.local.project import Project
@@ -71,7 +71,7 @@ class Repairs:
         return False
 
     def _report_problem(self, shown: str, problem: str, action: Action | None = None) -> None:
-        bug_id, message = bugfile.stem(shown), f"{shown}:{problem}"
+        bug_id, message = stem(shown), f"{shown}:{problem}"
         self._report.bugs.append(
             Entry(bug_id, shown, None, None, State.INVALID, action, message=message)
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from gitea_sync.core.not_bugs import reasons
-from gitea_sync.files.bugfile import stem
+from gitea_sync.files.folder import stem
 
 
 class File(NamedTuple):

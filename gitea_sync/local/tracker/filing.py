@@ -15,6 +15,7 @@ from gitea_sync.files import atomic, bugfile, style
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.compose import compose
 from gitea_sync.files.encoding import decode
+from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
 from gitea_sync.files.values import Edit, ValueEditor, applied
 from gitea_sync.local import ids
@@ -82,7 +83,7 @@ class Filing:
                 path = self._roster.folder.shown(template)
                 raise SyncError(f"{path}:{error.line}: {error}") from None
         else:
-            bug_id = head if has_id else bugfile.stem(name)
+            bug_id = head if has_id else stem(name)
             record = self._filled(self._usual(bug_id, has_id), bug_id)
             return compose(name, bug_id, record, SyncKeys(), self._conventions.examples)
         return spliced(file, self._filled(file.record, file.id), SyncKeys())

@@ -22,6 +22,7 @@ from gitea_sync.errors import (
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments import TITLE, copy_name, is_copy
+from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.numbering import Numbering
@@ -127,7 +128,7 @@ def _new_id(roster: Roster, bug: Bug, wanted: str | None) -> tuple[Numbering, st
     if wanted.lower() == bug.id.lower():
         raise UsageError(f"{bug.id} has that id already; {free} is free")
     # A file that was copied or renamed by hand may have the new id as its name already.
-    allowed = _forms([bugfile.stem(bug.name), *ids.given_up(roster.project, bug.issue)])
+    allowed = _forms([stem(bug.name), *ids.given_up(roster.project, bug.issue)])
     refused = (_forms(taken) - allowed) | _forms(other.id for other in roster.files)
     if wanted.lower() in refused:
         raise UsageError(
@@ -145,12 +146,12 @@ def _forms(taken: Iterable[str]) -> set[str]:
 def _new_name(bug: Bug, new_id: str, numbering: Numbering) -> str:
     """A name that starts with an id gets the new one in its place. Any other name stays."""
     place, slash, leaf = bug.name.rpartition("/")
-    own = re.match(rf"{re.escape(bug.id)}(?![^\W_]|\.\d)", bugfile.stem(leaf), re.IGNORECASE)
-    head = own[0] if own else numbering.head(bugfile.stem(leaf))
+    own = re.match(rf"{re.escape(bug.id)}(?![^\W_]|\.\d)", stem(leaf), re.IGNORECASE)
+    head = own[0] if own else numbering.head(stem(leaf))
     if not head:
         return bug.name
     is_lowered = head.islower() and not bug.id.islower()
-    rest = bugfile.stem(leaf)[len(head) :] + leaf[-len(".md") :]
+    rest = stem(leaf)[len(head) :] + leaf[-len(".md") :]
     return f"{place}{slash}{new_id.lower() if is_lowered else new_id}{rest}"
 
 

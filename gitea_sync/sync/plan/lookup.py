@@ -61,7 +61,7 @@ class Lookup:
         return [summary.number for summary in self.claimants(bug_id)]
 
     def candidates(self, file: Version) -> list[int]:
-        from gitea_sync.files.bugfile import stem
+        from gitea_sync.files.folder import stem
 
         by_footer = [s for s in self.claimants(stem(file.name)) if s.kind == Kind.STRIPPED]
         numbers = dict.fromkeys(s.number for s in [*self.claimants(file.id), *by_footer])
