@@ -2,14 +2,13 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from gitea_sync.core.record import digest
 from gitea_sync.errors import LockedError, SyncError
-from gitea_sync.files.folder import Folder
+from gitea_sync.files.folder import Folder, stem
 from gitea_sync.files.gitobjects import GitObjects
 from gitea_sync.git import Checkout
 from gitea_sync.local.numbering import Numbering, numbering_of
@@ -37,16 +36,16 @@ def survey(project: Project, ids: Collection[str] | None = None) -> tuple[Number
     names = everything.names() if everything.path.is_dir() else []
     bugs = [name for name in names if not project.folder.is_excluded(name)]
     ids = [_id_at(everything, name) for name in bugs] if ids is None else ids
-    taken = {*ids, *map(_stem, names), *(_id_at(everything, n) for n in {*names} - {*bugs})}
+    taken = {*ids, *map(stem, names), *(_id_at(everything, n) for n in {*names} - {*bugs})}
     imported = project.settings.import_.prefix
     numbering = numbering_of(ids, imported)
     # A file that is named after its id has that id wherever it has that name.
-    settled = {name for name in names if numbering.head(_stem(name))}
+    named_by_id = {name for name in names if numbering.head(stem(name))}
     elsewhere = {bug_id for claimed in _on_gitea(project).values() for bug_id in claimed}
     if (checkout := project.checkout) and project.folder.path.is_relative_to(checkout.root):
         inside = project.folder.path.relative_to(checkout.root)
-        elsewhere.update(_in_worktrees(checkout, inside, settled))
-        elsewhere.update(_on_branches(checkout, inside, settled))
+        elsewhere.update(_in_worktrees(checkout, inside, named_by_id))
+        elsewhere.update(_on_branches(checkout, inside, named_by_id))
     return numbering if ids else numbering_of(elsewhere, imported), taken | elsewhere
 
 
@@ -81,7 +80,7 @@ def given_up(project: Project, issue: int | None) -> set[str]:
     if checkout := project.checkout:
         gone = ("diff-index", "--name-only", "--no-renames", "-z", "--diff-filter=D", "HEAD")
         names = checkout.ask(*gone, "--", str(project.folder.path)).split("\0")
-        former |= {_stem(name) for name in names if name}
+        former |= {stem(name) for name in names if name}
     return former - {ids[0] for number, ids in seen.items() if number != issue}
 
 
@@ -98,17 +97,17 @@ def _on_gitea(project: Project) -> dict[int, list[str]]:
     return {}
 
 
-def _in_worktrees(checkout: Checkout, inside: Path, settled: set[str]) -> Iterator[str]:
+def _in_worktrees(checkout: Checkout, inside: Path, named_by_id: set[str]) -> Iterator[str]:
     for line in checkout.ask("worktree", "list", "--porcelain").split("\n"):
         root = Path(line.removeprefix("worktree "))
         if line.startswith("worktree ") and root != checkout.root:
             folder = Folder(root / inside, root)
             with suppress(SyncError):
-                for name in set(folder.names()) - settled:
-                    yield from (_stem(name), _id_at(folder, name))
+                for name in set(folder.names()) - named_by_id:
+                    yield from (stem(name), _id_at(folder, name))
 
 
-def _on_branches(checkout: Checkout, inside: Path, settled: set[str]) -> Iterator[str]:
+def _on_branches(checkout: Checkout, inside: Path, named_by_id: set[str]) -> Iterator[str]:
     """Most branches share most files, so one is listed and the others are compared with it."""
     tips = checkout.ask("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
     folder = "/".join(inside.parts)
@@ -124,8 +123,8 @@ def _on_branches(checkout: Checkout, inside: Path, settled: set[str]) -> Iterato
     is_bug = Folder(inside, inside).is_bug
     with closing(GitObjects(checkout.root)) as objects:
         for blob, path in set(files):
-            if (name := os.fsdecode(path)) not in settled and is_bug(name):
-                yield from (_stem(name), _id_in(name, objects.blob(blob.decode()) or b""))
+            if (name := os.fsdecode(path)) not in named_by_id and is_bug(name):
+                yield from (stem(name), _unparsed_id(name, objects.blob(blob.decode()) or b""))
 
 
 def _git(checkout: Checkout, arguments: list[str], lines: Iterable[str]) -> bytes:
@@ -139,17 +138,13 @@ def _git(checkout: Checkout, arguments: list[str], lines: Iterable[str]) -> byte
 
 def _id_at(folder: Folder, name: str) -> str:
     try:
-        return _id_in(name, folder.read(name))
+        return _unparsed_id(name, folder.read(name))
     except SyncError:
-        return _stem(name)
+        return stem(name)
 
 
-def _id_in(name: str, data: bytes) -> str:
+def _unparsed_id(name: str, data: bytes) -> str:
     """Found without parsing, which is quick and works on a file that git left in conflict."""
     front = _FRONT.match(data[:8192].replace(b"\0", b"").decode(errors="replace"))
     match = front and _ID.search(front[1])
-    return match[1] if match else _stem(name)
-
-
-def _stem(name: str) -> str:
-    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")])
+    return match[1] if match else stem(name)

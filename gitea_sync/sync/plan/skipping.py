@@ -7,6 +7,7 @@ from gitea_sync.core import remedies
 from gitea_sync.core.not_bugs import NOTE
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import Kind
+from gitea_sync.files.folder import stem
 from gitea_sync.local.index import FileIndex
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
@@ -42,7 +43,7 @@ def index_of(
 def skips(run: Run) -> Iterator[Hold]:
     """A conflict copy has its original's id, so these go by their names."""
     for name, reason in run.index.skipped.items():
-        yield Hold(name.rpartition("/")[2][: -len(".md")], name, None, State.SKIPPED, reason)
+        yield Hold(stem(name), name, None, State.SKIPPED, reason)
 
 
 def tell(run: Run, report: Report) -> None:
