@@ -12,7 +12,7 @@ Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 WORD_LISTS = ("tags", "assignees")
 UNKNOWN = "unknown"
-_ALIASES = {"status": "state", "tags": "labels"}
+ALIASES = {"status": "state", "tags": "labels"}
 _NULLS = ("", "null", "~")
 
 
@@ -101,7 +101,7 @@ def key_name(key: str) -> str:
 def field_names(keys: Iterable[str]) -> dict[str, str]:
     """Map keys as written to field names: lower case, with `state` and `labels` standing in."""
     names = {key: key_name(key) for key in keys}
-    for name, alias in _ALIASES.items():
+    for name, alias in ALIASES.items():
         if name not in names.values():
             names = {key: name if found == alias else found for key, found in names.items()}
     return names

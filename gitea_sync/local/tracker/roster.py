@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from gitea_sync.core.record import Value, as_word
+from gitea_sync.core.record import ALIASES, Value, as_word
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.local.facts import current_facts, read_facts
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
 
 _LONG_WORK = 2000
-_ALIASES = {"state": "status", "labels": "tags"}
+_NAME_OF_ALIAS = {alias: name for name, alias in ALIASES.items()}
 
 _Facts = tuple[str, str, str, int | None, str, str]
 """A bug's row, from its id on."""
@@ -91,7 +91,8 @@ class Roster:
     def field_name(self, key: str) -> str:
         """The name under which a key is read, as `tags` for `Labels`."""
         name = key.strip().lower()
-        return _ALIASES[name] if name in _ALIASES and name not in self.field_counts else name
+        is_alias = name in _NAME_OF_ALIAS and name not in self.field_counts
+        return _NAME_OF_ALIAS[name] if is_alias else name
 
     def count_work(self, what: str) -> None:
         """Count one slow step. Once there have been many, the person is told why they wait."""
