@@ -47,6 +47,11 @@ class BugFile(Version):
         match = LINE_END.search(self.source)
         return match[0] if match else "\n"
 
+    @property
+    def is_folded(self) -> bool:
+        """Whether its line breaks were lost, so that the frontmatter stands on one line."""
+        return self.front is not None and self.front.one_line
+
     def is_set(self, name: str) -> bool:
         return name in self.entries and as_word(self.entries[name].node.value).lower() in _YES
 

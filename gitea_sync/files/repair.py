@@ -22,7 +22,7 @@ def repaired(name: str, data: bytes) -> tuple[BugFile, str] | None:
     except InvalidFileError:
         settled = without_key_conflict(name, data)
         return (settled, SETTLED_KEYS) if settled else None
-    if file.front and file.front.one_line:
+    if file.is_folded:
         # An unbalanced quote can mean something else once its line is broken.
         with suppress(InvalidFileError):
             if (whole := unfolded(file)).record == file.record and whole.id == file.id:

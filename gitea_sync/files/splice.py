@@ -28,7 +28,7 @@ from gitea_sync.files.values import Edit, ValueEditor, applied
 def spliced(file: BugFile, record: Record, keys: SyncKeys) -> BugFile:
     """The file as it would be. It is parsed again and compared, so a wrong edit is refused."""
     start = file
-    if file.front and file.front.one_line:
+    if file.is_folded:
         if record.text == file.record.text and (result := _attempt(file, record, keys)):
             return result
         start = unfolded(file)

@@ -42,14 +42,10 @@ def woven(
     return _with_comments_of(mine if side is Side.LOCAL else other, old, file)
 
 
-def is_folded(file: BugFile) -> bool:
-    return file.front is not None and file.front.one_line
-
-
 def _alike(files: list[BugFile]) -> list[BugFile]:
     """The three with one kind of line end, and on one line only if they all are."""
-    if not all(map(is_folded, files)):
-        files = [unfolded(file) if is_folded(file) else file for file in files]
+    if not all(file.is_folded for file in files):
+        files = [unfolded(file) if file.is_folded else file for file in files]
     newline = _changed(*(file.newline for file in files))
     return [
         file
@@ -124,10 +120,10 @@ def _pieces(file: BugFile) -> _Pieces:
 def _body(file: BugFile, start: int) -> _Body:
     source = file.source
     title_start, title_end = file.heading or (start, start)
-    rest = title_end if is_folded(file) else max(file.text_start, title_end)
+    rest = title_end if file.is_folded else max(file.text_start, title_end)
     end = max(len(source.rstrip()), rest)
     text = end - len(source[rest:end].lstrip())
-    if text < end and not is_folded(file):
+    if text < end and not file.is_folded:
         text = max(line_start(source, text), rest)  # An indent on the first line is text.
     cuts = (start, title_start, title_end, text, end, len(source))
     return _Body(*(source[at:to] for at, to in pairwise(cuts)))

@@ -75,7 +75,7 @@ def _chosen(
         return ours
     file, verdict = ours.file, ours.verdict
     original = file.data
-    file = unfolded(file) if file.front and file.front.one_line else file
+    file = unfolded(file) if file.is_folded else file
     if_local, if_remote = (
         spliced(file, with_private(target, file, verdict.private), file.keys).source
         for target in (verdict.target, ours.rejected or verdict.target)

@@ -18,7 +18,7 @@ from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments_merge import merged_copies
 from gitea_sync.files.folder import COMMENTS, Folder
 from gitea_sync.files.splice import unfolded
-from gitea_sync.files.weave import is_folded, woven
+from gitea_sync.files.weave import woven
 from gitea_sync.local.merging.commits import GitCommits
 from gitea_sync.local.merging.ordinary import SETTLE, Result, Versions, by_lines
 
@@ -107,7 +107,7 @@ class _Driver:
     def _conflict(self, ours: BugFile, theirs: BugFile, why: str) -> Result:
         # Markers stand on lines of their own, so a one-line file gets its line breaks back.
         with suppress(InvalidFileError):
-            ours, theirs = [unfolded(f) if is_folded(f) else f for f in (ours, theirs)]
+            ours, theirs = [unfolded(f) if f.is_folded else f for f in (ours, theirs)]
         text = markers.marked(ours.source, theirs.source, self._marker_size)
         remedy = "settle what stands between the markers"
         return Result(ours.encoding.encode(text), f"{why}; {remedy}" if why else SETTLE)

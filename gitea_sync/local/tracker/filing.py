@@ -156,9 +156,7 @@ class Filing:
         file = bugfile.read(name, encoding.encode(source))
         stand_in = file.id
         if entry := file.entries.get("id"):
-            editor = ValueEditor(
-                file.source, style.of([file]), bool(file.front and file.front.one_line)
-            )
+            editor = ValueEditor(file.source, style.of([file]), file.is_folded)
             edits: list[Edit] = list(editor.change(entry, head))
             file = bugfile.read(name, encoding.encode(applied(file.source, edits)))
 
