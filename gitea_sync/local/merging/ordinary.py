@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gitea_sync.errors import SyncError
 from gitea_sync.git import Checkout
+from gitea_sync.git.process import GitError
 
 _MAX_CONFLICTS = 127
 
@@ -40,7 +41,7 @@ def by_lines(versions: Versions, marker_size: int) -> Result:
             with Checkout(Path.cwd()).start(*command, *map(str, (ours, base, theirs))) as process:
                 errors = os.fsdecode(process.communicate()[1]).strip()
         except OSError as error:
-            raise SyncError(f"cannot run git: {error.strerror}; install it") from None
+            raise GitError.cannot_start(error) from None
         if 0 <= process.returncode <= _MAX_CONFLICTS:
             return Result(ours.read_bytes(), SETTLE if process.returncode else "")
     if not any(b"\0" in data for data in versions):
