@@ -74,11 +74,16 @@ def mentions(text: str, ids: Mapping[str, object]) -> set[str]:
     return {name for name in names if name in ids}
 
 
+def without_code(text: str) -> str:
+    """The text less its code blocks and code spans, in which Gitea links nothing."""
+    return re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in blocks.outside_code(text)))
+
+
 def people_mentioned(text: str) -> set[str]:
     """The logins that Gitea would notify if `text` were a new issue."""
     if "@" not in text:
         return set()
-    prose = re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in blocks.outside_code(text)))
+    prose = without_code(text)
     return {name.lower() for name in re.findall(r"(?<![^\s(\[])@(\w[\w.-]*\w|\w)", prose)}
 
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection
 
-from gitea_sync.core import blocks
-from gitea_sync.core.prose import decorate
+from gitea_sync.core.prose import decorate, without_code
 
 _REFERENCE = re.compile(r"(?<![^\s(\[])#([0-9]{1,15})(?![\w-])")
 
@@ -13,6 +12,5 @@ def referenced(text: str, numbers: Collection[int]) -> set[int]:
     """Those of `numbers` that Gitea would link to an issue: not in code, nor a stack's frames."""
     if not any(int(digits) in numbers for digits in _REFERENCE.findall(text)):
         return set()
-    shown = decorate(text, {}) or text
-    prose = re.sub(r"`[^`\n]*`", "", "\n".join(line for _, line in blocks.outside_code(shown)))
+    prose = without_code(decorate(text, {}) or text)
     return {int(digits) for digits in _REFERENCE.findall(prose) if int(digits) in numbers}
