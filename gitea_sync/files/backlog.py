@@ -18,13 +18,22 @@ dependencies: []
 """
 
 
+def home_of(folder: Path) -> Path:
+    """Its whole directory, of which the bug folder may be just `tasks`."""
+    return folder.parent if folder.name == "tasks" else folder
+
+
+def config_paths(home: Path) -> tuple[Path, ...]:
+    return home / "config.yml", home / "config.yaml", home.parent / "backlog.config.yml"
+
+
 def task_name(folder: Path, name: str) -> str | None:
     """The name below `folder` under which it lists a new file, if it is one of its tasks.
 
     It reads only `tasks/PREFIX-*.md`, with the prefix in lower case. `folder` may be its whole
     directory, or just `tasks`.
     """
-    home, name = folder.parent if folder.name == "tasks" else folder, name.lower()
+    home, name = home_of(folder), name.lower()
     prefix = name.partition("-")[0]
     if not (prefix.isalnum() and (home / "tasks").is_dir()):
         return None
@@ -35,7 +44,7 @@ def task_name(folder: Path, name: str) -> str | None:
 
 def _prefix(home: Path) -> str | None:
     """That of its config, which is all there is to go by before the first task."""
-    for path in (home / "config.yml", home / "config.yaml", home.parent / "backlog.config.yml"):
+    for path in config_paths(home):
         with suppress(OSError):
             config = path.read_text("utf-8", "replace")
             if re.search(r"(?m)^statuses:", config):

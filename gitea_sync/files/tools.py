@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from gitea_sync.core.status import Vocabulary, learn
+from gitea_sync.files import backlog
 
 Fitting: TypeAlias = dict[str, str | list[str]]
 """Settings by their dotted names."""
@@ -57,8 +58,8 @@ def _has_mirrored_files(folder: Path) -> bool:
 
 
 def _backlog(folder: Path, root: Path) -> Tool | None:
-    home = folder.parent if folder.name == "tasks" else folder
-    places = (home / "config.yml", home / "config.yaml", home.parent / "backlog.config.yml")
+    home = backlog.home_of(folder)
+    places = backlog.config_paths(home)
     config = next((found for path in places if "statuses" in (found := _mapping(path))), {})
     prefixes = _task_prefixes(home)
     if not (prefixes or (config and (home / "tasks").is_dir())):
