@@ -12,17 +12,17 @@ import yaml
 from gitea_sync.core.status import Vocabulary, learn
 from gitea_sync.files import backlog
 
-Fitting: TypeAlias = dict[str, str | list[str]]
+SuggestedSettings: TypeAlias = dict[str, str | list[str]]
 """Settings by their dotted names."""
 
 _TASK = re.compile(r"([A-Za-z]+)-[0-9.]+ - .*\.md")
-_STATES: Fitting = {"status.on_close": "closed", "status.on_reopen": "open"}
+_STATES: SuggestedSettings = {"status.on_close": "closed", "status.on_reopen": "open"}
 
 
 @dataclass(frozen=True)
 class Tool:
     name: str
-    settings: Fitting = field(default_factory=dict)
+    settings: SuggestedSettings = field(default_factory=dict)
     advice: str = ""
 
 
@@ -65,7 +65,7 @@ def _backlog(folder: Path, root: Path) -> Tool | None:
     if not (prefixes or (config and (home / "tasks").is_dir())):
         return None
     prefix = str(config.get("task_prefix") or next(iter(prefixes), "task"))
-    settings: Fitting = {
+    settings: SuggestedSettings = {
         "fields.assignees": "assignee",
         "fields.due": "due_date",
         "fields.blocked_by": "dependencies",
@@ -85,7 +85,7 @@ def _is_prefix(word: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,19}", word))
 
 
-def _columns(config: dict[str, Any]) -> Fitting:
+def _columns(config: dict[str, Any]) -> SuggestedSettings:
     """A board's last column is the finished one, unless another is called so."""
     listed = config.get("statuses")
     words = [w for w in listed if isinstance(w, str) and w] if isinstance(listed, list) else []
@@ -94,7 +94,7 @@ def _columns(config: dict[str, Any]) -> Fitting:
     usual = Vocabulary(on_close=done if done in words else words[-1])
     opened = [word for word in words if not usual.is_closed(word)] or ["To Do"]
     first = config.get("default_status")
-    settings: Fitting = {
+    settings: SuggestedSettings = {
         "status.on_close": usual.on_close,
         "status.on_reopen": str(first) if first in opened else opened[0],
     }
@@ -122,7 +122,8 @@ def _vault(folder: Path, root: Path) -> Tool | None:
     paths = (vault / name.strip("/") for name in named if isinstance(name, str))
     below = dict.fromkeys(_pattern(path, folder, root) for path in paths if folder in path.parents)
     advice = "Every note with frontmatter in this folder is a bug; --dir can name a smaller one."
-    return Tool("Obsidian", {"exclude": [*below]} if below else {}, advice * (vault == folder))
+    settings: SuggestedSettings = {"exclude": [*below]} if below else {}
+    return Tool("Obsidian", settings, advice if vault == folder else "")
 
 
 def _pattern(path: Path, folder: Path, root: Path) -> str:

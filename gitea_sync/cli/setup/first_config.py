@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.files.folder import Folder
-from gitea_sync.files.tools import Fitting, Tool
+from gitea_sync.files.tools import SuggestedSettings, Tool
 from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.roster import Roster
 from gitea_sync.settings import Settings
@@ -46,7 +46,7 @@ def as_toml(name: str, value: object) -> str:
     return f"{name} = {json.dumps(value, ensure_ascii=False)}"
 
 
-def _fields(roster: Roster) -> Fitting:
+def _fields(roster: Roster) -> SuggestedSettings:
     """Of the usual keys for each sidebar field, the one that most of the folder's bugs have."""
     counts = roster.field_counts
     keys = {name: max(usual, key=counts.__getitem__) for name, usual in _USUAL_KEYS.items()}
@@ -54,7 +54,7 @@ def _fields(roster: Roster) -> Fitting:
 
 
 def _lines(
-    settings: Settings, home: Path, branch: str, fitting: Fitting, found: Vocabulary
+    settings: Settings, home: Path, branch: str, fitting: SuggestedSettings, found: Vocabulary
 ) -> Iterator[str]:
     yield "# gitea-sync. config.example.toml shows every setting. The token is kept elsewhere."
     yield as_toml("url", settings.url)
@@ -74,7 +74,7 @@ def _lines(
             yield from lines
 
 
-def _section(section: str, fitting: Fitting) -> Iterator[str]:
+def _section(section: str, fitting: SuggestedSettings) -> Iterator[str]:
     for name, value in fitting.items():
         if name.rpartition(".")[0] == section:
             yield from [f"# {_COMMENTS[name]}"] if name in _COMMENTS else ()
