@@ -122,6 +122,7 @@ def decide(
         remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
         guesses = list(_from_marker(marker, local, remote.record))
         base = finder.effective(marker, guesses)
+        # An outsider's marker is vetted if it would change a field, or tie one to a key of its own.
         binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
         if (binds or changed_fields(base or local, remote.record)) and not trusted():
             remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
@@ -210,6 +211,8 @@ def _state(
         return State.IN_SYNC
     if merged.clashes or basis not in (Basis.BASE, Basis.FIRST_CONTACT):
         return State.CONFLICT
+    # At first contact there is no base. The side that already equals the merge has nothing to
+    # take in, so it counts as the one that changed.
     if stamps.same_but_for(remote, base or merged.record, rules.stamps):
         return State.LOCAL_CHANGED if base else State.REMOTE_CHANGED
     if local.hash == (base or merged.record).hash:

@@ -49,6 +49,7 @@ class Lineage:
     id: str
     path: str
     rev: int = 0
+    """The present revision, which a file takes into its sync keys when it is synced."""
     accepted: tuple[Accepted, ...] = ()
     """Stored as `from`, oldest first."""
     gap: tuple[int, int] | None = None
@@ -89,7 +90,10 @@ class Lineage:
 
     @property
     def current_revs(self) -> tuple[int, ...]:
-        """What a file in sync may carry: the range of the first two numbers, or any other."""
+        """The revisions that a file in sync may carry without needing new keys.
+
+        The first two numbers are the ends of a range, and each further number is allowed by itself.
+        """
         oldest = self.oldest_current_rev
         known = self.revs or (self.rev,)
         return oldest, known[0], *(rev for rev in known[1:] if rev >= oldest)
@@ -107,9 +111,11 @@ class Marker:
     outline: Record
     """The record that was pushed, less its text."""
     hash: str
+    """That of the whole record that was pushed, text included."""
     text_hash: str
     snapshot: Snapshot
     scoped: tuple[str, ...] = ()
+    """The fields that were shown as scoped labels, such as `severity/high`."""
     withheld: tuple[str, ...] = ()
     bare: bool = False
     """The status is only the default for a state that someone set on Gitea."""

@@ -90,7 +90,10 @@ class Reading:
 def read(
     issue: Issue, body: Body, marker: Marker, rules: Rules, seen: Snapshot | None = None
 ) -> Reading:
-    """`seen` tells what labels meant when a pull met them, so that a rename since is no pick."""
+    """The record that the issue stands for now: the marker's, with people's changes since applied.
+
+    `seen` tells what labels meant when a pull met them, so that a rename since is no pick.
+    """
     outline, snapshot = marker.outline, marker.snapshot
     on_issue = {label.id for label in issue.labels}
     added = [label for label in issue.labels if label.id not in snapshot.labels]

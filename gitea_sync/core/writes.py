@@ -60,7 +60,10 @@ def for_new(file: Version, private: frozenset[str], intent: Intent) -> Draft:
 def for_paired(
     file: Version, pairing: Pairing, verdict: Verdict, intent: Intent, vocabulary: Vocabulary
 ) -> Writes:
-    """A conflict comes here only once a person has settled it."""
+    """What the issue and the file of a linked bug get.
+
+    A conflict comes here only once a person has settled it.
+    """
     mode = intent.mode
     draft = None
     if mode.pushes and _issue_needs_writing(file, pairing, verdict, intent):

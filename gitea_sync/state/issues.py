@@ -35,6 +35,7 @@ class IssueCache:
         self._has_lock = False
 
     def take_turn(self, *, has_lock: bool) -> None:
+        """Become the one run that may write the cache, unless a run with the lock already is."""
         if self._has_lock:
             return
         self._has_lock = has_lock

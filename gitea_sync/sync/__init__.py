@@ -1,1 +1,1 @@
-"""A run: gather, plan, guard and apply; resolve and undo; the local state."""
+"""A run: gather, plan, guard and apply; and the other work that needs Gitea, such as undo."""

@@ -39,6 +39,8 @@ class Mirror:
         """A failed listing ends the run, and leaves the cursor where it was."""
         keys = self._rules.keys
         self._blockers = Blockers(api, now, keys) if repository.has_dependencies else None
+        # Summaries depend on these settings, so a change of them reads every issue again.
+        # "in between" marks that as begun, should the run die.
         read_with = repr((sorted(keys.items()), repository.has_dependencies)) if keys else ""
         if read_with != self._cache.read_with.get():
             full = self._reads_anew = True

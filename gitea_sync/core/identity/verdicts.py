@@ -24,6 +24,11 @@ def verdict_for(
     prefer: Side,
     trusted: Callable[[], bool],
 ) -> Verdict:
+    """Decide by the pairing's keys.
+
+    Where those were recovered or may be outdated, and the other reading would give another result,
+    the bug is held instead.
+    """
     issue, body = pairing.issue, pairing.body
 
     def going_by(keys: SyncKeys, doubt: Basis | None = None) -> Verdict:

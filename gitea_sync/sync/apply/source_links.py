@@ -77,7 +77,10 @@ class SourceLinks:
         return {posixpath.basename(name).removesuffix(".md") for name in names}
 
     def remember(self, *, changes_too: bool) -> None:
-        """Note the folders that links have led into, so that a change in them is noticed."""
+        """Note the folders that links have led into, so that a change in them is noticed.
+
+        `changes_too` also accepts what has changed in the known ones as dealt with.
+        """
         seen = self._notes.names_on_branch.get()
         now = {path: list(listing) for path, listing in self._listed.items()}
         if changes_too or (now and seen is not None):

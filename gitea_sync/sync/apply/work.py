@@ -112,6 +112,7 @@ class Work:
             )
 
     def _each(self, items: Items, requests: int) -> Iterator[tuple[Item, _Result]]:
+        """`requests` is how many of the items wait for Gitea, which decides whether threads pay."""
         copies = [(step, replace(entry)) for step, entry in items]
         results = side_by_side(self._shared, self._apply_one, copies, requests)
         return zip(items, results, strict=True)
