@@ -2,10 +2,24 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import Marker
+
+
+class _Rank(NamedTuple):
+    """Of the issues that hold one marker, the lowest in this order is most likely the original."""
+
+    never_pushed_to: bool
+    is_quoted: bool
+    began_with_another_title: bool
+    number: int
+
+    @property
+    def signs_of_a_paste(self) -> tuple[bool, bool]:
+        return self.never_pushed_to, self.is_quoted
 
 
 @dataclass(frozen=True)
@@ -21,10 +35,13 @@ class _Holder:
         return self.marker.snapshot.title in self.titles
 
     @property
-    def rank(self) -> tuple[bool, bool, bool, int]:
-        is_quoted = not self.issue.body.lstrip().startswith("<!--")
-        began_otherwise = self.titles[0] != self.marker.snapshot.title
-        return not self.was_pushed_to, is_quoted, began_otherwise, self.issue.number
+    def rank(self) -> _Rank:
+        return _Rank(
+            never_pushed_to=not self.was_pushed_to,
+            is_quoted=not self.issue.body.lstrip().startswith("<!--"),
+            began_with_another_title=self.titles[0] != self.marker.snapshot.title,
+            number=self.issue.number,
+        )
 
     def is_copy_of(self, original: "_Holder") -> bool:
         ours, theirs = self.marker.lineage, original.marker.lineage
@@ -32,7 +49,7 @@ class _Holder:
             return True
         # Two machines that create one bug at once give it the same first version too.
         is_related = ours.accepted[:1] == theirs.accepted[:1]
-        return is_related and self.rank[:2] > original.rank[:2]
+        return is_related and self.rank.signs_of_a_paste > original.rank.signs_of_a_paste
 
 
 def is_pasted(issue: Issue, titles: Callable[[Issue], Sequence[str]]) -> bool:
@@ -50,7 +67,11 @@ def copies(
     markers = ((issue, bodies.split(issue.body).marker) for issue in issues)
     holders = [_Holder(issue, marker, titles(issue)) for issue, marker in markers if marker]
     holders.sort(
-        key=lambda holder: (holder.rank[0], holder.issue.number not in linked, holder.rank)
+        key=lambda holder: (
+            not holder.was_pushed_to,
+            holder.issue.number not in linked,
+            holder.rank,
+        )
     )
     return [
         holder.issue.number
