@@ -261,7 +261,7 @@ def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: 
 def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Past) -> bool:
     if _was_synced_here(file, past):
         return True
-    if file.keys.rev is None and _names(issue, body, file.id):
+    if file.keys.rev is None and _mentions_the_id(issue, body, file.id):
         return True  # Another tool linked it, and first contact overwrites nothing.
     created = next(filter(None, map(file.record.word, CREATION_FIELDS)), "")
     if file.keys.rev == 0 and created and not body.generated:
@@ -309,7 +309,7 @@ def _is_edited(file: Version) -> bool:
     return file.record.hash != file.keys.hash
 
 
-def _names(issue: Issue, body: Body, bug_id: str) -> bool:
+def _mentions_the_id(issue: Issue, body: Body, bug_id: str) -> bool:
     in_title = re.search(rf"(?<![\w.-]){re.escape(bug_id)}(?![\w-]|\.\w)", issue.title)
     return bool(in_title) or bug_id in claimed_ids(issue, body)
 

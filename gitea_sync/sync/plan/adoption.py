@@ -33,12 +33,12 @@ class Adoption:
         self._run, self._is_trusted, self._is_import = run, is_trusted, is_import
 
     def has_match(self, name: str) -> bool:
-        matches = self._known()
+        matches = self._matches_unless_known_empty()
         return matches is not None and name in matches.by_name
 
     def claimant(self, number: int) -> str | None:
         """The name of the unlinked file that is, or may be, this issue's bug."""
-        claimed = matches.claimed if (matches := self._known()) else {}
+        claimed = matches.claimed if (matches := self._matches_unless_known_empty()) else {}
         return claimed.get(number) or self._unreadable.get(number)
 
     def pair(self, file: Version) -> Pairing | None:
@@ -110,12 +110,12 @@ class Adoption:
     def _names(self) -> set[str]:
         return {file.name for file in self._run.index.files if not file.opted_out}
 
-    def _known(self) -> "Matches | None":
+    def _matches_unless_known_empty(self) -> "Matches | None":
         """None if an earlier run has compared these files and issues in vain.
 
         That spares idle runs the files that `create = "open"` keeps local. No create relies on it.
         """
-        if "_matches" not in vars(self) and self._in_vain:
+        if "_matches" not in vars(self) and self._was_compared_without_a_match:
             return None
         return self._matches
 
@@ -143,7 +143,7 @@ class Adoption:
         return matches
 
     @cached_property
-    def _in_vain(self) -> bool:
+    def _was_compared_without_a_match(self) -> bool:
         notes, folder = self._run.connection.store.notes, self._run.project.folder
         return not self._sides[1] or notes.nothing_to_adopt(folder.path).get() == self._digest
 
