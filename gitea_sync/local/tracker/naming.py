@@ -1,7 +1,6 @@
 """Which bugs the BUG arguments of a tracker command stand for."""
 
 import re
-import shlex
 
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.local.selection import issue_number, named, nearest
@@ -64,6 +63,7 @@ def short_id(bug_id: str) -> str:
 
 
 def _several(roster: Roster, argument: str, found: list[Bug]) -> UsageError:
+    from gitea_sync.core import remedies
     from gitea_sync.local.ids import next_free_id
 
     paths = [roster.folder.shown(bug.name) for bug in found]
@@ -71,5 +71,5 @@ def _several(roster: Roster, argument: str, found: list[Bug]) -> UsageError:
     if len({bug.id for bug in found}) == 1:
         free = next_free_id(roster.project, [bug.id for bug in roster.files])
         moved = paths[next((i for i, bug in enumerate(found) if not bug.issue), -1)]
-        message += f". `gitea-sync renumber {shlex.join([moved, free])}` gives one a free id"
+        message += f". {remedies.renumber(moved, free)} gives one a free id"
     return UsageError(message)

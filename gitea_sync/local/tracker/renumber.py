@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from gitea_sync.core import remedies
 from gitea_sync.errors import (
     BugError,
     FileMovedError,
@@ -133,7 +133,7 @@ def _new_id(roster: Roster, bug: Bug, wanted: str | None) -> tuple[Numbering, st
     if wanted.lower() in refused:
         raise UsageError(
             f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
-            f"`gitea-sync renumber {shlex.join([bug.id, free])}` gives a free id"
+            f"{remedies.renumber(bug.id, free)} gives a free id"
         )
     return numbering, wanted
 
