@@ -274,7 +274,7 @@ def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Pas
     if file.keys.rev is None or _is_edited(file):
         lines = long_lines(spellings.restore(body.text))
         shared = (len(lines & long_lines(v.record.text)) for v in _versions(file, past))
-        if any(count > 0.8 * len(lines) for count in shared):
+        if any(count > NEARLY_ALL * len(lines) for count in shared):
             return True
     return _has_a_title(file, past.titles(), past)
 
