@@ -118,26 +118,8 @@ def decide(
     local = file.record.without(private)
     seen = past.seen_with(keys.hash) if keys.hash else None
     finder = _BaseFinder(file, marker, past, private, rules.stamps)
-    if marker:
-        remote = read(issue, body, marker, rules, seen if keys.rev == marker.lineage.rev else None)
-        guesses = list(_from_marker(marker, local, remote.record))
-        base = finder.effective(marker, guesses)
-        # An outsider's marker is vetted if it would change a field, or tie one to a key of its own.
-        binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
-        if (binds or changed_fields(base or local, remote.record)) and not trusted():
-            remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
-            # Renewing it from this file would drop the fields that another clone has pushed.
-            remote = replace(remote, stale=remote.closed != issue.closed)
-        elif base and keys.rev == marker.lineage.rev:
-            remote = align(remote, marker, base, rules)
-            if marker.lineage.gave(keys.rev):
-                remote = with_others_pulls(remote, marker, base)
-    else:
-        base = finder.stored(_from_issue(file, issue, body, rules))
-        known = stand_in(issue, file.id, base or local, rules, imported=keys.rev == 0)
-        if base and seen:
-            known = replace(known, snapshot=seen)
-        remote = read(issue, body, known, rules)
+    reader = _Reader(file, local, issue, body, rules, finder, seen)
+    remote, base = reader.with_marker(marker, trusted) if marker else reader.without_marker()
     remote = replace(remote, record=remote.record.without(private))
 
     met_before = marker is not None or keys.rev is not None
@@ -194,6 +176,48 @@ def decide(
         exposed=frozenset(marker.outline.named(private) if marker else ()),
         stamped=rules.stamps,
     )
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Reads the issue and finds the base. Each of the two helps with the other."""
+
+    file: Version
+    local: Record
+    """The file's record, less its private fields."""
+    issue: Issue
+    body: Body
+    rules: Rules
+    finder: "_BaseFinder"
+    seen: Snapshot | None
+
+    def with_marker(
+        self, marker: Marker, trusted: Callable[[], bool]
+    ) -> tuple[Reading, Record | None]:
+        issue, body, rules, local = self.issue, self.body, self.rules, self.local
+        rev = self.file.keys.rev
+        remote = read(issue, body, marker, rules, self.seen if rev == marker.lineage.rev else None)
+        guesses = list(_from_marker(marker, local, remote.record))
+        base = self.finder.effective(marker, guesses)
+        # An outsider's marker is vetted if it would change a field, or tie one to a key of its own.
+        binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
+        if (binds or changed_fields(base or local, remote.record)) and not trusted():
+            remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
+            # Renewing it from this file would drop the fields that another clone has pushed.
+            remote = replace(remote, stale=remote.closed != issue.closed)
+        elif base and rev == marker.lineage.rev:
+            remote = align(remote, marker, base, rules)
+            if marker.lineage.gave(rev):
+                remote = with_others_pulls(remote, marker, base)
+        return remote, base
+
+    def without_marker(self) -> tuple[Reading, Record | None]:
+        file, issue, body, rules = self.file, self.issue, self.body, self.rules
+        base = self.finder.stored(_from_issue(file, issue, body, rules))
+        known = stand_in(issue, file.id, base or self.local, rules, imported=file.keys.rev == 0)
+        if base and self.seen:
+            known = replace(known, snapshot=self.seen)
+        return read(issue, body, known, rules), base
 
 
 def _stamped_like(record: Record, others: Iterable[Record | None], rules: Rules) -> Record:
