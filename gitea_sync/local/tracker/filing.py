@@ -1,6 +1,5 @@
 """File a new bug: from the folder's TEMPLATE.md, or else in the style of its latest bugs."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,14 +10,13 @@ from gitea_sync.core.decide import CREATION_FIELDS
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.record import UNKNOWN, Record, Value, clean_text, clean_title, is_field
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
-from gitea_sync.files import atomic, bugfile, style
+from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.compose import compose
-from gitea_sync.files.encoding import decode
 from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
-from gitea_sync.files.values import Edit, ValueEditor, applied
 from gitea_sync.local import ids
+from gitea_sync.local.tracker import template
 from gitea_sync.local.tracker.editing import Assignment, Editor, typed
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import short_id
@@ -28,8 +26,6 @@ _DATED = (
     *CREATION_FIELDS, "date", "last_seen", "status_updated",
     "updated", "updated_at", "updatedat", "updated_date", "modified",
 )  # fmt: skip
-_PLACEHOLDER = re.compile(r"\{\{ *(id|title|date) *\}\}|\{(id|title|date)\}", re.IGNORECASE)
-_TITLE = "TitleOfTheNewBug"
 
 
 class Filing:
@@ -76,12 +72,13 @@ class Filing:
         """`head` is the free id. Where ids are file names, words of the title may follow it."""
         name = self._conventions.file_name(head, self._title)
         has_id = not self._conventions.usually(lambda file: "id" not in file.entries)
-        if template := self._template():
+        folder = self._roster.folder
+        if found := template.name_in(folder):
             try:
-                file = self._from_template(template, name, head)
+                data, date = folder.read(found), self._conventions.now("")
+                file = template.filled_in(data, name, head, self._title, date, self._titled)
             except InvalidFileError as error:
-                path = self._roster.folder.shown(template)
-                raise SyncError(f"{path}:{error.line}: {error}") from None
+                raise SyncError(f"{folder.shown(found)}:{error.line}: {error}") from None
         else:
             bug_id = head if has_id else stem(name)
             record = self._filled(self._usual(bug_id, has_id), bug_id)
@@ -143,39 +140,6 @@ class Filing:
     def _titled(self, bug_id: str) -> str:
         prefixed = self._conventions.usually(lambda f: f.record.title.startswith(f"{f.id}: "))
         return f"{bug_id}: {self._title}" if prefixed else self._title
-
-    def _template(self) -> str | None:
-        names = os.listdir(self._roster.folder.path)
-        return next((name for name in sorted(names) if name.lower() == "template.md"), None)
-
-    def _from_template(self, template: str, name: str, head: str) -> BugFile:
-        source, encoding = decode(self._roster.folder.read(template))
-        # The title could break the YAML, so a plain word stands in for it until that is parsed.
-        values = {"id": head, "title": _TITLE, "date": self._conventions.now("")}
-        source = _PLACEHOLDER.sub(lambda match: values[(match[1] or match[2]).lower()], source)
-        file = bugfile.read(name, encoding.encode(source))
-        stand_in = file.id
-        if entry := file.entries.get("id"):
-            editor = ValueEditor(file.source, style.of([file]), file.is_folded)
-            edits: list[Edit] = list(editor.change(entry, head))
-            file = bugfile.read(name, encoding.encode(applied(file.source, edits)))
-
-        def filled(text: str) -> str:
-            return text.replace(_TITLE, self._title)
-
-        record, title = file.record, self._titled(file.id)
-        if _TITLE in record.title:
-            title = filled(record.title).replace(f"{stand_in}: ", f"{file.id}: ", 1)
-        elif record.title.startswith((f"{stand_in}: ", f"{file.id}: ")):
-            title = f"{file.id}: {self._title}"
-        text = record.text
-        if not file.heading and text.startswith("# "):
-            # The template has a title key, and says it again in a heading.
-            prefix = f"{file.id}: " if text.startswith((f"# {stand_in}:", f"# {file.id}:")) else ""
-            if prefix or text.startswith(f"# {record.title}"):
-                text = f"# {prefix}{self._title}" + "".join(text.partition("\n")[1:])
-        fields = {k: filled(v) if isinstance(v, str) else v for k, v in record.fields.items()}
-        return spliced(file, Record(title, filled(text), fields, record.keys), SyncKeys())
 
     def _moved(self, file: BugFile, head: str) -> BugFile:
         """Another bug took the draft's id while the editor was open."""
