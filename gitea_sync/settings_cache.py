@@ -11,8 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_state_path
-
+from gitea_sync.home import state_folder
 from gitea_sync.redaction import VARIABLES
 from gitea_sync.settings import ENV_PREFIX, Settings, as_values, from_values
 from gitea_sync.version import __version__
@@ -29,7 +28,7 @@ def validated_once(flags: dict[str, Any], from_file: dict[str, Any], file: Path 
         if name.upper().startswith(ENV_PREFIX) and name not in VARIABLES
     )
     key = _digest(ascii((__version__, sorted(flags.items()), from_file, environment)))
-    entry = user_state_path("gitea-sync") / "settings" / key
+    entry = state_folder() / "settings" / key
     with suppress(OSError, ValueError, LookupError):
         checksum, text = entry.read_text("ascii").split("\n")
         if checksum == _digest(key + text):

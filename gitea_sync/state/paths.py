@@ -3,13 +3,8 @@
 import re
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from gitea_sync.core.record import digest
-
-
-def state_folder() -> Path:
-    return user_state_path("gitea-sync")
+from gitea_sync.home import state_folder as state_folder
 
 
 def state_path(url: str, repo: str) -> Path:

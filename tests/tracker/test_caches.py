@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from unittest import mock
 
 import pytest
 
@@ -184,6 +185,18 @@ def test_a_useless_cache_changes_no_output(folder, damage):
     if damage == "no folder":
         folder.state.write_text("a file where the folder should be")
     assert outputs(folder) == outputs(folder) == before
+
+
+def test_a_user_with_no_home_gets_the_same_output(folder, monkeypatch):
+    folder.configure('url = "https://git.example.com"\nrepo = "team/app"\n')
+    before, entries = outputs(folder), set(folder.root.iterdir())
+    for name in ("HOME", "XDG_STATE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+        folder.env.pop(name, None)
+    with mock.patch("pwd.getpwuid", side_effect=KeyError):
+        assert outputs(folder) == before
+        assert "XDG_STATE_HOME" in folder.run("status", "--offline", code=1).err
+    assert set(folder.root.iterdir()) == entries
 
 
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
