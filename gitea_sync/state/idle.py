@@ -15,7 +15,7 @@ from gitea_sync.state.database import Database
 
 class IdleRun(NamedTuple):
     local: str
-    """A digest of the files and of git's HEAD, as they were."""
+    """One digest of the files' stats, git's HEAD and the token, as they were."""
     expires: float
     """When the daily listing of all issues is due, by this machine's clock."""
     issues: int

@@ -10,6 +10,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
+from gitea_sync import redaction
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError
 from gitea_sync.files.stats import FileStats, digest_of
 from gitea_sync.local.project import Project
@@ -48,12 +49,13 @@ class Shortcut:
         if options.bugs or options.full or options.refresh or self._report.warnings:
             return False
         try:
-            store = connection.store
+            # This also reads the token, which the digest of the local side covers.
+            store, self._requests_before = connection.store, self._requests()
             self._generation = store.idle_runs.generation()
             last = store.idle_runs.get(self._job, self._generation)
             is_same = last is not None and self._meets_the_same(last)
             # `keep` needs the files' stats from before the plan reads them.
-            self._may_keep, self._requests_before = bool(self._local), self._requests()
+            self._may_keep = bool(self._local)
         except (LockedError, DamagedStateError):
             raise
         except SyncError:
@@ -174,7 +176,9 @@ class Shortcut:
         digests = digest_of(self._stats), digest_of(copies)
         if not all(digests) or project.waiting_for_git():
             return ""
-        return _digest((digests, project.checkout and project.checkout.position()))
+        position = project.checkout and project.checkout.position()
+        # A bug is held while its text has the token, so another token may mean another plan.
+        return _digest((digests, position, redaction.fingerprint()))
 
 
 def _digest(values: object) -> str:

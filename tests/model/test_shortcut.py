@@ -15,6 +15,7 @@ from unittest import mock
 import httpx
 import pytest
 
+from gitea_sync import redaction
 from gitea_sync.files import stats
 from gitea_sync.state.issues import IssueCache
 from gitea_sync.sync import comments
@@ -354,3 +355,13 @@ def test_a_failed_request_leaves_the_rest_to_the_ordinary_run(world):
     assert "token" in world.clone.run("sync", code=1).err
     world.answer = world.gitea.handle
     assert "token" in world.clone.json("status").json["last_error"]["message"]
+
+
+def test_a_bug_that_was_held_for_a_token_is_sent_once_that_is_replaced(world, monkeypatch):
+    monkeypatch.setattr(redaction, "_seen", set())
+    world.clone.replace("None yet.", "It said opensesame99.")
+    with mock.patch.dict(world.clone.env, GITEA_TOKEN="opensesame99"):
+        assert world.settle()
+        assert "has the Gitea token" in world.clone.json("sync", code=3).bug()["message"]
+    monkeypatch.setattr(redaction, "_seen", set())  # As in a new process.
+    assert world.clone.json("sync").bug()["action"] == "pushed"
