@@ -46,7 +46,10 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
             failures_logged(project, connection, options, report),
             closing(gather(project, connection, options, report)) as run,
         ):
-            return make_plan(run, report) if bound else Plan(options, report, Planner(run))
+            if bound:
+                return make_plan(run, report)
+            run.doubts.add("another branch was checked out, if only for a moment")
+            return Plan(options, report, Planner(run))
     except BaseException:
         if not options.dry_run:
             connection.unlock()
@@ -155,7 +158,8 @@ def _copy_comments(plan: Plan) -> list[Path]:
 
 def _waits_for_git(plan: Plan, items: list[tuple[Writing, Entry]]) -> bool:
     """The report says so only if some work is left undone."""
-    reason = plan.run.project.waiting_for_git()
-    if reason and not all(entry.action for _, entry in items):
-        plan.report.waiting.append(reason)
+    if reason := plan.run.project.waiting_for_git():
+        plan.run.doubts.add(reason)
+        if not all(entry.action for _, entry in items):
+            plan.report.waiting.append(reason)
     return reason is not None

@@ -18,7 +18,7 @@ import pytest
 from gitea_sync import redaction
 from gitea_sync.files import stats
 from gitea_sync.state.issues import IssueCache
-from gitea_sync.sync import comments
+from gitea_sync.sync import comments, run
 from gitea_sync.sync.shortcut import Shortcut
 from tests.support import hosting
 from tests.support.clone import Clone
@@ -365,3 +365,18 @@ def test_a_bug_that_was_held_for_a_token_is_sent_once_that_is_replaced(world, mo
         assert "has the Gitea token" in world.clone.json("sync", code=3).bug()["message"]
     monkeypatch.setattr(redaction, "_seen", set())  # As in a new process.
     assert world.clone.json("sync").bug()["action"] == "pushed"
+
+
+def test_a_run_that_met_another_branch_for_a_moment_is_not_repeated(world):
+    def on_a_topic_branch(*arguments, begin=run.begin):
+        world.clone.git("switch", "--quiet", "--create", "topic")
+        plan = begin(*arguments)
+        world.clone.git("switch", "--quiet", "main")
+        return plan
+
+    world.clone.configure('branch = "main"\n')
+    assert world.settle(["push"])
+    world.clone.replace("None yet.", "Some yet.")
+    with mock.patch.object(run, "begin", on_a_topic_branch):
+        assert "Nothing done" in world.clone.run("push").out
+    assert world.clone.json("push").bug()["action"] == "pushed"
