@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import sha256
+from stat import S_ISLNK
 
 from gitea_sync.files.folder import Folder
 
@@ -57,14 +58,18 @@ class FileStats:
         keys = dict.fromkeys(names, "")
         prefix, day, trusted = self._prefix, self._day, self._trusted_devices
         for name in keys:
+            path, target = prefix + name, ""
             try:
-                s = os.stat(prefix + name)
+                s = os.lstat(path)
+                if S_ISLNK(s.st_mode):
+                    # Whether a link is followed depends on where its file is.
+                    s, target = os.stat(path), os.path.realpath(path)
             except OSError:
                 continue
             if s.st_dev not in trusted:
-                trusted[s.st_dev] = keeps_ctime(prefix + name)
+                trusted[s.st_dev] = keeps_ctime(path)
             if trusted[s.st_dev] and 0 < s.st_ctime_ns < self._settled_before:
-                keys[name] = f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {day}"
+                keys[name] = f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {day}{target}"
         return keys
 
 

@@ -380,3 +380,16 @@ def test_a_run_that_met_another_branch_for_a_moment_is_not_repeated(world):
     with mock.patch.object(run, "begin", on_a_topic_branch):
         assert "Nothing done" in world.clone.run("push").out
     assert world.clone.json("push").bug()["action"] == "pushed"
+
+
+def test_a_link_that_leaves_the_project_is_noticed(world):
+    inside, outside = world.clone.root / "notes", world.clone.root.with_name("notes")
+    inside.mkdir()
+    world.clone.path(1).rename(inside / "bug-1.md")
+    world.clone.path(1).symlink_to(inside / "bug-1.md")
+    assert world.settle(["status"])
+    world.clone.run("check")
+    inside.rename(outside)
+    inside.symlink_to(outside)
+    assert "outside the project" in world.clone.run("status").out
+    assert "outside the project" in world.clone.run("check", code=3).out
