@@ -40,19 +40,15 @@ class FileStats:
     also hold the day, so that whatever is kept under one is read afresh once a day.
     """
 
-    def __init__(self, folder: Folder, *, full: bool = False) -> None:
-        """With `full`, every key is empty."""
+    def __init__(self, folder: Folder) -> None:
         self._folder, self._prefix = folder, os.path.join(folder.path, "")
         now = time.time_ns()
-        self._day, self._settled_before = now // _DAY_NS, 0 if full else now - SETTLED_NS
+        self._day, self._settled_before = now // _DAY_NS, now - SETTLED_NS
         self._trusted_devices: dict[int, bool] = {}
 
     def of_bugs(self) -> dict[str, str]:
         """The key of each bug file, in the order of their names."""
         return self.of_each(self._folder.names())
-
-    def of(self, name: str) -> str:
-        return self.of_each([name])[name]
 
     def of_each(self, names: Iterable[str]) -> dict[str, str]:
         keys = dict.fromkeys(names, "")

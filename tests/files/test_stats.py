@@ -59,27 +59,26 @@ def test_a_link_has_the_key_of_what_it_leads_to(folder, later):
     later(60)
     (target := folder.path.parent / "target.md").write_text("one")
     (folder.path / "link.md").symlink_to(target)
-    before = FileStats(folder).of("link.md")
+    before = FileStats(folder).of_bugs()["link.md"]
     edit_unseen(target)
-    assert FileStats(folder).of("link.md") not in ("", before)
+    assert FileStats(folder).of_bugs()["link.md"] not in ("", before)
     target.unlink()
-    assert FileStats(folder).of("link.md") == digest_of(FileStats(folder).of_bugs()) == ""
+    assert FileStats(folder).of_bugs()["link.md"] == digest_of(FileStats(folder).of_bugs()) == ""
 
 
 @pytest.mark.parametrize("seconds", [0, -3600])
 def test_a_file_just_saved_or_from_the_future_has_no_key(folder, later, seconds):
     later(seconds)
-    assert FileStats(folder).of("a.md") == ""
+    assert FileStats(folder).of_bugs()["a.md"] == ""
 
 
-def test_keys_last_a_day_and_full_or_a_doubtful_disk_gives_none(folder, later, monkeypatch):
+def test_keys_last_a_day_and_a_doubtful_disk_gives_none(folder, later, monkeypatch):
     later(60)
-    today = FileStats(folder).of("a.md")
+    today = FileStats(folder).of_bugs()["a.md"]
     later(60 + 86400)
-    assert FileStats(folder).of("a.md") not in ("", today)
-    assert FileStats(folder, full=True).of("a.md") == ""
+    assert FileStats(folder).of_bugs()["a.md"] not in ("", today)
     monkeypatch.setattr(stats, "keeps_ctime", lambda path: False)
-    assert FileStats(folder).of("a.md") == ""
+    assert FileStats(folder).of_bugs()["a.md"] == ""
 
 
 @pytest.mark.parametrize(

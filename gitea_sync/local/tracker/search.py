@@ -1,6 +1,5 @@
 """Find the bugs that are most like a few words, a stack trace or a whole report."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +8,6 @@ from typing import NamedTuple
 
 from gitea_sync.core import ranking, terms
 from gitea_sync.files.comments import copy_name
-from gitea_sync.files.folder import COMMENTS
 from gitea_sync.local.facts import current_facts
 from gitea_sync.local.tracker.comments import comments_on
 from gitea_sync.local.tracker.naming import short_id
@@ -94,9 +92,7 @@ def _follow(index: SearchIndex, roster: Roster) -> None:
 def _comment_digests(roster: Roster) -> dict[str, str]:
     """A digest of each copy of comments, by its name."""
     folder = roster.folder
-    try:
-        names = [f"{COMMENTS}/{name}" for name in os.listdir(folder.path / COMMENTS)]
-    except OSError:
+    if not (names := folder.copies()):
         return {}
     with closing(FactCache(folder.path, "comments")) as cache:
         rows = current_facts(folder, names, cache, lambda name, data: ((), None))
