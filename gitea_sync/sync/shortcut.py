@@ -6,6 +6,7 @@ has a check here that needs no object for any bug. If one fails, the run goes th
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -83,7 +84,8 @@ class Shortcut:
             last_edits=cursor.last_few(summary.updated_at for summary in summaries),
             report=self._report,
         )
-        store.idle_runs.keep(self._job, self._generation, found)
+        with suppress(SyncError):  # The disk may be full. That only makes the next run slower.
+            store.idle_runs.keep(self._job, self._generation, found)
 
     def _was_idle(self, run: "Run") -> bool:
         """Held bugs do not count, nor does what a dry run would have done."""

@@ -16,7 +16,9 @@ import httpx
 import pytest
 
 from gitea_sync import redaction
+from gitea_sync.errors import SyncError
 from gitea_sync.files import stats
+from gitea_sync.state.idle import IdleRuns
 from gitea_sync.state.issues import IssueCache
 from gitea_sync.sync import comments, run
 from gitea_sync.sync.shortcut import Shortcut
@@ -393,3 +395,10 @@ def test_a_link_that_leaves_the_project_is_noticed(world):
     inside.symlink_to(outside)
     assert "outside the project" in world.clone.run("status").out
     assert "outside the project" in world.clone.run("check", code=3).out
+
+
+def test_a_report_that_cannot_be_kept_fails_no_run(world):
+    with mock.patch.object(IdleRuns, "keep", side_effect=SyncError("the disk is full")) as keep:
+        for _ in range(3):
+            world.clone.run("status", "--offline")
+    assert keep.called
