@@ -33,7 +33,8 @@ class Database:
             raise
 
     def close(self) -> None:
-        self._db.close()
+        with self._lock:  # After Ctrl-C, another thread may still be reading.
+            self._db.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock, explained(self.path):

@@ -5,9 +5,8 @@ has a check here that needs no object for any bug. If one fails, the run goes th
 """
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from gitea_sync.report import Action, Report
 from gitea_sync.settings import as_values
 from gitea_sync.state.idle import IdleRun
 from gitea_sync.sync import comments, cursor
+from gitea_sync.sync.background import Background
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.logged import log_of
 from gitea_sync.sync.options import Options
@@ -125,11 +125,12 @@ class Shortcut:
         if since is None or time.time() > last.expires:
             return False
         store.issues.take_turn(has_lock=not options.dry_run)
-        with connection.api.client.trial(), ThreadPoolExecutor(4) as pool:
-            looking = pool.submit(connection.look_up)
-            checks = [pool.submit(self._lists_no_news, since), pool.submit(self._counts, last)]
-            if self._copies_comments:
-                checks.append(pool.submit(comments.are_as_stored, connection, last.comments))
+        questions = [partial(self._lists_no_news, since), partial(self._counts, last)]
+        if self._copies_comments:
+            questions.append(partial(comments.are_as_stored, connection, last.comments))
+        with connection.api.client.trial(), Background() as background:
+            looking = background.start(connection.look_up)
+            checks = list(map(background.start, questions))
             is_same = self._local == last.local  # The files are looked at while Gitea works.
             repository, now = looking.result()
             is_same &= all(check.result() for check in checks)

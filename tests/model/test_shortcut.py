@@ -7,7 +7,9 @@ again, so that each change meets a kept report that it has to overturn.
 import os
 import random
 import shutil
+import signal
 import sqlite3
+import threading
 from contextlib import closing
 from datetime import timedelta
 from unittest import mock
@@ -402,3 +404,20 @@ def test_a_report_that_cannot_be_kept_fails_no_run(world):
         for _ in range(3):
             world.clone.run("status", "--offline")
     assert keep.called
+
+
+def test_ctrl_c_does_not_wait_for_a_server_that_hangs(world):
+    waiting, answers, answered = threading.Barrier(3), threading.Event(), []
+
+    def hanging(request):
+        if waiting.wait() == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        answers.wait(20)
+        answered.append(request)
+        return httpx.Response(503)
+
+    assert world.settle(["status"])
+    world.answer = hanging
+    world.clone.run("status", code=130)
+    assert not answered
+    answers.set()
