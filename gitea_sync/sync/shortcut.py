@@ -1,11 +1,12 @@
-"""A run that meets exactly what an idle run met has the same report, and so needs no plan.
+"""The short cut: while nothing has changed since an idle run, its report is repeated.
 
-A plan goes by the settings and flags, the files, git, the local state and Gitea's replies. Each
-has a check here that needs no object for any bug. If one fails, the run goes the ordinary way.
+A plan depends on the settings and flags, the files, git, the token, the local state and Gitea's
+replies. Each has a check here that reads no bug file. If one fails, the run makes a plan as usual.
 """
 
 import time
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property, partial
 from hashlib import sha256
 from typing import TYPE_CHECKING
@@ -43,6 +44,7 @@ class Shortcut:
         self._generation = self._requests_before = 0
         settings = project.settings
         self._job = _digest((report.command, options, settings.root, as_values(settings)))
+        """One report is kept for each command with its flags, folder and settings."""
 
     def take(self) -> bool:
         """Whether the run is over, with the report filled in."""
@@ -110,12 +112,14 @@ class Shortcut:
             and not (run.doubts or run.project.folder.failed_to_read)
             # The name for an import depends on files that are no bugs.
             and not any(entry.planned is Action.IMPORTED for entry in self._report.bugs)
-            # Git may have switched to another branch, and even back, while the plan was made.
+            # Git may have switched branches while the plan was made. A file that was rewritten
+            # needs no second look: its stat will never again be the one that is kept.
             and run.names == list(self._stats)
             and self._local == self._digest_local()
         )
 
     def _meets_the_same(self, last: IdleRun) -> bool:
+        """If it does, the cursors are moved on, as an ordinary run would move them."""
         connection, store, options = self._connection, self._connection.store, self._options
         if options.offline:
             return options.dry_run and self._local == last.local
@@ -125,16 +129,8 @@ class Shortcut:
         if since is None or time.time() > last.expires:
             return False
         store.issues.take_turn(has_lock=not options.dry_run)
-        questions = [partial(self._lists_no_news, since), partial(self._counts, last)]
-        if self._copies_comments:
-            questions.append(partial(comments.are_as_stored, connection, last.comments))
-        with connection.api.client.trial(), Background() as background:
-            looking = background.start(connection.look_up)
-            checks = list(map(background.start, questions))
-            is_same = self._local == last.local  # The files are looked at while Gitea works.
-            repository, now = looking.result()
-            is_same &= all(check.result() for check in checks)
-        is_same &= repository == store.notes.repository() and cursor.is_fresh(listed_in_full, now)
+        is_same, now = self._compare_both_sides(last, since)
+        is_same &= cursor.is_fresh(listed_in_full, now)
         with store.issues.writing() as allowed:
             # Another run may have stored the very news that these checks were to find, or later
             # news than these replies have.
@@ -145,15 +141,29 @@ class Shortcut:
                 cursor.advance(store, last.last_edits, latest, now)
             if is_same and self._copies_comments:
                 comments.advance(store, latest, now)
-        if is_same or is_overtaken:
+        if is_same or is_overtaken:  # Otherwise the ordinary run goes on with these replies.
             connection.api.client.forget_trial()
         return is_same
+
+    def _compare_both_sides(self, last: IdleRun, since: str) -> tuple[bool, datetime]:
+        """Whether the files and Gitea are as they were, and the server's time."""
+        connection = self._connection
+        questions = [partial(self._lists_no_news, since), partial(self._has_the_same_issues, last)]
+        if self._copies_comments:
+            questions.append(partial(comments.are_as_stored, connection, last.comments))
+        with connection.api.client.trial(), Background() as background:
+            looking = background.start(connection.look_up)
+            answers = list(map(background.start, questions))
+            is_same = self._local == last.local  # The files are looked at while Gitea works.
+            repository, now = looking.result()
+            is_same &= all(answer.result() for answer in answers)
+        return is_same and repository == connection.store.notes.repository(), now
 
     def _lists_no_news(self, since: str) -> bool:
         cache, pages = self._connection.store.issues, self._connection.api.issues(since)
         return all(cache.holds(issue) for page in pages for issue in page)
 
-    def _counts(self, last: IdleRun) -> bool:
+    def _has_the_same_issues(self, last: IdleRun) -> bool:
         """Only the count shows a deletion, and only the newest issue a restore from a backup."""
         newest, total = self._connection.api.newest()
         stored = ((issue, self._connection.store.issues.issue(issue.number)) for issue in newest)
@@ -166,10 +176,12 @@ class Shortcut:
 
     @cached_property
     def _stats(self) -> dict[str, str]:
+        """Taken once, before any file is read."""
         return FileStats(self._project.folder).of_bugs()
 
     @cached_property
     def _local(self) -> str:
+        """The digest of this machine's side when the run began."""
         return self._digest_local()
 
     def _digest_local(self) -> str:
