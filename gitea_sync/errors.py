@@ -55,14 +55,14 @@ class UncertainWriteError(BugError):
     """A write got no usable answer, so it may or may not have landed."""
 
 
-class IssueMovedError(BugError):
+class IssueChangedError(BugError):
     """Someone edited the issue between our read and our write."""
 
     def __init__(self) -> None:
         super().__init__("the issue was edited during the run; the next run takes it up")
 
 
-class FileMovedError(BugError):
+class FileChangedError(BugError):
     """Someone saved the file between our read and our write."""
 
     def __init__(self) -> None:

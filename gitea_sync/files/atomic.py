@@ -9,18 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitea_sync.errors import BugError, FileMovedError
+from gitea_sync.errors import BugError, FileChangedError
 
 _PREFIX, _SUFFIX = ".gitea-sync-", ".tmp"
 _LEFTOVER_SECONDS = 600
 
 
 def replace(path: Path, expected: bytes, data: bytes) -> None:
-    """Raises `FileMovedError`, with the file as its writer left it, if it is not `expected`."""
+    """Raises `FileChangedError`, with the file as its writer left it, if it is not `expected`."""
     path = path.resolve()
     with _explained(path), _temporary(path.parent, data) as temporary:
         if not _is_at_rest(path, expected):
-            raise FileMovedError
+            raise FileChangedError
         _copy_permissions(path, temporary)
         # A save can still land between that check and the rename. Where the system can swap
         # two names, the displaced file is there to be checked again, and put back.
@@ -31,7 +31,7 @@ def replace(path: Path, expected: bytes, data: bytes) -> None:
             if not _is_at_rest(temporary, data):
                 kept = temporary.rename(path.with_name(f"{path.name}.{time.time_ns()}.saved"))
                 raise BugError(f"the file was saved twice at once; one version is in {kept.name}")
-            raise FileMovedError
+            raise FileChangedError
 
 
 def create(path: Path, data: bytes) -> None:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.errors import BugError, FileMovedError, InvalidFileError
+from gitea_sync.errors import BugError, FileChangedError, InvalidFileError
 from gitea_sync.files import atomic
 from gitea_sync.files.compose import compose
 from gitea_sync.files.repair import repaired
@@ -125,7 +125,7 @@ def test_a_save_just_before_the_rename_is_kept(tmp_path, monkeypatch, how):
         target.rename(path)
 
     monkeypatch.setattr(atomic, "_copy_permissions", save)
-    with pytest.raises(FileMovedError):
+    with pytest.raises(FileChangedError):
         atomic.replace(path, b"old", b"ours")
     assert [(p.name, p.read_bytes()) for p in tmp_path.glob("*.*")] == [("a.md", b"theirs")]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitea_sync.core import heading, remedies
 from gitea_sync.core.record import Record, Value, as_words, changes, clean_title, word_key
-from gitea_sync.errors import BugError, FileMovedError, InvalidFileError, UsageError
+from gitea_sync.errors import BugError, FileChangedError, InvalidFileError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced, tags_key
@@ -80,7 +80,7 @@ class Editor:
                 new = spliced(old, record, old.keys)
                 if new.data != old.data:
                     atomic.replace(self._roster.folder.path / bug.name, old.data, new.data)
-            except FileMovedError:
+            except FileChangedError:
                 time.sleep(_PAUSE)  # A sync or an editor has saved it meanwhile.
                 continue
             except InvalidFileError as error:

@@ -13,7 +13,7 @@ from pathlib import Path
 from gitea_sync.core import remedies
 from gitea_sync.errors import (
     BugError,
-    FileMovedError,
+    FileChangedError,
     InvalidFileError,
     LockedError,
     SyncError,
@@ -77,7 +77,7 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> R
                     _carry_out(project.folder.path, plan.rewrites)
                     unfinished.forget()
                 return plan
-            except FileMovedError:
+            except FileChangedError:
                 time.sleep(_PAUSE)  # Someone has saved one of the files meanwhile.
             except BugError as error:
                 raise SyncError(f"{error}. Nothing was changed") from None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gitea_sync.core import remedies
 from gitea_sync.core.record import digest
-from gitea_sync.errors import BugError, FileMovedError, SyncError
+from gitea_sync.errors import BugError, FileChangedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.comments import Thread
 from gitea_sync.files.folder import COMMENTS
@@ -68,7 +68,7 @@ class _Copier:
                 continue
             try:
                 self._write(bug_id, thread, former)
-            except FileMovedError:
+            except FileChangedError:
                 self.was_overtaken = True
             except BugError as error:
                 failures.append(f"{self._folder.shown(name)}: {error}")

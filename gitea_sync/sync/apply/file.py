@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.record import Record
-from gitea_sync.errors import FileMovedError, InvalidFileError
+from gitea_sync.errors import FileChangedError, InvalidFileError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced
@@ -47,7 +47,7 @@ class FileWriter:
                 linked = spliced(file, file.record, keys)
                 atomic.replace(self._folder.path / file.name, file.data, linked.data)
                 return
-            except (FileMovedError, InvalidFileError):
+            except (FileChangedError, InvalidFileError):
                 time.sleep(_PAUSE)  # Its writer has not finished.
 
     def _is_from_git(self, file: BugFile) -> bool:

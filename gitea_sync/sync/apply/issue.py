@@ -17,7 +17,7 @@ from gitea_sync.core.sidebar import Sidebar, keyed
 from gitea_sync.core.sidebar.keyed import Keyed
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import state_word
-from gitea_sync.errors import BugError, IssueMovedError, RequestError, UncertainWriteError
+from gitea_sync.errors import BugError, IssueChangedError, RequestError, UncertainWriteError
 from gitea_sync.sync.apply.keyed import KeyedWriter
 from gitea_sync.sync.apply.links import Links, may_name
 from gitea_sync.sync.apply.source_links import SourceLinks
@@ -151,7 +151,7 @@ class IssueWriter:
         shown, add, remove = self._label_changes(issue, body, remote, draft)
         current = self._set_labels(current, add, remove)
         if (current.title, current.body) != (issue.title, issue.body):
-            raise IssueMovedError
+            raise IssueChangedError
         sent = self._as_landed(draft, replace(sent, labels=shown), current)
 
         new_body = self._body(draft, sent)
@@ -260,7 +260,7 @@ class IssueWriter:
             written = self._edit(issue, values)
         except RequestError as error:
             if error.status == 409 or "already changed" in str(error):
-                raise IssueMovedError from None
+                raise IssueChangedError from None
             raise
         return self._checked(written, body, draft)
 
@@ -321,7 +321,7 @@ class IssueWriter:
     def _reread(self, issue: Issue) -> Issue:
         if current := self._api.issue(issue.number):
             return current
-        raise IssueMovedError
+        raise IssueChangedError
 
     def _warn(self, draft: Draft, warning: str) -> None:
         self.warnings.append(f"{draft.lineage.id}: {warning}; the file keeps it")

@@ -8,8 +8,8 @@ from gitea_sync.core.record import Record
 from gitea_sync.core.writes import FileAction
 from gitea_sync.errors import (
     BugError,
-    FileMovedError,
-    IssueMovedError,
+    FileChangedError,
+    IssueChangedError,
     RequestError,
     SyncError,
     UncertainWriteError,
@@ -63,7 +63,7 @@ class _Job:
                 self._import(step)
             else:
                 self._persist(step)
-        except FileMovedError as error:
+        except FileChangedError as error:
             self.entry.message = str(error)
         except BugError as error:
             self.entry.action, self.entry.message = Action.FAILED, str(error)
@@ -103,7 +103,7 @@ class _Job:
                 continue
             try:
                 wrote = self._update(step)
-            except (UncertainWriteError, IssueMovedError):
+            except (UncertainWriteError, IssueChangedError):
                 if attempt == _ATTEMPTS:
                     raise
                 sent = sent or step.action
@@ -140,7 +140,7 @@ class _Job:
         self._store.bases.save(landed.issue, landed.record, pushed=True)
         try:
             self.files.write(file, spliced(file, file.record, landed.keys))
-        except FileMovedError:
+        except FileChangedError:
             self.files.link_saved(file, landed.keys)
         else:
             self._note_keys(step.name, landed.keys, pulled=False)
@@ -161,7 +161,7 @@ class _Job:
         self._log_overwritten(step)
         try:
             landed = self._write_issue(step)
-        except (RequestError, IssueMovedError):
+        except (RequestError, IssueChangedError):
             if step.changes_issue and not self.issues.touched:
                 self._shared.log.retract(step.id)
             raise
@@ -218,7 +218,7 @@ class _Job:
             self._store.bases.save(landed.issue, landed.record, seen, pushed=pushed)
             try:
                 self.files.write(step.file, spliced(start, record, landed.keys))
-            except FileMovedError:
+            except FileChangedError:
                 if not step.changes_issue:
                     raise
                 if not step.changes_file:

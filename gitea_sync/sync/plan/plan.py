@@ -7,7 +7,7 @@ from gitea_sync.core.identity import natural_order
 from gitea_sync.core.reading import as_it_stands
 from gitea_sync.core.sidebar import keyed
 from gitea_sync.core.state import Basis, State
-from gitea_sync.errors import BugError, FileMovedError
+from gitea_sync.errors import BugError, FileChangedError
 from gitea_sync.report import Entry, Report
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
@@ -74,7 +74,7 @@ def _plan_file(plan: Plan, file: FileSummary) -> None:
     try:
         step = plan.planner.step(file)
     except BugError as error:
-        failed = not isinstance(error, FileMovedError)
+        failed = not isinstance(error, FileChangedError)
         step = Hold(file.id, file.name, file.issue, State.SKIPPED, str(error), failed=failed)
     if isinstance(step, Hold) and step.state is State.IN_SYNC:
         plan.settled.append(file)

@@ -2,7 +2,7 @@
 
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import Kind
-from gitea_sync.errors import FileMovedError
+from gitea_sync.errors import FileChangedError
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
@@ -32,7 +32,7 @@ class Planner:
     def step(self, file: FileSummary, choice: Choice | None = None) -> Hold | Create | Update:
         """The plan for one file, from what it holds now.
 
-        Raises `FileMovedError` if it has changed its id since the folder was read, because all
+        Raises `FileChangedError` if it has changed its id since the folder was read, because all
         that the run knows of duplicates and links goes by the old one.
         """
         if hold := self._held(file, choice):
@@ -40,7 +40,7 @@ class Planner:
         project = self.run.project
         now, bug = summarise_at(project.folder, file.name, project.settings.private)
         if bug and bug.id != file.id:
-            raise FileMovedError
+            raise FileChangedError
         if hold := self._held(now._replace(id=file.id), choice):
             return hold
         from gitea_sync.sync.plan.inspection import inspect  # An idle run loads no YAML parser.
