@@ -6,14 +6,14 @@ from typer import Option
 
 from gitea_sync.cli import completion
 from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.tracker.closing import StateFlags, close_or_reopen
 from gitea_sync.cli.tracker.frame import SomeBugs
-from gitea_sync.cli.tracker.moving import Moving, move
 
 
 @with_flag_groups
 def close(
     bugs: SomeBugs,
-    moving: Moving,
+    flags: StateFlags,
     common: Common,
     duplicate_of: Annotated[
         str | None,
@@ -26,4 +26,4 @@ def close(
     Example:
       gitea-sync close 1885 --duplicate-of 1740
     """
-    move("close", bugs, moving, common, duplicate_of)
+    close_or_reopen("close", bugs, flags, common, duplicate_of)

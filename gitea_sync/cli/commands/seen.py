@@ -29,10 +29,10 @@ def seen(
 
     def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.core import remedies
-        from gitea_sync.local.tracker.editing import Editor
+        from gitea_sync.local.tracker.editing import FieldEditor
         from gitea_sync.local.tracker.naming import bug_called
 
-        editor, found = Editor(roster, report.warn), bug_called(roster, bug)
+        editor, found = FieldEditor(roster, report.warn), bug_called(roster, bug)
         edit_each(editor, roster, report, [found], lambda file: editor.seen(file, reopen=reopen))
         if report.extra["bugs"][0]["closed"]:
             original = found.word("duplicate_of")

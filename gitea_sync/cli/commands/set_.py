@@ -40,12 +40,12 @@ def set_(
     """
 
     def job(roster: "Roster", report: Report) -> None:
-        from gitea_sync.local.tracker.editing import Editor, assignments
+        from gitea_sync.local.tracker.editing import FieldEditor, assignments
         from gitea_sync.local.tracker.naming import bug_called
 
         if not (wanted := assignments(fields or [], unset or [])):
             raise UsageError("there is nothing to set; give FIELD=VALUE or --unset FIELD")
-        editor, bugs = Editor(roster, report.warn), [bug_called(roster, bug)]
+        editor, bugs = FieldEditor(roster, report.warn), [bug_called(roster, bug)]
         edit_each(editor, roster, report, bugs, lambda f: editor.assigned(f.record, f.id, wanted))
 
     on_the_files("set", common, job, show_edits)

@@ -18,7 +18,7 @@ from gitea_sync.report import Report
 if TYPE_CHECKING:
     from gitea_sync.core.record import Record
     from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.local.tracker.editing import Editor
+    from gitea_sync.local.tracker.editing import FieldEditor
     from gitea_sync.local.tracker.roster import Bug, Roster
 
 _INVALID_SHOWN = 10
@@ -91,7 +91,7 @@ def name_the_invalid(roster: "Roster", report: Report, common: Common) -> None:
 
 
 def edit_each(
-    editor: "Editor",
+    editor: "FieldEditor",
     roster: "Roster",
     report: Report,
     bugs: "Sequence[Bug]",

@@ -57,7 +57,7 @@ def typed(text: str) -> str:
     return text
 
 
-class Editor:
+class FieldEditor:
     """Each change is a function of the record, so that it can be made again on a newer file."""
 
     def __init__(self, roster: Roster, warn: Callable[[str], None]) -> None:
@@ -138,7 +138,7 @@ class Editor:
             )
         return typed(word)
 
-    def moved(
+    def with_state(
         self, file: BugFile, closed: bool, status: str | None, note: str | None, of: str | None
     ) -> Record:
         """Closed or reopened. `of` is the id of the bug that this one duplicates."""
@@ -161,7 +161,7 @@ class Editor:
         return record
 
     def seen(self, file: BugFile, *, reopen: bool) -> Record:
-        record = self.moved(file, False, None, None, None) if reopen else file.record
+        record = self.with_state(file, False, None, None, None) if reopen else file.record
         count = record.fields.get("occurrences")
         # A bug that has no count was seen once, when it was filed.
         word = record.word("occurrences") or "1" if not isinstance(count, list | dict) else ""

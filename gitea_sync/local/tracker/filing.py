@@ -17,7 +17,7 @@ from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.tracker import template
-from gitea_sync.local.tracker.editing import Assignment, Editor, typed
+from gitea_sync.local.tracker.editing import Assignment, FieldEditor, typed
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import short_id
 from gitea_sync.local.tracker.roster import Roster
@@ -43,7 +43,7 @@ class Filing:
         self._title = clean_title(typed(title))
         if not self._title:
             raise UsageError("a bug needs a title; give it in quotes")
-        self._editor = Editor(roster, warn)
+        self._editor = FieldEditor(roster, warn)
         self._conventions = self._editor.conventions
         self._ids = [bug.id for bug in roster.files]
 

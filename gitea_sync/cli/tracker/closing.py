@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Moving:
+class StateFlags:
     status: Annotated[
         str | None,
         Option("--as", metavar="STATUS", help="The status.", autocompletion=completion.statuses),
@@ -24,22 +24,26 @@ class Moving:
     note: Annotated[str | None, Option(metavar="TEXT", help="Why; it is the status_note.")] = None
 
 
-def move(
-    command: str, names: list[str], moving: Moving, common: Common, duplicate_of: str | None = None
+def close_or_reopen(
+    command: str,
+    names: list[str],
+    flags: StateFlags,
+    common: Common,
+    duplicate_of: str | None = None,
 ) -> None:
     def job(roster: "Roster", report: Report) -> None:
-        from gitea_sync.local.tracker.editing import Editor
+        from gitea_sync.local.tracker.editing import FieldEditor
         from gitea_sync.local.tracker.naming import bug_called, bugs_called
 
-        editor, closed = Editor(roster, report.warn), command == "close"
+        editor, closed = FieldEditor(roster, report.warn), command == "close"
         bugs = [bug for name in names for bug in bugs_called(roster, name)]
         original = None if duplicate_of is None else bug_called(roster, duplicate_of)
         if original and original in bugs:
             raise UsageError(f"{original.id} cannot be a duplicate of itself")
         if original and (first := original.word("duplicate_of")):
             report.warn(f"{original.id} is itself a duplicate of {first}")
-        status = editor.status_for(closed, moving.status, duplicate=bool(original))
-        how = (closed, status, moving.note, original.id if original else None)
-        edit_each(editor, roster, report, bugs, lambda file: editor.moved(file, *how))
+        status = editor.status_for(closed, flags.status, duplicate=bool(original))
+        how = (closed, status, flags.note, original.id if original else None)
+        edit_each(editor, roster, report, bugs, lambda file: editor.with_state(file, *how))
 
     on_the_files(command, common, job, show_edits)
