@@ -18,7 +18,7 @@ class Kind(IntEnum):
     """It has our footer, but its marker is gone."""
     TWIN = 3
     NEWER = 4
-    COPY = 5
+    PASTED = 5
     """Its marker was pasted from another issue."""
 
 
@@ -44,7 +44,7 @@ class IssueSummary(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether a person opened it, and no push has touched it."""
-        return self.kind in (Kind.PLAIN, Kind.COPY)
+        return self.kind in (Kind.PLAIN, Kind.PASTED)
 
     @property
     def ids(self) -> list[str]:
@@ -87,6 +87,6 @@ def summarise(issue: Issue, rules: Rules, old: IssueSummary | None) -> IssueSumm
     )
 
 
-def as_copy(summary: IssueSummary, issue: Issue) -> IssueSummary:
+def as_pasted(summary: IssueSummary, issue: Issue) -> IssueSummary:
     claims = "\n".join(claimed_ids(issue, bodies.Body(None, "", ())))
-    return summary._replace(kind=Kind.COPY, claims=claims, hash=None, revs="")
+    return summary._replace(kind=Kind.PASTED, claims=claims, hash=None, revs="")

@@ -6,8 +6,8 @@ import pytest
 
 from gitea_sync.core import body
 from gitea_sync.core.identity import claimed_ids
-from gitea_sync.core.identity.copies import copies
 from gitea_sync.core.identity.pairing import Held, Pairer
+from gitea_sync.core.identity.pastes import pastes
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import MAX_REVS, Lineage
@@ -45,10 +45,10 @@ class Tracker:
     def is_member(self, login):
         return login != "stranger"
 
-    def is_copy(self, number):
+    def has_pasted_marker(self, number):
         return False
 
-    is_import = is_pull_request = is_copy
+    is_import = is_pull_request = has_pasted_marker
 
     def free_id(self):
         return "bug-7"
@@ -120,7 +120,7 @@ def test_of_untouched_twins_the_older_wins_and_others_are_held():
     ],
 )
 def test_a_pasted_marker_is_told_from_a_twins(other, found):
-    assert copies([ISSUE, other], (), lambda issue: [issue.title]) == found
+    assert pastes([ISSUE, other], (), lambda issue: [issue.title]) == found
 
 
 def test_a_restored_server_never_gives_a_revision_again():

@@ -34,7 +34,7 @@ class Tracker(Protocol):
 
     def issue(self, number: int) -> Issue | None: ...
 
-    def is_copy(self, number: int) -> bool:
+    def has_pasted_marker(self, number: int) -> bool:
         """Whether the issue's marker was pasted from another issue."""
 
     def naming(self, bug_id: str) -> list[int]:
@@ -99,7 +99,7 @@ class Pairer:
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
         keys, marker = pairing.keys, pairing.body.marker
-        if keys.issue == number and keys.rev and self._tracker.is_copy(number):
+        if keys.issue == number and keys.rev and self._tracker.has_pasted_marker(number):
             return replace(pairing, keys=replace(keys, hash=None))  # The paste is no edit to pull.
         is_stored = keys.hash and self._past(number).stored(keys.hash)
         is_anothers = marker and self._file.id not in claimed_ids(pairing.issue, pairing.body)
@@ -118,7 +118,7 @@ class Pairer:
         if pairing and (winner := bodies.twin_of(pairing.issue.body)):
             pairing = self._open(winner, file.keys)
             pairing = pairing and _from_a_twin(pairing)
-        is_pasted_over = file.keys.rev != 0 and tracker.is_copy(number)
+        is_pasted_over = file.keys.rev != 0 and tracker.has_pasted_marker(number)
         if pairing and not is_pasted_over and self._is_linked_bug(pairing):
             return pairing
 
@@ -262,7 +262,9 @@ class Pairer:
         if (issue := self._tracker.issue(number)) is None:
             return None
         try:
-            return Pairing(issue, body_of(issue, is_copy=self._tracker.is_copy(number)), keys)
+            return Pairing(
+                issue, body_of(issue, is_pasted=self._tracker.has_pasted_marker(number)), keys
+            )
         except NewerMarkerError:
             message = f"#{number} was written by a newer gitea-sync; upgrade this one"
             raise Held(State.MISMATCH, message) from None
@@ -280,9 +282,9 @@ class Pairer:
         return f"If it has an issue, give `resolve` that number with --link; {recreate}"
 
 
-def body_of(issue: Issue, *, is_copy: bool) -> Body:
+def body_of(issue: Issue, *, is_pasted: bool) -> Body:
     """A pasted marker is no marker: it is part of what its issue's author wrote."""
-    return Body(None, clean_text(issue.body), ()) if is_copy else bodies.split(issue.body)
+    return Body(None, clean_text(issue.body), ()) if is_pasted else bodies.split(issue.body)
 
 
 def _with_dropped(pairing: Pairing, keys: SyncKeys, written: SyncKeys | None) -> Pairing:

@@ -64,7 +64,7 @@ class Adoption:
         if doubt:
             held = adoption.Match(found.number, doubt, found.others)
             raise Held(State.DUPLICATE, adoption.doubt_message(file.id, held, issue.title))
-        body = body_of(issue, is_copy=summary.kind == Kind.COPY)
+        body = body_of(issue, is_pasted=summary.kind == Kind.PASTED)
         return Pairing(issue, body, SyncKeys(), adopted=True)
 
     def _may_link(self, issue: IssueSummary, *, is_numbered: bool) -> bool:
@@ -206,9 +206,9 @@ class Adoption:
 
         if (issue := self._run.mirror.issue(number)) is None:
             return None
-        is_copy = self._run.mirror.summaries[number].kind == Kind.COPY
+        is_pasted = self._run.mirror.summaries[number].kind == Kind.PASTED
         try:
-            return of_issue(issue, body_of(issue, is_copy=is_copy))
+            return of_issue(issue, body_of(issue, is_pasted=is_pasted))
         except NewerMarkerError:
             return None
 

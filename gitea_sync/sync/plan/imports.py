@@ -49,7 +49,7 @@ class Importer:
         rivals = index.by_id.get(summary.claim, ())
         if any(not file.issue or file.error for file in rivals) or lookup.adoption.claimant(number):
             return None  # That file's own entry says what is the matter.
-        if summary.kind == Kind.COPY and not (named or lookup.is_member(summary.author)):
+        if summary.kind == Kind.PASTED and not (named or lookup.is_member(summary.author)):
             return None
         if summary.kind == Kind.MARKED and rivals:
             message = f"another issue is linked to the file with this id; close #{number}"
@@ -131,7 +131,7 @@ class Importer:
 
         issue, snapshot = self._run.mirror.issue(number), None
         assert issue is not None
-        body = body_of(issue, is_copy=self._lookup.is_copy(number))
+        body = body_of(issue, is_pasted=self._lookup.has_pasted_marker(number))
         if marker := body.marker:
             if not self._lookup.is_trusted(issue.author):
                 marker = vetted_alone(marker, issue, self._run.rules)

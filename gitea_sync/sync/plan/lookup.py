@@ -6,10 +6,10 @@ from functools import cached_property
 
 from gitea_sync.core import backlog
 from gitea_sync.core.decide import Version
-from gitea_sync.core.identity.copies import copies, is_pasted
 from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
+from gitea_sync.core.identity.pastes import is_pasted, pastes
 from gitea_sync.core.issue import Issue
-from gitea_sync.core.summary import IssueSummary, Kind, as_copy
+from gitea_sync.core.summary import IssueSummary, Kind, as_pasted
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.adoption import Adoption
 from gitea_sync.sync.plan.past import BugPast, former_titles
@@ -24,32 +24,32 @@ class Lookup:
     def issue(self, number: int) -> Issue | None:
         return self._mirror.issue(number)
 
-    def find_copies(self) -> None:
+    def find_pastes(self) -> None:
         """Note in the mirror which issues hold a marker that was pasted from another."""
         run = self._run
         for issues in self._mirror.namesakes():
             ids = {i for issue in issues for i in self._mirror.summaries[issue.number].ids}
-            numbers = copies(
+            numbers = pastes(
                 issues,
                 linked={n for i in ids for file in run.index.by_id.get(i, ()) if (n := file.issue)},
                 titles=self._titles,
             )
             summaries = self._mirror.summaries
             self._mirror.update(
-                [as_copy(summaries[i.number], i) for i in issues if i.number in numbers]
+                [as_pasted(summaries[i.number], i) for i in issues if i.number in numbers]
             )
 
-    def is_copy(self, number: int) -> bool:
+    def has_pasted_marker(self, number: int) -> bool:
         summary = self._mirror.summaries.get(number)
         if summary is None or summary.kind != Kind.MARKED:
-            return summary is not None and summary.kind == Kind.COPY
+            return summary is not None and summary.kind == Kind.PASTED
         # The original may be gone. To ask costs a request, which a bug's own issue is spared.
         owners = self._run.index.by_number.get(number, ())
         if any(owner.id in summary.ids for owner in owners) or not (issue := self.issue(number)):
             return False
         pasted = not self._run.options.offline and is_pasted(issue, self._titles)
         if pasted and owners:
-            self._mirror.update([as_copy(summary, issue)])
+            self._mirror.update([as_pasted(summary, issue)])
         return pasted
 
     def claimants(self, bug_id: str) -> list[IssueSummary]:

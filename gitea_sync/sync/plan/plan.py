@@ -44,7 +44,7 @@ class Plan:
 
 def make_plan(run: Run, report: Report) -> Plan:
     plan = Plan(run.options, report, planner := Planner(run))
-    planner.lookup.find_copies()
+    planner.lookup.find_pastes()
     files, numbers = run.index.files, list(run.mirror.summaries.keys() - run.index.by_number.keys())
     if run.options.bugs:
         files, numbers = selected(run, planner.lookup)

@@ -43,7 +43,7 @@ class _Holder:
             number=self.issue.number,
         )
 
-    def is_copy_of(self, original: "_Holder") -> bool:
+    def is_pasted_from(self, original: "_Holder") -> bool:
         ours, theirs = self.marker.lineage, original.marker.lineage
         if any(map(theirs.gave, ours.revs)):
             return True
@@ -60,7 +60,7 @@ def is_pasted(issue: Issue, titles: Callable[[Issue], Sequence[str]]) -> bool:
     return not _Holder(issue, marker, titles(issue)).was_pushed_to
 
 
-def copies(
+def pastes(
     issues: Sequence[Issue], linked: Collection[int], titles: Callable[[Issue], Sequence[str]]
 ) -> list[int]:
     """Of issues whose markers have one id, those that only hold a copy of another's."""
@@ -76,5 +76,5 @@ def copies(
     return [
         holder.issue.number
         for index, holder in enumerate(holders)
-        if any(map(holder.is_copy_of, holders[:index]))
+        if any(map(holder.is_pasted_from, holders[:index]))
     ]
