@@ -77,11 +77,11 @@ def _load(
     return settings
 
 
-def settings_of_copy(own: Settings, root: Path, copy: Path, config: bytes | None) -> Settings:
-    """The settings for a `copy` of the checkout at `root`, whose config file holds `config`.
+def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | None) -> Settings:
+    """The settings for a `clone` of the checkout at `root`, whose config file holds `config`.
 
     The server and the repository stay our `own`, so that no commit can send the token elsewhere.
-    So does everything else if the copy has no config.
+    So does everything else if the clone has no config.
     """
     settings, file, folder = copy_of(own), own.file or root / FILE_NAME, own.dir
     if config is not None:
@@ -90,8 +90,8 @@ def settings_of_copy(own: Settings, root: Path, copy: Path, config: bytes | None
             folder = Path(os.path.normpath(file.parent / settings.dir))
     if not folder.is_relative_to(root) or ".git" in folder.relative_to(root).parts:
         raise UsageError("the setting `dir` is wrong: it must be a folder of the repository")
-    settings.dir = copy / folder.relative_to(root)
-    settings._origin = own._origin._replace(root=copy) if config is None else Origin(copy)
+    settings.dir = clone / folder.relative_to(root)
+    settings._origin = own._origin._replace(root=clone) if config is None else Origin(clone)
     return settings
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gitea_sync.config import FILE_NAME, settings_of_copy
+from gitea_sync.config import FILE_NAME, settings_of_clone
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.folder import COMMENTS
 from gitea_sync.git import GitError
@@ -132,7 +132,7 @@ class _Job:
         )
         where = f"{self._remote.name}/{self._remote.branch}"
         try:
-            settings = settings_of_copy(own, self._root, clone.root, config)
+            settings = settings_of_clone(own, self._root, clone.root, config)
         except UsageError as error:
             raise UsageError(f"in {where}: {error}") from None
         clone.check_out(folder := settings.dir.relative_to(clone.root))
