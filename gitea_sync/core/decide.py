@@ -200,7 +200,9 @@ class _Reader:
         guesses = list(_from_marker(marker, local, remote.record))
         base = self.finder.effective(marker, guesses)
         # An outsider's marker is vetted if it would change a field, or tie one to a key of its own.
-        binds = any(rules.keys.get(name) != one.key for name, one in marker.snapshot.keyed.items())
+        binds = any(
+            rules.sidebar_keys.get(name) != one.key for name, one in marker.snapshot.keyed.items()
+        )
         if (binds or changed_fields(base or local, remote.record)) and not trusted():
             remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
             # Renewing it from this file would drop the fields that another clone has pushed.

@@ -36,7 +36,7 @@ class Rules:
     catalog: Catalog
     home: str = ""
     """How the addresses of the repository's issues start."""
-    keys: Mapping[str, str] = field(default_factory=dict)
+    sidebar_keys: Mapping[str, str] = field(default_factory=dict)
     """The frontmatter key of each sidebar field that a setting has turned on."""
     names: IssueNames = field(default_factory=AnyNames)
     stamps: frozenset[str] = frozenset()
@@ -113,7 +113,7 @@ def read(
     if "tags" in lost or "tags" in chosen:
         fields["tags"] = _tags(outline, removed, list(picks.values()))
     fields |= sidebar.edits(snapshot.sidebar, outline, issue, rules.catalog)
-    was = keyed.in_force(snapshot.keyed, rules.keys, marker.withheld)
+    was = keyed.in_force(snapshot.keyed, rules.sidebar_keys, marker.withheld)
     if assignee.NAME in was:
         fields.pop(assignees.NAME, None)
     fields |= keyed.edits(was, outline, issue, rules.names)
@@ -185,7 +185,7 @@ def stand_in(
         closed=closed,
         labels=shown_labels,
         sidebar=sidebar.assumed(known) if imported else sidebar.empty(),
-        keyed=keyed.assumed(rules.keys, known, rules.names) if imported else {},
+        keyed=keyed.assumed(rules.sidebar_keys, known, rules.names) if imported else {},
     )
     return Marker(
         lineage=Lineage(bug_id, ""),

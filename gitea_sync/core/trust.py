@@ -33,7 +33,9 @@ def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
         or not labels.still_meant(meaning, marker.outline)
     }
     was = sidebar.vouched(marker.snapshot.sidebar, marker.outline, base)
-    bound = keyed.vouched(marker.snapshot.keyed, rules.keys, marker.outline, base, rules.names)
+    bound = keyed.vouched(
+        marker.snapshot.keyed, rules.sidebar_keys, marker.outline, base, rules.names
+    )
     return replace(
         marker,
         outline=own.outline,
@@ -55,7 +57,7 @@ def vetted_alone(marker: Marker, issue: Issue, rules: Rules) -> Marker:
     The marker is believed only about fields that Gitea cannot show. Labels and the sidebar are
     read from the issue itself.
     """
-    shown = {*rules.labels.scoped, *sidebar.NAMES, *rules.keys.values(), "tags"}
+    shown = {*rules.labels.scoped, *sidebar.NAMES, *rules.sidebar_keys.values(), "tags"}
     fields = {name: value for name, value in marker.outline.fields.items() if name not in shown}
     base = replace(marker.outline, fields={"status": rules.vocabulary.on_reopen, **fields})
     return vetted(marker, issue, base, rules)

@@ -37,7 +37,7 @@ class Mirror:
 
     def refresh(self, api: Api, now: datetime, *, full: bool, repository: Repository) -> None:
         """A failed listing ends the run, and leaves the cursor where it was."""
-        keys = self._rules.keys
+        keys = self._rules.sidebar_keys
         self._blockers = Blockers(api, now, keys) if repository.has_dependencies else None
         # Summaries depend on these settings, so a change of them reads every issue again.
         # "in between" marks that as begun, should the run die.

@@ -71,7 +71,9 @@ class IssueWriter:
     def prepare(self, draft: Draft) -> NewIssue:
         """All that can be done for a create while earlier ones are still on their way."""
         record, newest = draft.record, self._mirror.newest
-        fields = self._keyed(draft, keyed.in_force({}, self._rules.keys, draft.withheld), {})
+        fields = self._keyed(
+            draft, keyed.in_force({}, self._rules.sidebar_keys, draft.withheld), {}
+        )
         due_date = fields.request(None)
         sent = Snapshot(
             title=shown_title(record.title),

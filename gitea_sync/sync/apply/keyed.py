@@ -42,7 +42,7 @@ class KeyedWriter:
             name: one
             for name, one in now.items()
             if one.key not in (*draft.withheld, *run.project.settings.private)
-            and not (run.options.refresh and run.rules.keys.get(name) != one.key)
+            and not (run.options.refresh and run.rules.sidebar_keys.get(name) != one.key)
         }
         self._values = {name: draft.record.fields.get(one.key) for name, one in self._now.items()}
         if not assignee.holds_words(self._values.get(assignee.NAME)):
