@@ -6,7 +6,7 @@ from dataclasses import replace
 from gitea_sync.core.merge import Side
 from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import InvalidFileError, UsageError
-from gitea_sync.files import bugfile, markers
+from gitea_sync.files import bugfile, conflicts
 from gitea_sync.files.splice import spliced, unfolded, with_private
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.planner import Planner
@@ -95,7 +95,9 @@ def _chosen(
 
     try:
         editor(
-            file.name.rpartition("/")[2], markers.marked(if_local, if_remote, labels=_LABELS), take
+            file.name.rpartition("/")[2],
+            conflicts.marked(if_local, if_remote, labels=_LABELS),
+            take,
         )
     except InvalidFileError as error:
         return replace(chosen, message=f"line {error.line} of the edit: {error}")

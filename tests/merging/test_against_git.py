@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gitea_sync.core.merge import merge
 from gitea_sync.core.record import changes
 from gitea_sync.errors import InvalidFileError
-from gitea_sync.files import markers
+from gitea_sync.files import conflicts
 from gitea_sync.files.splice import spliced
 from gitea_sync.local.merging.ordinary import Versions, by_lines
 from tests.support import bugs
@@ -100,7 +100,7 @@ def edit(text, what, numbers):
 
 def gits(base, ours, theirs):
     """Git's own merge, if that is clean and a valid bug."""
-    result = by_lines(Versions(base.encode(), ours.encode(), theirs.encode()), markers.SIZE)
+    result = by_lines(Versions(base.encode(), ours.encode(), theirs.encode()), conflicts.SIZE)
     try:
         return None if result.conflict else bugs.parse(result.data)
     except InvalidFileError:
@@ -126,7 +126,7 @@ def test_with_gits_base_the_driver_does_all_that_git_does(before, mine, others, 
     text, conflict = merged(base, *sides)
     if by_git := gits(base, *sides):
         assert (text, conflict) == (by_git.source, "")
-    for side, settled in zip(sides, markers.sides(text), strict=True):
+    for side, settled in zip(sides, conflicts.sides(text), strict=True):
         assert words(side) - words(base) <= words(settled), "an edit was dropped"
         assert not (words(base) - words(side)) & words(settled), "an edit was undone"
         assert bugs.parse(settled).keys == bugs.parse(sides[syncing or 0]).keys

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from gitea_sync.files import markers
+from gitea_sync.files import conflicts
 from gitea_sync.local.merging.driver import merge_file
 from gitea_sync.local.merging.ordinary import Versions
 from tests.support import bugs
@@ -147,7 +147,7 @@ def test_a_clash_is_marked_alone(old, ours, theirs):
     mine, other = edited(BASE, old, ours, *others[0]), edited(BASE, old, theirs, *others[1])
     text, inside, _ = conflict(BASE, mine, other)
     assert inside == (ours, theirs)
-    assert markers.sides(text) == (edited(mine, *others[1]), edited(other, *others[0]))
+    assert conflicts.sides(text) == (edited(mine, *others[1]), edited(other, *others[0]))
 
 
 def test_a_comment_on_a_removed_field_is_a_conflict():

@@ -13,7 +13,7 @@ from gitea_sync.core.branches import Merged, merge_branches
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import changed_fields
 from gitea_sync.errors import InvalidFileError, SyncError
-from gitea_sync.files import bugfile, comments, markers
+from gitea_sync.files import bugfile, comments, conflicts
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments_merge import merged_copies
 from gitea_sync.files.folder import COMMENTS, Folder
@@ -33,7 +33,7 @@ def merge_file(
     versions: Versions,
     path: Path | None,
     settings: "Callable[[], Settings] | None" = None,
-    marker_size: int = markers.SIZE,
+    marker_size: int = conflicts.SIZE,
 ) -> Result:
     """`path` is where the result will be, which leads to its history and its project's settings."""
     return _Driver(versions, path, settings, marker_size).result()
@@ -74,7 +74,7 @@ class _Driver:
         stamped = self._settings.stamps if self._needs_settings else frozenset(stamps.DEFAULT)
         merged = merge_branches(base, ours, theirs, GitCommits(self._path), private, stamped)
         if merged is None:
-            whole = markers.marked(ours.source, theirs.source, self._marker_size, whole=True)
+            whole = conflicts.marked(ours.source, theirs.source, self._marker_size, whole=True)
             return Result(ours.encoding.encode(whole), self._two_bugs(ours, theirs))
         if not (ours.front or theirs.front) or (base and self._git_is_right(merged)):
             return self._ordinary
@@ -108,7 +108,7 @@ class _Driver:
         # Markers stand on lines of their own, so a one-line file gets its line breaks back.
         with suppress(InvalidFileError):
             ours, theirs = [unfolded(f) if f.is_folded else f for f in (ours, theirs)]
-        text = markers.marked(ours.source, theirs.source, self._marker_size)
+        text = conflicts.marked(ours.source, theirs.source, self._marker_size)
         remedy = "settle what stands between the markers"
         return Result(ours.encoding.encode(text), f"{why}; {remedy}" if why else SETTLE)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gitea_sync.core.record import unix_lines
 from gitea_sync.errors import BugError, InvalidFileError
-from gitea_sync.files import atomic, comments, markers
+from gitea_sync.files import atomic, comments, conflicts
 from gitea_sync.files.encoding import decode
 from gitea_sync.git import Checkout
 from gitea_sync.local.merging.driver import merge_file
@@ -56,7 +56,7 @@ class Unmerged:
     def _is_untouched(self, found: bytes, versions: Versions, result: Result) -> bool:
         """Whether the file is as git or the driver left it, whatever the markers' labels say."""
         as_left = _sides(found)
-        if as_left in (_sides(result.data), _sides(by_lines(versions, markers.SIZE).data)):
+        if as_left in (_sides(result.data), _sides(by_lines(versions, conflicts.SIZE).data)):
             return True
         # Git's own merge may cut the conflicts elsewhere than `git merge-file` does.
         recorded = self._output(f"AUTO_MERGE:{self.name}")
@@ -91,5 +91,5 @@ def _sides(data: bytes) -> tuple[str, str]:
         text = decode(data)[0]
     except InvalidFileError:
         text = os.fsdecode(data)
-    ours, theirs = markers.sides(unix_lines(text))
+    ours, theirs = conflicts.sides(unix_lines(text))
     return ours, theirs
