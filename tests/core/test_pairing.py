@@ -22,7 +22,7 @@ FILE, ISSUE = pushed(RECORD, nonce=11)
 
 
 @dataclass
-class Tracker:
+class IssueLookup:
     issues: list
     history: Past = field(default_factory=Past)
     repo = "owner/repo"
@@ -59,7 +59,7 @@ class Tracker:
 
 def paired(file, *issues, **past):
     try:
-        return Pairer(file, Tracker(list(issues), Past(**past)), RULES).pair()
+        return Pairer(file, IssueLookup(list(issues), Past(**past)), RULES).pair()
     except Held as held:
         return held.state
 

@@ -26,7 +26,7 @@ class Held(Exception):
         self.state = state
 
 
-class Tracker(Protocol):
+class IssueLookup(Protocol):
     """What pairing may ask about the repository's issues."""
 
     @property
@@ -85,8 +85,8 @@ class Pairing:
 
 
 class Pairer:
-    def __init__(self, file: Version, tracker: Tracker, rules: Rules) -> None:
-        self._file, self._tracker, self._rules = file, tracker, rules
+    def __init__(self, file: Version, lookup: IssueLookup, rules: Rules) -> None:
+        self._file, self._lookup, self._rules = file, lookup, rules
 
     def pair(self) -> Pairing | None:
         """None for a bug that has no issue yet. Raises `Held`."""
@@ -99,7 +99,7 @@ class Pairer:
         if pairing is None:
             raise Held(State.MISSING, f"there is no issue #{number} to link to")
         keys, marker = pairing.keys, pairing.body.marker
-        if keys.issue == number and keys.rev and self._tracker.has_pasted_marker(number):
+        if keys.issue == number and keys.rev and self._lookup.has_pasted_marker(number):
             return replace(pairing, keys=replace(keys, hash=None))  # The paste is no edit to pull.
         is_stored = keys.hash and self._past(number).stored(keys.hash)
         is_anothers = marker and self._file.id not in claimed_ids(pairing.issue, pairing.body)
@@ -108,28 +108,28 @@ class Pairer:
 
     def others(self, number: int | None) -> tuple[int, ...]:
         """The issues that a person, by choosing `number`, declares not to be this bug."""
-        numbers = {*self._tracker.naming(self._file.id), self._file.keys.issue}
+        numbers = {*self._lookup.naming(self._file.id), self._file.keys.issue}
         return tuple(sorted(filter(None, numbers - {number})))
 
     def _linked(self, number: int) -> Pairing:
-        tracker, file = self._tracker, self._file
-        is_pull = tracker.is_pull_request(number)
+        lookup, file = self._lookup, self._file
+        is_pull = lookup.is_pull_request(number)
         pairing = self._open(number, file.keys)
         if pairing and (winner := bodies.twin_of(pairing.issue.body)):
             pairing = self._open(winner, file.keys)
             pairing = pairing and _from_a_twin(pairing)
-        is_pasted_over = file.keys.rev != 0 and tracker.has_pasted_marker(number)
+        is_pasted_over = file.keys.rev != 0 and lookup.has_pasted_marker(number)
         if pairing and not is_pasted_over and self._is_linked_bug(pairing):
             return pairing
 
         # An old branch still has the number from before a `resolve`.
         for candidate in self._candidates(replace(file.keys, rev=None)):
-            if number in candidate.unrelated and tracker.is_member(candidate.issue.author):
+            if number in candidate.unrelated and lookup.is_member(candidate.issue.author):
                 return candidate
         if is_pull:
             raise Held(State.MISMATCH, f"#{number} is a pull request. {self._remedy()}")
         if pairing is None:
-            raise Held(State.MISSING, f"{tracker.repo} has no issue #{number}. {self._remedy()}")
+            raise Held(State.MISSING, f"{lookup.repo} has no issue #{number}. {self._remedy()}")
         if is_pasted_over:
             put_back = remedies.resolve(file.id, f"--link {number} --local")
             message = f"another issue's body was pasted into #{number}; {put_back} puts this back"
@@ -139,7 +139,7 @@ class Pairer:
             raise Held(
                 State.MISMATCH,
                 f'#{number} ("{title}") has this id, but is another bug. Check that '
-                f"{tracker.repo} is this project's repository. {self._remedy(but=number)}",
+                f"{lookup.repo} is this project's repository. {self._remedy(but=number)}",
             )
         other = marker.lineage.id if marker else f'"{title}"'
         raise Held(State.MISMATCH, f"#{number} is {other}, not this bug. {self._remedy()}")
@@ -150,7 +150,7 @@ class Pairer:
 
     def _look_up(self) -> Pairing | None:
         """For a file with no keys: it may be new, or from an old branch, or have lost them."""
-        file, tracker = self._file, self._tracker
+        file, lookup = self._file, self._lookup
         candidates = list(self._candidates(SyncKeys()))
         for candidate in sorted(candidates, key=lambda c: c.body.marker is None):
             issue, past = candidate.issue, self._past(candidate.issue.number)
@@ -161,7 +161,7 @@ class Pairer:
             if was_linked:
                 return recovered
             alike = evidence.of_namesake(file, issue, candidate.body, past)
-            trusted = tracker.is_import(file.id) or tracker.is_member(issue.author)
+            trusted = lookup.is_import(file.id) or lookup.is_member(issue.author)
             if alike is not Likeness.OTHER and trusted:
                 return replace(recovered, keys=SyncKeys(), doubtful=alike is Likeness.DOUBTFUL)
         # A bug that has been renumbered leaves its old id to whoever wants it.
@@ -169,7 +169,7 @@ class Pairer:
             raise Held(
                 State.DUPLICATE,
                 f'#{other.issue.number} ("{other.issue.title}") already has this id. If that is '
-                f"another bug, run {remedies.renumber(file.id, tracker.free_id())}; if it is this "
+                f"another bug, run {remedies.renumber(file.id, lookup.free_id())}; if it is this "
                 f"one, run {remedies.resolve(file.id, f'--link {other.issue.number}')}",
             )
         return self._under_another_id()
@@ -177,14 +177,14 @@ class Pairer:
     def _under_another_id(self) -> Pairing | None:
         """The issue of a file that has lost both its keys and its id."""
         file, found = self._file, dict[int, tuple[Likeness, Pairing, Lineage]]()
-        for number in self._tracker.unclaimed(file):
+        for number in self._lookup.unclaimed(file):
             pairing = self._open(number, SyncKeys())
             if pairing and (marker := pairing.body.marker):
                 issue, past = pairing.issue, self._past(number)
                 alike = evidence.of_unclaimed(file, issue, marker, pairing.body, past)
-                if alike is not Likeness.OTHER and self._tracker.is_member(issue.author):
+                if alike is not Likeness.OTHER and self._lookup.is_member(issue.author):
                     found[number] = alike, pairing, marker.lineage
-        for number, name in self._tracker.imported_with(file).items():
+        for number, name in self._lookup.imported_with(file).items():
             pairing, past = self._open(number, SyncKeys()), self._past(number)
             was_here = past.last_written() or past.had_file(name) or past.committed_keys(file.name)
             if pairing and was_here:
@@ -229,7 +229,7 @@ class Pairer:
             and other.body.marker.lineage.id == self._file.id
             and other.issue.number not in pairing.unrelated
             and number not in other.unrelated
-            and self._tracker.is_member(other.issue.author)
+            and self._lookup.is_member(other.issue.author)
         ]
         if not rivals:
             return pairing
@@ -255,28 +255,28 @@ class Pairer:
         return is_unique(ours.lineage.rev) or _made_together(loser.issue, winner.issue)
 
     def _candidates(self, keys: SyncKeys) -> Iterator[Pairing]:
-        numbers = self._tracker.candidates(self._file)
+        numbers = self._lookup.candidates(self._file)
         return filter(None, (self._open(number, keys) for number in numbers))
 
     def _open(self, number: int, keys: SyncKeys) -> Pairing | None:
-        if (issue := self._tracker.issue(number)) is None:
+        if (issue := self._lookup.issue(number)) is None:
             return None
         try:
             return Pairing(
-                issue, body_of(issue, is_pasted=self._tracker.has_pasted_marker(number)), keys
+                issue, body_of(issue, is_pasted=self._lookup.has_pasted_marker(number)), keys
             )
         except NewerMarkerError:
             message = f"#{number} was written by a newer gitea-sync; upgrade this one"
             raise Held(State.MISMATCH, message) from None
 
     def _past(self, number: int) -> Past:
-        return self._tracker.past(self._file, number)
+        return self._lookup.past(self._file, number)
 
     def _remedy(self, but: int | None = None) -> str:
         """Linking comes first, because a create cannot be undone."""
         bug_id = self._file.id
         recreate = f"for a new issue, run {remedies.resolve(bug_id, '--recreate')}"
-        for number in (n for n in self._tracker.candidates(self._file) if n != but):
+        for number in (n for n in self._lookup.candidates(self._file) if n != but):
             link = remedies.resolve(bug_id, f"--link {number}")
             return f"If it is #{number}, which has this id, run {link}; {recreate}"
         return f"If it has an issue, give `resolve` that number with --link; {recreate}"
