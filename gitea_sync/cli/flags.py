@@ -57,7 +57,7 @@ class Common:
 
 
 @dataclass(frozen=True)
-class Writing:
+class WriteFlags:
     dry_run: DryRun = False
     yes: Annotated[bool, Option("-y", "--yes", help="Go ahead above max_changes.")] = False
     full: Full = False

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from gitea_sync.cli import output
 from gitea_sync.cli.boundary import execute, in_workspace
-from gitea_sync.cli.flags import Common, Writing
+from gitea_sync.cli.flags import Common, WriteFlags
 from gitea_sync.errors import Exit
 from gitea_sync.report import Report
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gitea_sync.sync.workspace import Workspace
 
 
-def write(mode: str, writing: Writing, common: Common, **more: Any) -> None:
+def write(mode: str, writing: WriteFlags, common: Common, **more: Any) -> None:
     from gitea_sync.core.mode import Mode
     from gitea_sync.sync.options import Options
     from gitea_sync.sync.workspace import run
@@ -48,5 +48,6 @@ def look(command: str, common: Common, complete: "Callable[[Plan], None]", **mor
     return in_workspace(command, common, job, dry_run=True)
 
 
-def whatever_is_found(report: Report) -> Exit:
+def exit_code_of_a_look(report: Report) -> Exit:
+    """Looking succeeds even if it finds bugs that need a person."""
     return Exit.DONE if report.exit_code is Exit.PERSON_NEEDED else report.exit_code

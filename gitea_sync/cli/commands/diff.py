@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gitea_sync.cli.boundary import execute
 from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
 from gitea_sync.cli.output import show_sections
-from gitea_sync.cli.runs import look, whatever_is_found
+from gitea_sync.cli.runs import exit_code_of_a_look, look
 from gitea_sync.cli.terminal import say
 from gitea_sync.core import remedies
 from gitea_sync.core.state import State
@@ -31,7 +31,7 @@ def diff(common: Common, bugs: Bugs = None, offline: Offline = False, full: Full
         common,
         lambda _: look("diff", common, _add_diffs, **options),
         _show,
-        whatever_is_found,
+        exit_code_of_a_look,
     )
 
 

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from gitea_sync.cli.flags import Bugs, Common, Writing, with_flag_groups
+from gitea_sync.cli.flags import Bugs, Common, WriteFlags, with_flag_groups
 from gitea_sync.cli.runs import write
 
 
 @with_flag_groups
 def push(
-    writing: Writing,
+    writing: WriteFlags,
     common: Common,
     bugs: Bugs = None,
     refresh: Annotated[

@@ -7,7 +7,7 @@ from typer import Option
 from gitea_sync.cli import output
 from gitea_sync.cli.boundary import execute, in_workspace
 from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
-from gitea_sync.cli.runs import whatever_is_found
+from gitea_sync.cli.runs import exit_code_of_a_look
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.state import State
 from gitea_sync.core.times import moment
@@ -42,7 +42,7 @@ def status(
 
     def code(report: Report) -> Exit:
         unsettled = any(e.path and e.state not in ("in_sync", "skipped") for e in report.bugs)
-        found = whatever_is_found(report)
+        found = exit_code_of_a_look(report)
         return Exit.PERSON_NEEDED if exit_code and unsettled and not found else found
 
     def job(workspace: "Workspace", report: Report) -> None:
