@@ -57,7 +57,7 @@ class Resolution(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Merged:
+class BranchMerge:
     """The whole result twice: with our version of all that clashes, and with theirs."""
 
     ours: Resolution
@@ -75,7 +75,7 @@ def merge_branches(
     commits: Commits,
     private: frozenset[str] = frozenset(),
     stamped: frozenset[str] = frozenset(),
-) -> Merged | None:
+) -> BranchMerge | None:
     """None if the two sides added different bugs under one name."""
     for version in filter(None, (base, ours, theirs)):
         private |= version.record.named(private)
@@ -86,9 +86,9 @@ def merge_branches(
         if base is None:
             return None
         # The version that stands in for git's base is not the one that git would merge from.
-        merged = _Merger(base, ours, theirs, commits, private, stamped).merged()
+        merged = _BranchMerger(base, ours, theirs, commits, private, stamped).merged()
         return replace(merged, by_gits_base=False)
-    return _Merger(base, ours, theirs, commits, private, stamped).merged()
+    return _BranchMerger(base, ours, theirs, commits, private, stamped).merged()
 
 
 def _with_dropped(side: Version, base: Version, other: Version) -> Version:
@@ -118,7 +118,7 @@ def _common_start(
     return found and replace(found, keys=SyncKeys())
 
 
-class _Merger:
+class _BranchMerger:
     def __init__(
         self,
         base: Version | None,
@@ -135,12 +135,12 @@ class _Merger:
         self._stamped = stamped
         self._stamps = [stamps.of(side.record, stamped) for side in (self._base, ours, theirs)]
 
-    def merged(self) -> Merged:
+    def merged(self) -> BranchMerge:
         base, ours, theirs = self._base, self._ours, self._theirs
         if theirs.keys == base.keys:
             has_synced = ours.keys != base.keys and _age(ours.keys) >= _age(base.keys)
             if has_synced and self._is_published_later():
-                return self._with_keys(self._from(theirs.record), ours.keys)
+                return self._with_keys(self._merged_from(theirs.record), ours.keys)
             return self._as_git_would(ours.keys, ours.keys)
         if ours.keys == base.keys and not self._lacks_edits_of_base():
             return self._as_git_would(theirs.keys, theirs.keys)
@@ -148,28 +148,28 @@ class _Merger:
             return self._as_git_would(ours.keys, theirs.keys)
         return self._by_sync_keys()
 
-    def _as_git_would(self, our_keys: SyncKeys, their_keys: SyncKeys) -> Merged:
-        if_ours, if_theirs = self._from(self._base.record)
-        return Merged(
+    def _as_git_would(self, our_keys: SyncKeys, their_keys: SyncKeys) -> BranchMerge:
+        if_ours, if_theirs = self._merged_from(self._base.record)
+        return BranchMerge(
             Resolution(if_ours, our_keys), Resolution(if_theirs, their_keys), by_gits_base=True
         )
 
-    def _by_sync_keys(self) -> Merged:
+    def _by_sync_keys(self) -> BranchMerge:
         """Both sides have synced. The newer has seen the record that the older last took in."""
         older, newer = self._in_order()
         if older.keys.hash is None:  # Another tool linked it, and it has taken nothing in.
-            return self._with_keys(self._from(self._base.record), newer.keys)
+            return self._with_keys(self._merged_from(self._base.record), newer.keys)
         shared = self._taken_in(older)
         if shared is None:
             doubt = "what was last synced is in no commit, so either side may hold the later edit"
             return self._with_keys(self._undecided(), newer.keys, doubt)
 
-        results = self._from(shared)
+        results = self._merged_from(shared)
         if not self._has_base:
             return self._with_keys(results, newer.keys)
         # Where one side is the same as git's base, git takes the other side's change. The sync
         # keys may say instead that this change was published, and has been taken back since.
-        by_git = self._from(self._base.record)
+        by_git = self._merged_from(self._base.record)
         broken = not self._was_before_parting(older) and _is_broken(older.keys, newer.keys)
         kept = [
             gits if broken else merge(self._base.record, result, gits).record
@@ -292,7 +292,7 @@ class _Merger:
             return True
         return any(_is_same(version, self._base) for version in self._commits.ours())
 
-    def _from(self, start: Record) -> tuple[Record, Record]:
+    def _merged_from(self, start: Record) -> tuple[Record, Record]:
         """The merge from this base. Gitea knows no private fields, so they keep git's base."""
         base, ours, theirs = self._base.record, self._ours.record, self._theirs.record
         own = {name: value for name, value in base.fields.items() if name in self._private}
@@ -322,9 +322,9 @@ class _Merger:
         """Each side as it is, so that every difference between them is a conflict."""
         return self._restamped(self._ours.record), self._restamped(self._theirs.record)
 
-    def _with_keys(self, records: Iterable[Record], keys: SyncKeys, doubt: str = "") -> Merged:
+    def _with_keys(self, records: Iterable[Record], keys: SyncKeys, doubt: str = "") -> BranchMerge:
         if_ours, if_theirs = records
-        return Merged(Resolution(if_ours, keys), Resolution(if_theirs, keys), doubt=doubt)
+        return BranchMerge(Resolution(if_ours, keys), Resolution(if_theirs, keys), doubt=doubt)
 
     def _is_synced(self, version: Version) -> bool:
         return version.keys.hash in self._hashes(version.record)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitea_sync.core import remedies, stamps
-from gitea_sync.core.branches import Merged, merge_branches
+from gitea_sync.core.branches import BranchMerge, merge_branches
 from gitea_sync.core.merge import Side
 from gitea_sync.core.record import changed_fields
 from gitea_sync.errors import InvalidFileError, SyncError
@@ -87,7 +87,7 @@ class _Driver:
             return Result(if_ours.data)
         return self._conflict(if_ours, if_theirs, merged.doubt)
 
-    def _git_is_right(self, merged: Merged) -> bool:
+    def _git_is_right(self, merged: BranchMerge) -> bool:
         """Whether git's own merge is clean and says the same, so that its bytes can stand."""
         if self._ordinary.conflict:
             return False
