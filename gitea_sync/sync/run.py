@@ -11,11 +11,10 @@ from gitea_sync.files import atomic
 from gitea_sync.local.project import Project
 from gitea_sync.report import Entry, Report
 from gitea_sync.state.runlog import RunLog
-from gitea_sync.sync import guard
-from gitea_sync.sync.apply import comments
+from gitea_sync.sync import comment_cache, guard
 from gitea_sync.sync.apply.commit import Committer
+from gitea_sync.sync.apply.copies import write_copies
 from gitea_sync.sync.branch import bound_to_branch, is_on_another_branch, shown_branch
-from gitea_sync.sync.comments import refresh as refresh_comments
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.logged import failures_logged, log_of
 from gitea_sync.sync.options import Options, Watcher
@@ -147,8 +146,8 @@ def _committing(plan: Plan, items: list[tuple[Writing, Entry]]) -> Publish:
 def _copy_comments(plan: Plan) -> list[Path]:
     bugs = {file.issue: file.id for file in plan.settled if file.issue}
     bugs |= {e.issue: e.id for _, e in plan.work if e.issue and e.path and e.state not in _UNPAIRED}
-    refresh_comments(plan.run)
-    changed = comments.write_copies(plan.run, bugs, plan.report)
+    comment_cache.refresh(plan.run)
+    changed = write_copies(plan.run, bugs, plan.report)
     if changed:
         names = ", ".join(path.stem for path in changed[:5]) + (", ..." if changed[5:] else "")
         where = plan.run.project.folder.shown("comments")

@@ -18,7 +18,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import as_values
 from gitea_sync.state.idle import IdleRun
-from gitea_sync.sync import comments, cursor
+from gitea_sync.sync import comment_cache, cursor
 from gitea_sync.sync.background import Background
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.logged import log_of
@@ -140,7 +140,7 @@ class Shortcut:
             if is_same and allowed:
                 cursor.advance(store, last.last_edits, latest, now)
             if is_same and self._copies_comments:
-                comments.advance(store, latest, now)
+                comment_cache.advance(store, latest, now)
         if is_same or is_overtaken:  # Otherwise the ordinary run goes on with these replies.
             connection.api.client.forget_trial()
         return is_same
@@ -150,7 +150,7 @@ class Shortcut:
         connection = self._connection
         questions = [partial(self._lists_no_news, since), partial(self._has_the_same_issues, last)]
         if self._copies_comments:
-            questions.append(partial(comments.are_as_stored, connection, last.comments))
+            questions.append(partial(comment_cache.are_as_stored, connection, last.comments))
         with connection.api.client.trial(), Background() as background:
             looking = background.start(connection.look_up)
             answers = list(map(background.start, questions))

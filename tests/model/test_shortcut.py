@@ -22,7 +22,7 @@ from gitea_sync.errors import SyncError
 from gitea_sync.files import stats
 from gitea_sync.state.idle import IdleRuns
 from gitea_sync.state.issues import IssueCache
-from gitea_sync.sync import comments, run
+from gitea_sync.sync import comment_cache, run
 from gitea_sync.sync.shortcut import Shortcut
 from tests.support import hosting
 from tests.support.clone import Clone
@@ -258,7 +258,7 @@ def test_the_short_cut_does_what_the_plan_does(world, seed):
 
 
 def test_among_many_comments_an_edited_one_is_found(world, monkeypatch):
-    monkeypatch.setattr(comments, "FEW", 0)
+    monkeypatch.setattr(comment_cache, "FEW", 0)
     edit_a_comment(world)
     assert not world.check()
     assert "A second thought." in world.clone.read("comments/bug-8.md")

@@ -6,7 +6,7 @@ import json
 import httpx
 import pytest
 
-from gitea_sync.sync import comments
+from gitea_sync.sync import comment_cache
 from tests.support import bugs
 
 
@@ -70,7 +70,7 @@ def test_the_footer_links_to_a_file_that_is_in_the_repository(clone, tracker):
 
 @pytest.mark.parametrize("few", [100, 10])
 def test_sixty_comments_are_followed(linked, tracker, wire, monkeypatch, few, profile):
-    monkeypatch.setattr(comments, "FEW", few)
+    monkeypatch.setattr(comment_cache, "FEW", few)
     bug = linked.snapshot()[linked.path()]
     ids = [tracker.comment(1, f"# note {n}\r\nsecond line") for n in range(60)]
     for _ in range(5):

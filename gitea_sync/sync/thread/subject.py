@@ -11,9 +11,9 @@ from gitea_sync.files.comments import copy_name
 from gitea_sync.gitea.api import Api
 from gitea_sync.local.selection import issue_number
 from gitea_sync.report import Report
-from gitea_sync.sync.apply.comments import write_copies
 from gitea_sync.sync.apply.commit import Committer
-from gitea_sync.sync.comments import refresh
+from gitea_sync.sync.apply.copies import write_copies
+from gitea_sync.sync.comment_cache import refresh
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.upstream.remote import has_a_job
