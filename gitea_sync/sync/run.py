@@ -134,7 +134,7 @@ def _committing(plan: Plan, items: list[tuple[Writing, Entry]]) -> Publish:
     committer = Committer(plan.run, project.checkout, writes_bugs=bool(items))
 
     def commit(written: Sequence[Path]) -> None:
-        if count := committer.settle(written):
+        if count := committer.note_and_commit(written):
             report.notes.append(f"Committed {count} {'file' if count == 1 else 'files'}.")
         elif written and plan.options.commit:
             reason = project.waiting_for_git()

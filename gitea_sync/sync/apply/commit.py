@@ -37,7 +37,7 @@ class Committer:
         }
         self._theirs = {path for path in uncommitted if str(path) not in self._ours}
 
-    def settle(self, written: Iterable[Path]) -> int:
+    def note_and_commit(self, written: Iterable[Path]) -> int:
         """Note what was written, and commit if the run is to. Returns the number committed."""
         if self._theirs is None:
             return 0

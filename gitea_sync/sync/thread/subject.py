@@ -63,7 +63,7 @@ class Subject:
             refresh(run)
             written = write_copies(run, {self.number: self.id}, outcome)
             if committer:
-                committer.settle(written)
+                committer.note_and_commit(written)
         except LockedError:
             report.notes.append("A run is in progress, so the next sync updates the copy.")
         except SyncError as error:
