@@ -38,7 +38,7 @@ class CommentCache:
         return found
 
     def replace_all(self, comments: Sequence[Comment]) -> None:
-        self._replace(comments, "1")
+        self._replace(comments, "TRUE")
 
     def replace_on(self, number: int, comments: Sequence[Comment]) -> None:
         self._replace(comments, f"issue = {number:d}")
@@ -47,7 +47,7 @@ class CommentCache:
         self._replace(comments, _among(comments))
 
     def holds(self, comments: Sequence[Comment], *, and_no_other: bool) -> bool:
-        return _rows(comments) == self._stored("1" if and_no_other else _among(comments))
+        return _rows(comments) == self._stored("TRUE" if and_no_other else _among(comments))
 
     def _stored(self, condition: str) -> set[tuple[int, int, str]]:
         return set(self._database.query(f"SELECT * FROM comments WHERE {condition}"))

@@ -58,7 +58,7 @@ class Shortcut:
             last = store.idle_runs.get(self._job, self._generation)
             is_same = last is not None and self._meets_the_same(last)
             # `keep` needs the files' stats from before the plan reads them.
-            self._may_keep = bool(self._local)
+            self._may_keep = bool(self._digest_at_start)
         except (LockedError, DamagedStateError):
             raise
         except SyncError:
@@ -79,7 +79,7 @@ class Shortcut:
         summaries = run.mirror.summaries.values()
         time_left = cursor.time_left(store.notes.listed_in_full.get(), run.now)
         found = IdleRun(
-            local=self._local,
+            local=self._digest_at_start,
             expires=time.time() + time_left.total_seconds(),
             issues=len(summaries),
             comments=sum(summary.comments for summary in summaries),
@@ -106,7 +106,8 @@ class Shortcut:
         """Whether the plan went by nothing but what `take` checks."""
         # The repository, the listing, the count and the comments. Any other request was a
         # question whose answer may change unseen.
-        usual_requests = 0 if self._options.offline else 3 + self._copies_comments
+        when_online = 4 if self._copies_comments else 3
+        usual_requests = 0 if self._options.offline else when_online
         return (
             self._requests() - self._requests_before == usual_requests
             and not (run.doubts or run.project.folder.failed_to_read)
@@ -115,14 +116,14 @@ class Shortcut:
             # Git may have switched branches while the plan was made. A file that was rewritten
             # needs no second look: its stat will never again be the one that is kept.
             and run.names == list(self._stats)
-            and self._local == self._digest_local()
+            and self._digest_at_start == self._digest_local()
         )
 
     def _meets_the_same(self, last: IdleRun) -> bool:
         """If it does, the cursors are moved on, as an ordinary run would move them."""
         connection, store, options = self._connection, self._connection.store, self._options
         if options.offline:
-            return options.dry_run and self._local == last.local
+            return options.dry_run and self._digest_at_start == last.local
         if not options.dry_run:
             connection.lock.acquire()
         listed_in_full, since = store.notes.listed_in_full.get(), store.notes.cursor.get()
@@ -154,7 +155,9 @@ class Shortcut:
         with connection.api.client.trial(), Background() as background:
             looking = background.start(connection.look_up)
             answers = list(map(background.start, questions))
-            is_same = self._local == last.local  # The files are looked at while Gitea works.
+            is_same = (
+                self._digest_at_start == last.local
+            )  # The files are looked at while Gitea works.
             repository, now = looking.result()
             is_same &= all(answer.result() for answer in answers)
         return is_same and repository == connection.store.notes.repository(), now
@@ -180,7 +183,7 @@ class Shortcut:
         return FileStats(self._project.folder).of_bugs()
 
     @cached_property
-    def _local(self) -> str:
+    def _digest_at_start(self) -> str:
         """The digest of this machine's side when the run began."""
         return self._digest_local()
 
