@@ -53,28 +53,41 @@ def fresh_findings(
 def _learn(
     private: frozenset[str], name: str, data: bytes | InvalidFileError
 ) -> tuple[tuple[Any, ...], None]:
+    """The findings from the id on, and no text to cache."""
+    return _examine(private, name, data), None
+
+
+def _examine(private: frozenset[str], name: str, data: bytes | InvalidFileError) -> tuple[Any, ...]:
     from gitea_sync.files import bugfile
     from gitea_sync.local.screening import refuse_unsendable
 
-    def problem(error: InvalidFileError) -> tuple[str, str]:
-        return stem(name), f"{error.line}: {error}"
+    def found(
+        bug_id: str,
+        *,
+        issue: int | None = None,
+        status: str = "",
+        lines: tuple[int, int] | None = None,
+        error: InvalidFileError | None = None,
+    ) -> tuple[Any, ...]:
+        problem = (stem(name), f"{error.line}: {error}") if error else None
+        return bug_id, issue, status, lines, problem
 
     if isinstance(data, InvalidFileError):
-        return (stem(name), None, "", None, problem(data)), None
+        return found(stem(name), error=data)
     try:
         file = bugfile.read(name, data)
     except InvalidFileError as error:
         bug_id, issue, opted_out = bugfile.salvage(name, data)
-        return (bug_id, issue, "", None, None if opted_out else problem(error)), None
-    known = file.id, file.keys.issue, file.record.status
+        return found(bug_id, issue=issue, error=None if opted_out else error)
+    parsed = partial(found, file.id, issue=file.keys.issue, status=file.record.status)
     if file.opted_out:
-        return (*known, None, None), None
+        return parsed()
     lines = _line_of(file, "id"), _line_of(file, "gitea_issue")
     try:
         refuse_unsendable(file, file.record.without(private), None)
     except InvalidFileError as error:
-        return (*known, lines, problem(error)), None
-    return (*known, lines, None), None
+        return parsed(lines=lines, error=error)
+    return parsed(lines=lines)
 
 
 def _line_of(file: "BugFile", key: str) -> int:
