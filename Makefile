@@ -13,7 +13,7 @@ sandbox: .venv-demo/ready
 	@.venv-demo/bin/python -m dev.sandbox
 
 test: .venv/ready
-	.venv/bin/python -m pytest -n auto -q --db $(DB) $(if $(PROFILE),--profile $(PROFILE)) $(ARGS)
+	.venv/bin/python -m pytest -n auto --dist worksteal -q --db $(DB) $(if $(PROFILE),--profile $(PROFILE)) $(ARGS)
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -22,7 +22,7 @@ lint: .venv/ready
 	.venv/bin/lint-imports
 
 long-test: .venv/ready
-	HYPOTHESIS_PROFILE=long .venv/bin/python -m pytest -n auto -q tests/model tests/core tests/files
+	HYPOTHESIS_PROFILE=long .venv/bin/python -m pytest -n auto --dist worksteal -q tests/model tests/core tests/files
 
 bench: .venv/ready
 	.venv/bin/python -m dev.bench $(ARGS)
