@@ -26,7 +26,8 @@ class History:
         self._checkout, self._folder = checkout, folder
         self._objects = GitObjects(checkout.root if checkout else folder)
         self._lock = threading.Lock()
-        self._listed = False
+        self._is_current = False
+        self._listed_at: object = None
         # For each name below the folder, its blobs with their places in the listing.
         self._blobs: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._namesakes: dict[str, list[str]] = defaultdict(list)
@@ -56,12 +57,19 @@ class History:
         return self._objects.has_missed
 
     def close(self) -> None:
+        """The listing stays, and serves again unless HEAD has moved by then."""
         self._objects.close()
+        self._is_current = False
 
     def _list(self) -> None:
-        if self._listed or not self._checkout:
+        if self._is_current or not self._checkout:
             return
-        self._listed = True
+        self._is_current = True
+        if (position := self._checkout.position()) == self._listed_at:
+            return
+        self._listed_at = position
+        for table in (self._blobs, self._namesakes, self._gone, self._gone_by_id):
+            table.clear()
         root, folder = self._checkout.root.resolve(), self._folder.resolve()
         if not folder.is_relative_to(root):
             return

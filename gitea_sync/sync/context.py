@@ -71,10 +71,7 @@ class Run:
         return int.from_bytes(os.urandom(6))
 
     def close(self) -> None:
-        """Stop git, if the history has started it. It is started again if need be.
-
-        The listing of the history stays, so that applying a plan does not make it a second time.
-        """
+        """Stop git, if the history has started it. It is started again if need be."""
         if history := vars(self).get("history"):
             history.close()
             if history.has_gaps:

@@ -187,3 +187,14 @@ def test_nobody_is_asked_for_a_password(partial, tmp_path, monkeypatch):
         assert partial.texts()[0] == "four"
         server.shutdown()
     assert len(requests) == 1 and not (tmp_path / "asked").exists()
+
+
+def test_a_commit_between_planning_and_applying_is_seen(tmp_path):
+    repository = Repository(tmp_path / "repository")
+    repository.commit("first")
+    with repository.history() as history:
+        assert [version.record.text for version in history.versions("bug-1.md")] == ["first"]
+        history.close()
+        repository.commit("second")
+        texts = [version.record.text for version in history.versions("bug-1.md")]
+    assert texts == ["second", "first"]

@@ -93,5 +93,4 @@ def test_history_is_listed_once_for_all_bugs(clone, tracker, monkeypatch):
         GitObjects, "_start", lambda *a, **k: started.append(a[1]) or start(*a, **k)
     )
     assert clone.json("sync").json["counts"] == {"both_changed": 6}
-    # Applying reads afresh, since a plan may be carried out long after it was made.
-    assert started == ["rev-list", "diff-tree", "cat-file"] * 2
+    assert started == ["rev-list", "diff-tree", "cat-file", "cat-file"]
