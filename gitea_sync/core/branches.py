@@ -275,12 +275,13 @@ class _BranchMerger:
         return False
 
     def _lacks_edits_of_base(self) -> bool:
-        """Whether a cherry-pick brings keys that claim an edit, without the commit that made it.
+        """Whether a commit brings keys that claim an edit, without the commit that made it.
 
-        With those keys, our file would read as having taken the edit back.
+        A cherry-pick can, and so can a rebase, which leaves out merge commits and whatever the
+        user drops. With those keys, our file would read as having taken the edit back.
         """
         base = self._base
-        if self._is_synced(base) or self._commits.operation() is not Operation.PICK:
+        if self._is_synced(base) or self._commits.operation() is Operation.MERGE:
             return False
         if self._ours_had_base() or not base.keys.hash:
             return False
