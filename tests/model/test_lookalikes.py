@@ -234,3 +234,16 @@ def test_an_outsider_cannot_make_a_label_private(outsiders):
     outsiders.clone.replace("status:", "assignees: [mate]\nstatus:", "issue-1.md")
     outsiders.sync()
     assert outsiders.team.labels(1) == {"severity/low"} and outsiders.team.issue(1)["assignees"]
+
+
+@pytest.mark.parametrize(("text", "result"), [(HANG, "duplicate"), (LOGO, "created")])
+def test_a_file_with_the_old_id_of_a_bug_that_was_retitled_before_its_first_push(
+    ours, text, result
+):
+    clone, other = ours.clone, ours.clone.another()
+    clone.write("bug-1.md", f"---\nstatus: open\n---\n# A better title\n\n{HANG}\n")
+    ours.settle()
+    clone.path(1).rename(clone.path(9))
+    ours.settle()
+    other.write("bug-1.md", f"---\nstatus: open\n---\n# The first title\n\n{text}\n")
+    assert ours.sync(other)["bug-1"] == result

@@ -140,13 +140,11 @@ def is_copy(file: Wording, original: Wording) -> bool:
 
 
 def doubt_message(bug_id: str, found: Match, title: str) -> str:
-    """Linking comes first, because a create cannot be undone."""
     others = " or ".join(f"#{number}" for number in found.others)
     return (
         f'#{found.number} ("{title}") {found.doubt}. '
         + (f"It could also be {others}. " if others else "")
-        + f"If it is that bug, run {remedies.resolve(bug_id, f'--link {found.number}')}; "
-        f"if it is a new one, run {remedies.resolve(bug_id, '--recreate')}"
+        + remedies.link_or_create(bug_id, found.number)
     )
 
 

@@ -80,6 +80,14 @@ def of_namesake(file: Version, issue: Issue, body: Body, past: Past) -> Likeness
     return Likeness.DOUBTFUL if is_same_moment else Likeness.OTHER
 
 
+def may_predate_a_renaming(file: Version, body: Body) -> bool:
+    """For an issue that once had this file's id: whether the file may be an old copy of its bug."""
+    text, marker = file.record.text, body.marker
+    if not text or (marker and created_apart(file.record, marker.outline)):
+        return False
+    return shared_words(text, spellings.restore(body.text)) >= MOSTLY
+
+
 def fingerprints(bug_id: str, name: str, record: Record) -> set[str]:
     """What a bug would keep if it lost its keys and its id. One that is shared is worth a look."""
     marks = {f"name {name}", f"hash {record.hash}", f"title {bare_title(record.title, bug_id)}"}

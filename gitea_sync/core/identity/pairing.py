@@ -172,7 +172,16 @@ class Pairer:
                 f"another bug, run {remedies.renumber(file.id, lookup.free_id())}; if it is this "
                 f"one, run {remedies.resolve(file.id, f'--link {other.issue.number}')}",
             )
-        return self._under_another_id()
+        if found := self._under_another_id():
+            return found
+        for other in (c for c in candidates if evidence.may_predate_a_renaming(file, c.body)):
+            number = other.issue.number
+            raise Held(
+                State.DUPLICATE,
+                f'#{number} ("{other.issue.title}") once had this id, and has much of this text. '
+                + remedies.link_or_create(file.id, number),
+            )
+        return None
 
     def _under_another_id(self) -> Pairing | None:
         """The issue of a file that has lost both its keys and its id."""
@@ -201,8 +210,7 @@ class Pairer:
         raise Held(
             State.DUPLICATE,
             f'this looks like {old.id}, which is #{number} ("{pairing.issue.title}") and has no '
-            f"file here. If it is that bug, run {remedies.resolve(file.id, f'--link {number}')}; "
-            f"if it is a new one, run {remedies.resolve(file.id, '--recreate')}",
+            f"file here. {remedies.link_or_create(file.id, number)}",
         )
 
     def _with_lost_keys(self, pairing: Pairing) -> Pairing:
