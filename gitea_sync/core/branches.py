@@ -277,14 +277,17 @@ class _BranchMerger:
     def _lacks_edits_of_base(self) -> bool:
         """Whether a commit brings keys that claim an edit, without the commit that made it.
 
-        A cherry-pick can, and so can a rebase, which leaves out merge commits and whatever the
-        user drops. With those keys, our file would read as having taken the edit back.
+        A cherry-pick can, and so can a rebase, which leaves out merge commits. With those keys,
+        our file would read as having taken the edit back.
         """
         base = self._base
         if self._is_synced(base) or self._commits.operation() is Operation.MERGE:
             return False
         if self._ours_had_base() or not base.keys.hash:
             return False
+        is_rebase = self._commits.operation() is Operation.REBASE
+        if is_rebase and any(_is_same(version, base) for version in self._commits.unreplayed()):
+            return False  # The commits were reordered, and the one with the edit is still to come.
         start, ours = self._taken_in(self._ours), self._public(self._ours.record)
         return not start or merge(start, ours, self._public(base.record)).record.hash != ours.hash
 

@@ -18,7 +18,7 @@ from gitea_sync.git.process import NO_FETCHES
 
 _MAX_VERSIONS = 100
 _MERGED = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
-_COMMIT = re.compile(r"^commit (\w+)\n(\d+)$", re.MULTILINE)
+_COMMIT = re.compile(r"^commit (\w+)\n(\d+) (.*)$", re.MULTILINE)
 _DONE = re.compile(r"^[a-z]+ (?:-[cC] )?([0-9a-f]{4,64})\b", re.MULTILINE)
 _OBJECT = re.compile(rb"[0-9a-f]+ [a-z]+ (\d+)")
 
@@ -27,6 +27,7 @@ class _Committed(NamedTuple):
     commit: str
     time: int
     """The author's, which a rebase keeps."""
+    is_merge: bool
     version: BugFile
 
 
@@ -47,9 +48,13 @@ class GitCommits:
         return [entry.version for entry in self._theirs]
 
     def unreplayed(self) -> list[BugFile]:
-        """An interactive rebase may have put a later commit first. The last one done is in hand."""
+        """An interactive rebase may have put a later commit first. The last one done is in hand.
+
+        A rebase never replays a merge commit.
+        """
         done = tuple(_DONE.findall(self._note("rebase-merge/done"))[:-1])
-        return [entry.version for entry in self._theirs if not entry.commit.startswith(done)]
+        left = (entry for entry in self._theirs if not entry.commit.startswith(done))
+        return [entry.version for entry in left if not entry.is_merge]
 
     def first_time(self, keys: SyncKeys) -> int | None:
         times = (e.time for e in (*self._ours, *self._theirs) if e.version.keys == keys)
@@ -99,21 +104,21 @@ class GitCommits:
             "rev-list",
             "--full-history",
             "--topo-order",
-            "--format=%at",
+            "--format=%at %p",
             f"-{_MAX_VERSIONS}",
         )
         try:
             output = self._checkout.run(*listing, *revisions, paths=[self._path], env=NO_FETCHES)
             commits = _COMMIT.findall(output)
-            wanted = os.fsencode("".join(f"{commit}:{self._path}\n" for commit, _ in commits))
+            wanted = os.fsencode("".join(f"{commit}:{self._path}\n" for commit, *_ in commits))
             with self._checkout.start("cat-file", "--batch", env=NO_FETCHES) as process:
                 blobs = _blobs(process.communicate(wanted)[0])
         except (SyncError, OSError):
             return  # With less history, more is in doubt, and doubt is a conflict.
-        for (commit, time), data in zip(commits, blobs, strict=False):
+        for (commit, time, parents), data in zip(commits, blobs, strict=False):
             with suppress(InvalidFileError):
                 version = bugfile.read(self._path.rpartition("/")[2], data)
-                yield _Committed(commit, int(time), version)
+                yield _Committed(commit, int(time), " " in parents, version)
 
 
 def _blobs(output: bytes) -> Iterator[bytes]:
