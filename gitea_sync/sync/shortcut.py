@@ -155,9 +155,8 @@ class Shortcut:
         with connection.api.client.trial(), Background() as background:
             looking = background.start(connection.look_up)
             answers = list(map(background.start, questions))
-            is_same = (
-                self._digest_at_start == last.local
-            )  # The files are looked at while Gitea works.
+            # The files are looked at while Gitea works.
+            is_same = self._digest_at_start == last.local
             repository, now = looking.result()
             is_same &= all(answer.result() for answer in answers)
         return is_same and repository == connection.store.notes.repository(), now
