@@ -69,18 +69,16 @@ def test_the_short_cut_spares_the_planner_and_still_finds_such_an_edit(settled, 
     time.sleep(stats.SETTLED_NS / 1e9)
     settled.env["PYTHONPROFILEIMPORTTIME"] = "1"
     for command, code, requests in (("sync", 3, 4), ("status", 0, 3)):
-        # Any late change on the server rightly costs one more ordinary run.
-        for _ in range(3):
-            planned = settled.run(command, code=code)
-            wire.requests.clear()
-            out, log = settled.start(command).communicate()
-            imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
-            if "gitea_sync.sync.mirror" not in imported:
-                break
-            time.sleep(1)
+        # A report is kept for one set of tokens, and this process also knows other tests' tokens.
+        planning = settled.start(command)
+        planned, _ = planning.communicate()
+        assert planning.returncode == code
+        wire.requests.clear()
+        out, log = settled.start(command).communicate()
+        imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "httpx" in imported
-        assert {"gitea_sync.sync.mirror", "pydantic", "rich", "yaml"} & imported == set()
-        assert (out, len(wire.requests)) == (planned.out, requests)
+        assert not {"gitea_sync.sync.mirror", "pydantic", "rich", "yaml"} & imported
+        assert (out, len(wire.requests)) == (planned, requests)
     before = settled.path().stat()
     settled.replace("None yet.", "Some yet.")
     os.utime(settled.path(), ns=(before.st_atime_ns, before.st_mtime_ns))
