@@ -1,6 +1,8 @@
-"""The settings and their defaults. `validation` says which values each may take.
+"""The settings, and what follows from them. `validation` has their defaults and their checks.
 
 These are plain classes, because importing pydantic takes longer than all the rest of an idle run.
+They only declare their fields. A value here would be inherited by the exported pydantic model, and
+pydantic would then warn a program whose subclass gives that field another default.
 """
 
 import re
@@ -9,8 +11,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from gitea_sync.core import stamps, status
-from gitea_sync.core.labels import SCOPED, LabelRules
+from gitea_sync.core import status
+from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.record import word_key
 from gitea_sync.errors import UsageError
 
@@ -20,10 +22,10 @@ _T = TypeVar("_T")
 
 
 class StatusSettings:
-    open: tuple[str, ...] = status.OPEN_WORDS
-    closed: tuple[str, ...] = status.CLOSED_WORDS
-    on_close: str = ""
-    on_reopen: str = ""
+    open: tuple[str, ...]
+    closed: tuple[str, ...]
+    on_close: str
+    on_reopen: str
 
     def vocabulary(self, statuses: Iterable[str]) -> status.Vocabulary:
         """A word that the user lists as open wins over the default list of closed ones."""
@@ -39,17 +41,17 @@ class StatusSettings:
 
 
 class LabelSettings:
-    scoped: tuple[str, ...] = SCOPED
-    tags: Literal["existing", "all", "none"] | tuple[str, ...] = "existing"
+    scoped: tuple[str, ...]
+    tags: Literal["existing", "all", "none"] | tuple[str, ...]
 
     def rules(self) -> LabelRules:
         return LabelRules(self.scoped, self.tags)
 
 
 class ImportSettings:
-    issues: Literal["open", "all", "none"] = "open"
-    id: str = "issue-{number}"
-    comments: bool = True
+    issues: Literal["open", "all", "none"]
+    id: str
+    comments: bool
 
     @property
     def prefix(self) -> str:
@@ -62,10 +64,10 @@ class ImportSettings:
 
 
 class FieldSettings:
-    due: str = ""
-    blocked_by: str = ""
-    assignees: str = "assignees"
-    stamps: tuple[str, ...] = stamps.DEFAULT
+    due: str
+    blocked_by: str
+    assignees: str
+    stamps: tuple[str, ...]
 
 
 class Origin(NamedTuple):
@@ -81,14 +83,14 @@ class Origin(NamedTuple):
 class Settings:
     """See config.example.toml. `config` builds them."""
 
-    url: str = ""
-    repo: str = ""
-    dir: Path = Path("bugs")
-    branch: str = ""
-    exclude: tuple[str, ...] = ()
-    create: Literal["all", "open"] = "all"
-    max_changes: int = 50
-    private_fields: tuple[str, ...] = ()
+    url: str
+    repo: str
+    dir: Path
+    branch: str
+    exclude: tuple[str, ...]
+    create: Literal["all", "open"]
+    max_changes: int
+    private_fields: tuple[str, ...]
     status: StatusSettings
     labels: LabelSettings
     fields: FieldSettings

@@ -1,12 +1,12 @@
-"""The values that each setting may take, and which source outranks which.
+"""Each setting's default and the values that it may take, and which source outranks which.
 
-Each class adds checks to the plain one in `settings`, from which it has its fields and defaults.
+Each class is the pydantic model of the plain class of the same name in `settings`.
 """
 
 import re
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -26,9 +26,11 @@ from pydantic_settings import (
 )
 
 from gitea_sync import settings as plain
-from gitea_sync.core import sidebar
+from gitea_sync.core import sidebar, stamps
+from gitea_sync.core.labels import SCOPED
 from gitea_sync.core.record import WORD_LISTS, is_field, key_name
 from gitea_sync.core.sidebar import keyed
+from gitea_sync.core.status import CLOSED_WORDS, OPEN_WORDS
 from gitea_sync.errors import UsageError
 from gitea_sync.git.addresses import is_branch_name
 from gitea_sync.settings import ENV_PREFIX, Origin, server_address
@@ -39,10 +41,16 @@ class _Section(BaseModel):
 
 
 class StatusSettings(_Section, plain.StatusSettings):
-    pass
+    open: tuple[str, ...] = OPEN_WORDS
+    closed: tuple[str, ...] = CLOSED_WORDS
+    on_close: str = ""
+    on_reopen: str = ""
 
 
 class LabelSettings(_Section, plain.LabelSettings):
+    scoped: tuple[str, ...] = SCOPED
+    tags: Literal["existing", "all", "none"] | tuple[str, ...] = "existing"
+
     @field_validator("scoped")
     @classmethod
     def _single_valued(cls, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -54,6 +62,10 @@ class LabelSettings(_Section, plain.LabelSettings):
 
 
 class ImportSettings(_Section, plain.ImportSettings):
+    issues: Literal["open", "all", "none"] = "open"
+    id: str = "issue-{number}"
+    comments: bool = True
+
     @field_validator("id")
     @classmethod
     def _numbered(cls, pattern: str) -> str:
@@ -63,6 +75,11 @@ class ImportSettings(_Section, plain.ImportSettings):
 
 
 class FieldSettings(_Section, plain.FieldSettings):
+    due: str = ""
+    blocked_by: str = ""
+    assignees: str = "assignees"
+    stamps: tuple[str, ...] = stamps.DEFAULT
+
     @field_validator("due", "blocked_by")
     @classmethod
     def _key_of_its_own(cls, key: str, known: ValidationInfo) -> str:
@@ -90,6 +107,14 @@ class Settings(BaseSettings, plain.Settings):
         env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
     )
 
+    url: str = ""
+    repo: str = ""
+    dir: Path = Path("bugs")
+    branch: str = ""
+    exclude: tuple[str, ...] = ()
+    create: Literal["all", "open"] = "all"
+    max_changes: int = Field(default=50, ge=0)
+    private_fields: tuple[str, ...] = ()
     status: StatusSettings = Field(default_factory=StatusSettings)
     labels: LabelSettings = Field(default_factory=LabelSettings)
     fields: FieldSettings = Field(default_factory=FieldSettings)
@@ -117,13 +142,6 @@ class Settings(BaseSettings, plain.Settings):
         if branch and not is_branch_name(branch):
             raise ValueError('it must be the name of a git branch, like "main"')
         return branch
-
-    @field_validator("max_changes")
-    @classmethod
-    def _not_negative(cls, count: int) -> int:
-        if count < 0:
-            raise ValueError("it must be greater than or equal to 0")
-        return count
 
     @field_validator("private_fields")
     @classmethod

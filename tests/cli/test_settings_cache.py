@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gitea_sync import SyncError, load_settings
+from gitea_sync import SyncError, load_settings, settings, validation
 from gitea_sync.config import quick_settings
 from gitea_sync.settings import as_values
 from gitea_sync.state.paths import state_folder
@@ -40,6 +40,12 @@ def test_every_input_is_followed(monkeypatch):
     assert agreed(repo="team/flag", dir="other", token_file="token").repo == "team/flag"
     Path("below").mkdir()
     assert agreed(dir="other", cwd="below").dir == Path("below/other").resolve()
+
+
+@pytest.mark.parametrize("prefix", ["", "Status", "Label", "Import", "Field"])
+def test_the_plain_classes_and_the_models_declare_the_same_fields(prefix):
+    plain, model = (getattr(module, f"{prefix}Settings") for module in (settings, validation))
+    assert list(plain.__annotations__) == list(model.__annotations__)
 
 
 def test_pydantic_is_imported_only_when_an_input_has_changed(monkeypatch):

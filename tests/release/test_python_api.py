@@ -52,3 +52,5 @@ def test_a_program_that_uses_every_exported_name(release, survey, clone, twin):
     assert steps["again"]["bugs"][0]["action"] == "pushed"
     assert [steps[name]["exit_code"] for name in ("no token", "locked")] == [2, 75]
     assert [runs[name]["exit_code"] for name in ("whole", "no repository")] == [3, 1]
+    model = old["results"]["model"]
+    assert (model["errors"][0][0][0], model["subclass"]["max_changes"]) == ("greater_than_equal", 5)

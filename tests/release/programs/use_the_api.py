@@ -7,11 +7,13 @@ import dataclasses
 import inspect
 import json
 import os
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
 import frontmatter
 import httpx
+import pydantic
 
 import gitea_sync
 from gitea_sync import (
@@ -137,6 +139,36 @@ def use_the_settings():
     }
 
 
+def use_the_settings_as_a_model():
+    def errors(**values):
+        try:
+            Settings(**values)
+        except pydantic.ValidationError as error:
+            return [[one["type"], one["loc"], one["msg"]] for one in error.errors()]
+        raise AssertionError(f"{values} was not refused")
+
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+
+        class Labels(type(Settings().labels)):
+            scoped: tuple[str, ...] = ("status",)
+
+        class Mine(Settings):
+            max_changes: int = 5
+            dir: Path = Path("tickets")
+            labels: Labels = pydantic.Field(default_factory=Labels)
+
+    wrong = [{"max_changes": -1}, {"max_changes": "many"}, {"create": "some"}, {"repo": "name"}]
+    wrong += [{"colour": "red"}, {"labels": {"scoped": ["tags"]}}, {"status": {"shut": []}}]
+    return {
+        "errors": [errors(**values) for values in wrong],
+        "schema": Settings.model_json_schema(),
+        "subclass": Mine().model_dump(mode="json", exclude={"url", "repo"}),
+        "warned": [str(warning.message) for warning in warned],
+        "class attributes": [name for name in Settings.model_fields if hasattr(Settings, name)],
+    }
+
+
 def use_a_workspace():
     settings, transport, steps = load_settings(), Recorder(), {}
     # The release exported no class for tokens. These two attributes are what it read from one.
@@ -182,6 +214,7 @@ results = {
     "data": use_the_data(),
     "handler": use_the_handler(),
     "settings": use_the_settings(),
+    "model": use_the_settings_as_a_model(),
     "workspace": use_a_workspace(),
     "run": use_run(),
 }
