@@ -1,8 +1,8 @@
 """Convert the plainly right values of flags and arguments, so that Typer need not.
 
-Typer's recent versions import pydantic to convert any value, even that of a flag which was not
+From version 0.29, Typer imports pydantic to convert any value, even that of a flag which was not
 given, and that takes longer than a whole `list`. Whatever is wrong or unusual still goes to Typer,
-so its errors stay its own.
+so its errors stay its own. Earlier versions need no such help, and are left as they are.
 """
 
 import inspect
