@@ -24,10 +24,14 @@ def changes_of(step: Writing) -> set[ChangeKind]:
         case Import():
             return {ChangeKind.FILE_UPDATES}
         case Update():
-            # An adoption redraws someone's issue on no better ground than its words.
-            adopts = step.pairing.adopted and step.writes.draft
-            issue = {ChangeKind.ISSUE_UPDATES} if step.changes_issue or adopts else set()
-            return issue | ({ChangeKind.FILE_UPDATES} if step.changes_file else set())
+            kinds = {ChangeKind.ISSUE_UPDATES} if step.changes_issue else set()
+            kinds |= {ChangeKind.FILE_UPDATES} if step.changes_file else set()
+            # An adoption rests on nothing but words, so it counts even if no record changes. One
+            # that only links the file counts now, as later runs take the link for certain.
+            if step.pairing.adopted:
+                is_sent = step.writes.draft is not None
+                kinds.add(ChangeKind.ISSUE_UPDATES if is_sent else ChangeKind.FILE_UPDATES)
+            return kinds
 
 
 def admitted(plan: Plan, watcher: Watcher) -> tuple[list[tuple[Writing, Entry]], set[ChangeKind]]:

@@ -223,6 +223,26 @@ def test_more_links_than_max_changes_wait_for_a_yes(ours):
     assert list(ours.sync(yes=True).values()) == ["linked"] * 3
 
 
+@pytest.mark.parametrize(
+    ("mode", "in_files", "on_gitea"),
+    [(Mode.PULL, "", ""), (Mode.PULL, "\nMore.", ""), (Mode.PUSH, "", "ui")],
+)
+def test_links_that_write_only_to_files_wait_for_a_yes_too(ours, mode, in_files, on_gitea):
+    """Once the files are linked, no later run can tell that it was by their words."""
+    ours.clone.configure("max_changes = 2")
+    for number in (1, 2, 3):
+        ours.team.open(f"Fault {number}", TEXT)
+        if on_gitea:
+            ours.team.label(number, on_gitea)
+        ours.clone.write(f"{number}-fault.md", mirrored(f"Fault {number}", TEXT + in_files))
+    ours.sync(mode=mode)
+    assert [link_of(ours, name) for name in names(ours)] == [None] * 3
+    ours.sync(mode=Mode.PUSH)
+    assert [ours.team.body(n) for n in (1, 2, 3)] == [TEXT] * 3
+    ours.sync(mode=mode, yes=True)
+    assert [link_of(ours, name) for name in names(ours)] == [1, 2, 3]
+
+
 def test_two_files_with_the_words_of_one_orphan_are_both_held(ours):
     ours.clone.write("a.md", mirrored())
     ours.settle()
