@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 from gitea_sync.core import keys as sync_keys
 from gitea_sync.core.decide import Version
+from gitea_sync.core.identity import stem
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.record import (
     WORD_LISTS,
@@ -22,7 +23,6 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import fences, oneline
 from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, next_line
 from gitea_sync.files.fences import Frontmatter
-from gitea_sync.files.folder import stem
 from gitea_sync.files.nodes import Form, KeyValue
 
 _HEADING = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*+ {0,3}#[ \t\xa0]+(\S[^\r\n]*)")

@@ -3,11 +3,11 @@
 import fnmatch
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from gitea_sync.core.identity import stem as stem
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files.backlog import task_name
 from gitea_sync.files.encoding import MAX_BYTES
@@ -123,11 +123,6 @@ class Folder:
     def is_excluded(self, name: str) -> bool:
         excluded = self._excluded
         return excluded is not None and any(map(excluded.match, (name, self.shown(name))))
-
-
-def stem(name: str) -> str:
-    """The id of a file that has no `id` field. macOS spells accents apart; git does not."""
-    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
 
 
 def safe_stem(bug_id: str) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gitea_sync.core.identity import stem
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import MAX_BYTES
-from gitea_sync.files.folder import stem
 from gitea_sync.files.gitobjects import GitObjects
 from gitea_sync.git import Checkout
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.core import remedies
+from gitea_sync.core.identity import stem
 from gitea_sync.core.state import State
 from gitea_sync.errors import SyncError
-from gitea_sync.files.folder import stem
 from gitea_sync.local.findings import Findings
 from gitea_sync.local.ids import survey
 from gitea_sync.local.index import FileIndex

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from gitea_sync.core.identity import stem
 from gitea_sync.core.record import digest
 from gitea_sync.errors import LockedError, SyncError
-from gitea_sync.files.folder import Folder, stem
+from gitea_sync.files.folder import Folder
 from gitea_sync.files.gitobjects import GitObjects
 from gitea_sync.git import Checkout
 from gitea_sync.local.numbering import Numbering, numbering_of

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from gitea_sync.core.identity import stem
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, InvalidFileError
 from gitea_sync.files import atomic
-from gitea_sync.files.folder import COMMENTS, Folder, stem
+from gitea_sync.files.folder import COMMENTS, Folder
 from gitea_sync.files.repair import SETTLED_KEYS, repaired, without_key_conflict
 from gitea_sync.local.merging.unmerged import Unmerged, unmerged_files
 from gitea_sync.local.project import Project

@@ -50,6 +50,8 @@ def outcomes(files, issues):
         (file("1-crash"), issue(text=f"{TEXT}\nMore."), "linked 1"),
         (file("bug-1"), issue(text=f"{TEXT}\nMore."), "held 1"),
         (file("x"), issue(closed=True), "held 1"),
+        (file("1-caf\u00e9-crash", "Slow", LONG), issue("Caf\u00e9 crash"), "held 1"),
+        (file("1-cafe\u0301-crash", "Slow", LONG), issue("Caf\u00e9 crash"), "held 1"),
         (file("x", text=""), issue(text=""), "held 1"),
         (file("x", text=BLANK), issue(text=BLANK), "held 1"),
         (file("x", text="See attached."), issue(text="See attached."), "held 1"),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pytest
 
+from gitea_sync.core.identity import stem
 from gitea_sync.core.not_bugs import reasons
-from gitea_sync.files.folder import stem
 
 
 class File(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from gitea_sync.core import body
+from gitea_sync.core import body, layout
 from gitea_sync.core.identity import claimed_ids
 from gitea_sync.core.identity.pairing import Held, Pairer
 from gitea_sync.core.identity.pastes import pastes
@@ -142,3 +142,10 @@ def test_revisions_from_before_the_markers_memory_are_taken_as_seen():
 def test_a_rebuilt_marker_has_not_seen_what_its_rebuilder_had_not():
     lineage = advanced(rebuilt("bug-1", "", 2_000_123))
     assert lineage.has_seen(2_000_123) and not lineage.has_seen(3_000_456)
+
+
+@pytest.mark.parametrize("accent", ["\u00e9", "e\u0301"])
+def test_a_footer_names_its_files_id_however_the_accents_are_written(accent):
+    footer = layout.footer(RECORD, f"bugs/caf{accent} 1.2.md", None)
+    stripped = body.Body(None, RECORD.text, tuple(footer))
+    assert claimed_ids(Issue(1, "It hangs", ""), stripped) == ("caf\u00e9 1.2",)

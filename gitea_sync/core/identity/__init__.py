@@ -1,11 +1,20 @@
 """Which issue is which bug. Here are the ids themselves; `evidence` has what proves a match."""
 
 import re
+import unicodedata
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gitea_sync.core.body import Body
     from gitea_sync.core.issue import Issue
+
+
+def stem(name: str) -> str:
+    """A bug file's name, less its folder and `.md`. It is the id of a file that has no `id` field.
+
+    macOS may write an accent as a character of its own, where git and Gitea join it to its letter.
+    """
+    return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
 
 
 def natural_order(bug_id: str) -> list[tuple[int, str]]:
@@ -31,5 +40,5 @@ def claimed_ids(issue: "Issue", body: "Body") -> tuple[str, ...]:
     if body.marker:
         return body.marker.lineage.id, *body.marker.lineage.aliases
     prefix = re.match(r"\[([^\s\]]+)\]|([^\s:]+):(?:\s|$)", issue.title)
-    stem = (source_path(body.generated) or "").rpartition("/")[2].rpartition(".")[0]
-    return tuple(filter(None, [prefix and (prefix[1] or prefix[2]), stem]))
+    in_footer = stem(source_path(body.generated) or "")
+    return tuple(filter(None, [prefix and (prefix[1] or prefix[2]), in_footer]))

@@ -18,7 +18,7 @@ from functools import cached_property
 from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies, spellings
 from gitea_sync.core.decide import Version
-from gitea_sync.core.identity import leading_number
+from gitea_sync.core.identity import leading_number, stem
 from gitea_sync.core.identity.resemblance import MOSTLY, NEARLY_ALL, bare_title, shared_words
 from gitea_sync.core.issue import Issue, shown_title
 
@@ -81,10 +81,9 @@ def of_file(file: Version, *, closed: bool, stays_local: bool = False) -> Unlink
     record = file.record
     titles = {record.title, shown_title(record.title), bare_title(record.title, file.id)}
     keys = frozenset(map(_title_key, titles))
-    stem = file.name.rpartition("/")[2][: -len(".md")]
-    number, slug = leading_number(stem), None
+    number, slug = leading_number(stem(file.name)), None
     if number is not None:
-        slug = _slug(stem.lstrip("0123456789"))
+        slug = _slug(stem(file.name).lstrip("0123456789"))
     elif (number := leading_number(record.word("number"))) is not None:
         slug = ""
     elif digits := re.match(r"\D*([0-9]{1,15})(?![^\W_]|\.\d)", file.id):

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from gitea_sync.core.blocks import outside_code
 from gitea_sync.core.decide import CREATION_FIELDS
+from gitea_sync.core.identity import stem
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.record import UNKNOWN, Record, Value, clean_text, clean_title, is_field
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.compose import compose
-from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.tracker import template

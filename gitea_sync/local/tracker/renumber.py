@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from gitea_sync.core import remedies
+from gitea_sync.core.identity import stem
 from gitea_sync.errors import (
     BugError,
     FileChangedError,
@@ -22,7 +23,6 @@ from gitea_sync.errors import (
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments import TITLE, copy_name, is_copy
-from gitea_sync.files.folder import stem
 from gitea_sync.files.splice import spliced
 from gitea_sync.local import ids
 from gitea_sync.local.numbering import Numbering

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from gitea_sync.core import backlog
 from gitea_sync.core.decide import Version
+from gitea_sync.core.identity import stem
 from gitea_sync.core.identity.evidence import fingerprints, issue_fingerprints
 from gitea_sync.core.identity.pastes import is_pasted, pastes
 from gitea_sync.core.issue import Issue
@@ -61,8 +62,6 @@ class Lookup:
         return [summary.number for summary in self.claimants(bug_id)]
 
     def candidates(self, file: Version) -> list[int]:
-        from gitea_sync.files.folder import stem
-
         by_footer = [s for s in self.claimants(stem(file.name)) if s.kind == Kind.STRIPPED]
         numbers = dict.fromkeys(s.number for s in [*self.claimants(file.id), *by_footer])
         owners = self._run.index.by_number

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitea_sync.core.identity import leading_number
+from gitea_sync.core.identity import leading_number, stem
 from gitea_sync.core.references import referenced
 from gitea_sync.local.numbering import number_in
 from gitea_sync.sync.context import Run
@@ -26,7 +26,7 @@ def misleading_references(run: Run, steps: Sequence[Step]) -> str | None:
     more = f" and {len(found) - _NAMED} more" if found[_NAMED:] else ""
     number = found[0][1]
     name = elsewhere[number].rpartition("/")[2]
-    link = f"[{name[: -len('.md')]}]({name.replace(' ', '%20')})"
+    link = f"[{stem(name)}]({name.replace(' ', '%20')})"
     return (
         f"{named}{more} will lead to Gitea's issue of that number, which is not the bug of that "
         f"number. Where the bug is meant, link to its file, as in {link}"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies
+from gitea_sync.core.identity import stem
 from gitea_sync.core.not_bugs import NOTE
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import Kind
-from gitea_sync.files.folder import stem
 from gitea_sync.local.index import FileIndex
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
