@@ -1,21 +1,17 @@
 """What the commands that plan a run have in common."""
 
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gitea_sync.cli import output
-from gitea_sync.cli.boundary import execute, in_workspace
+from gitea_sync.cli.boundary import execute
 from gitea_sync.cli.flags import Common, WriteFlags
 from gitea_sync.errors import Exit
 from gitea_sync.report import Report
 
-if TYPE_CHECKING:
-    from gitea_sync.sync.plan.plan import Plan
-    from gitea_sync.sync.workspace import Workspace
-
 
 def write(mode: str, writing: WriteFlags, common: Common, **more: Any) -> None:
+    """Run `push`, `pull` or `sync`, and exit. `more` are the options that only it has."""
     from gitea_sync.core.mode import Mode
     from gitea_sync.sync.options import Options
     from gitea_sync.sync.workspace import run
@@ -36,16 +32,6 @@ def write(mode: str, writing: WriteFlags, common: Common, **more: Any) -> None:
         lambda report: output.show(report, long=common.verbose or bool(options.bugs)),
         reminders=reminders,
     )
-
-
-def look(command: str, common: Common, complete: "Callable[[Plan], None]", **more: Any) -> Report:
-    from gitea_sync.sync.options import Options
-    from gitea_sync.sync.workspace import plan
-
-    def job(workspace: "Workspace", report: Report) -> None:
-        complete(plan(workspace, Options(dry_run=True, **more), report))
-
-    return in_workspace(command, common, job, dry_run=True)
 
 
 def exit_code_of_a_look(report: Report) -> Exit:

@@ -85,7 +85,9 @@ class RunLog:
         """This folder's last successful run and last error."""
         return {f"last_{outcome}": self._outcome(outcome).get() for outcome in ("success", "error")}
 
-    def runs(self, limit: int) -> list[LoggedRun]:
+    def runs(self, most: int | None) -> list[LoggedRun]:
+        """The latest runs, newest first. With no `most`, all of them."""
+        limit = -1 if most is None else most
         rows = self._database.query("SELECT * FROM runs ORDER BY id DESC LIMIT ?", limit)
         return [LoggedRun(*row) for row in rows]
 

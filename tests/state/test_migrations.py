@@ -32,7 +32,7 @@ def version_1(run=7, started="2026-01-01T00:00:00Z"):
 def logged():
     with closing(Store(PATH)) as store:
         log = store.log(FOLDER)
-        return {run.id: [c.file_before for c in log.changes(run)] for run in log.runs(-1)}
+        return {run.id: [c.file_before for c in log.changes(run)] for run in log.runs(None)}
 
 
 def test_everything_is_kept():

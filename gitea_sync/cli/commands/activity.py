@@ -1,7 +1,6 @@
 """`activity`: who did what on Gitea."""
 
-import re
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -9,16 +8,11 @@ from typer import Option
 from gitea_sync.cli import terminal
 from gitea_sync.cli.boundary import execute, in_workspace
 from gitea_sync.cli.flags import Bugs, Common, with_flag_groups
-from gitea_sync.core.times import moment, timestamp
-from gitea_sync.errors import UsageError
+from gitea_sync.core.times import moment
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.roster import Roster
     from gitea_sync.sync.workspace import Workspace
-
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
 
 
 @with_flag_groups
@@ -42,65 +36,11 @@ def activity(
     """
 
     def job(workspace: "Workspace", report: Report) -> None:
-        from gitea_sync.local.tracker.roster import Roster
-        from gitea_sync.sync.activity import happenings
+        from gitea_sync.sync import activity as gathering
 
-        start = timestamp(_start(since))
-        with Roster(workspace.project) as roster:
-            numbers = _issues(roster, bugs, report) if bugs else None
-            ids = {bug.issue: bug.id for bug in roster.files}
-        found = happenings(workspace, start, numbers)
-        report.extra["since"] = start
-        report.extra["events"] = [
-            {
-                "id": ids.get(one.issue.number, one.marked_id),
-                **{name: getattr(one.event, name) for name in ("issue", "at", "who", "what")},
-                "detail": one.event.detail,
-                "commit": one.event.commit,
-                "title": one.issue.title,
-                "synced": one.by_sync,
-            }
-            for one in found
-            if everything or not one.by_sync
-        ]
+        gathering.activity(workspace, report, bugs or (), since, everything=everything)
 
     execute("activity", common, lambda _: in_workspace("activity", common, job), _show)
-
-
-def _start(since: str) -> datetime:
-    """Days and dates are the user's own, unless a zone is given."""
-    word, now = since.strip().lower(), datetime.now(UTC)
-    try:
-        if match := re.fullmatch(r"([0-9]+) ?([mhdw])", word):
-            start = now - timedelta(**{_UNITS[match[2]]: int(match[1])})
-        elif word in ("today", "yesterday"):
-            day = now.astimezone().date() - timedelta(days=word == "yesterday")
-            start = datetime.combine(day, time())
-        else:
-            start = datetime.fromisoformat(word.upper())
-        return max(start.astimezone(UTC), _EARLIEST)
-    except (ValueError, OverflowError, OSError):
-        raise UsageError(
-            f"--since takes a span like 3h, yesterday, or a date like 2026-03-14; not `{since}`"
-        ) from None
-
-
-def _issues(roster: "Roster", arguments: list[str], report: Report) -> set[int]:
-    """The issues that the BUG arguments stand for. A `#NUMBER` needs no file."""
-    from gitea_sync.local.selection import issue_number
-    from gitea_sync.local.tracker.naming import files_called, unknown
-
-    numbers = set()
-    for argument in arguments:
-        if number := issue_number(argument):
-            numbers.add(number)
-        elif not (found := files_called(roster, argument)):
-            raise unknown(roster, argument)
-        elif linked := {bug.issue for bug in found if bug.issue}:
-            numbers |= linked
-        else:
-            report.warn(f"{argument} has no issue yet")
-    return numbers
 
 
 def _show(report: Report) -> None:

@@ -1,19 +1,18 @@
 """`diff`: what each side changed."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from gitea_sync.cli.boundary import execute
+from gitea_sync.cli.boundary import execute, in_workspace
 from gitea_sync.cli.flags import Bugs, Common, Full, Offline, with_flag_groups
 from gitea_sync.cli.output import show_sections
-from gitea_sync.cli.runs import exit_code_of_a_look, look
+from gitea_sync.cli.runs import exit_code_of_a_look
 from gitea_sync.cli.terminal import say
 from gitea_sync.core import remedies
 from gitea_sync.core.state import State
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.sync.plan.plan import Plan
+    from gitea_sync.sync.workspace import Workspace
 
 
 @with_flag_groups
@@ -25,25 +24,20 @@ def diff(common: Common, bugs: Bugs = None, offline: Offline = False, full: Full
       gitea-sync diff bug-12
     """
 
-    options = {"bugs": bugs or (), "offline": offline, "full": full}
+    def job(workspace: "Workspace", report: Report) -> None:
+        from gitea_sync.sync import diff as comparing
+        from gitea_sync.sync.options import Options
+
+        options = Options(bugs=bugs or (), dry_run=True, offline=offline, full=full)
+        comparing.diff(workspace, options, report)
+
     execute(
         "diff",
         common,
-        lambda _: look("diff", common, _add_diffs, **options),
+        lambda _: in_workspace("diff", common, job, dry_run=True),
         _show,
         exit_code_of_a_look,
     )
-
-
-def _add_diffs(plan: "Plan") -> None:
-    from gitea_sync.core import differences
-    from gitea_sync.sync.plan.steps import Hold, Update
-
-    plan.report.extra["diffs"] = [
-        {"id": step.id, "sections": [asdict(s) for s in differences.of_verdict(step.verdict)]}
-        for step, _ in plan.work
-        if isinstance(step, Hold | Update) and step.verdict and step.state is not State.IN_SYNC
-    ]
 
 
 def _show(report: Report) -> None:
