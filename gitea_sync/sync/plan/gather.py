@@ -18,22 +18,24 @@ from gitea_sync.settings import Settings
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.connection import Connection, require_writable
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.members import Members
 from gitea_sync.sync.mirror import Mirror
 from gitea_sync.sync.names import MirrorNames
 from gitea_sync.sync.options import Options
-from gitea_sync.sync.plan.lookup import Lookup
 from gitea_sync.sync.plan.skipping import index_of
 
 
 def gather(project: Project, connection: Connection, options: Options, report: Report) -> Run:
     folder, settings = project.folder, project.settings
     names, store = folder.names(), connection.store
+    labels_in_use = _LabelsInUse()
     with ThreadPoolExecutor(1) as pool:  # The files are read while Gitea is waited for.
         scanning = pool.submit(scan, folder, names, store.files, settings.private)
         if options.offline:
             repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
         else:
-            # A turn must begin before its listing is read, so a short cut's turn goes on.
+            # The turn to write the cache must begin before the listing is read. If a short cut
+            # has fetched the listing already, the turn that it took goes on.
             if not connection.api.client.has_trial_replies:
                 store.issues.take_turn(has_lock=not options.dry_run)
             repository, now = connection.look_up()
@@ -41,7 +43,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
                 report.warn(warning)
             if options.mode.pushes and not options.dry_run:
                 require_writable(repository)
-            catalog = RepositoryCatalog(connection.api, lambda: mirror.labels())
+            catalog = RepositoryCatalog(connection.api, labels_in_use)
         # A summary holds under any status words, so the mirror need not wait for the folder's.
         rules = Rules(
             Vocabulary(),
@@ -51,7 +53,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
             settings.sidebar_keys,
             stamps=settings.stamps,
         )
-        mirror: Mirror = Mirror(store, rules)
+        mirror = labels_in_use.mirror = Mirror(store, rules)
         if not options.offline:
             mirror.refresh(connection.api, now, full=options.full, repository=repository)
             connection.api.client.forget_trial(but="/comments")  # Later reads must be fresh.
@@ -59,14 +61,10 @@ def gather(project: Project, connection: Connection, options: Options, report: R
             store.notes.forget_answers("" if mirror.listed_in_full else "member")
         files = scanning.result()
     index = index_of(files, project, mirror, options.bugs)
-    issue_names = MirrorNames(
-        mirror, index, settings.import_.id_of, lambda login: Lookup(run).is_trusted(login)
-    )
+    members = Members(store.notes, catalog)
+    issue_names = MirrorNames(mirror, index, settings.import_.id_of, members.is_trusted)
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
-    run: Run = Run(
-        project, connection, options, repository, now, rules, catalog, mirror, index, names
-    )
-    return run
+    return Run(project, connection, options, repository, now, rules, catalog, mirror, index, names)
 
 
 def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report) -> Vocabulary:
@@ -79,6 +77,18 @@ def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report
             "status.closed and run `gitea-sync push --refresh`"
         )
     return vocabulary
+
+
+class _LabelsInUse:
+    """The labels on the mirror's issues, for a catalog that may not list an organisation's.
+
+    The mirror reads issues with the catalog's help, so it is made later, and set here then.
+    """
+
+    mirror: Mirror
+
+    def __call__(self) -> set[Label]:
+        return self.mirror.labels()
 
 
 class _OfflineCatalog:

@@ -1,7 +1,6 @@
 """Answer what pairing asks about the repository's issues, from the mirror where it can."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from gitea_sync.core import backlog
@@ -12,6 +11,7 @@ from gitea_sync.core.identity.pastes import is_pasted, pastes
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.summary import IssueSummary, Kind, as_pasted
 from gitea_sync.sync.context import Run
+from gitea_sync.sync.members import Members
 from gitea_sync.sync.plan.adoption import Adoption
 from gitea_sync.sync.plan.past import BugPast, former_titles
 
@@ -20,6 +20,7 @@ class Lookup:
     def __init__(self, run: Run) -> None:
         self._run, self._mirror = run, run.mirror
         self.repo = run.repository.name
+        self._members = Members(run.connection.store.notes, run.catalog)
         self.adoption = Adoption(run, self.is_trusted, self.is_import)
 
     def issue(self, number: int) -> Issue | None:
@@ -97,24 +98,21 @@ class Lookup:
         return self._imported_as(bug_id) is not None
 
     def is_member(self, login: str) -> bool:
-        catalog = self._run.catalog
-        return self._remembered(
-            f"member {login}", lambda: bool(catalog and catalog.is_member(login))
-        )
+        return self._members.is_member(login)
 
     def is_trusted(self, login: str) -> bool:
-        """Like `is_member`, but an offline run, which writes nothing, trusts everyone."""
-        return self._run.options.offline or self.is_member(login)
+        return self._members.is_trusted(login)
 
     def is_pull_request(self, number: int) -> bool:
-        """A number that proves to be an issue after all is put in the mirror."""
-
-        def ask() -> bool:
+        """The answer is kept. A number that proves to be an issue is put in the mirror."""
+        if number in self._mirror.summaries:
+            return False
+        note = self._run.connection.store.notes.answer(f"pull request {number}")
+        answer = note.get()
+        if answer is None and not self._run.options.offline:
             issue = self._mirror.reread(self._run.connection.api, number)
-            return issue is not None and issue.is_pull_request
-
-        is_issue = number in self._mirror.summaries
-        return not is_issue and self._remembered(f"pull request {number}", ask)
+            note.set(answer := issue is not None and issue.is_pull_request)
+        return bool(answer)
 
     def past(self, file: Version, number: int) -> BugPast:
         return BugPast(self._run, file, number)
@@ -125,14 +123,6 @@ class Lookup:
     def _imported_as(self, bug_id: str) -> IssueSummary | None:
         summary = self._mirror.summaries.get(self.import_number(bug_id) or 0)
         return summary if summary and summary.is_plain else None
-
-    def _remembered(self, question: str, ask: Callable[[], bool]) -> bool:
-        """Offline, a question that was never answered gets a no."""
-        note = self._run.connection.store.notes.answer(question)
-        answer = note.get()
-        if answer is None and not self._run.options.offline:
-            note.set(answer := ask())
-        return bool(answer)
 
     @cached_property
     def _unclaimed(self) -> dict[str, list[int]]:
