@@ -1,12 +1,13 @@
 """Load the settings: flags, then the environment, then gitea-sync.toml, then the git remote."""
 
 import os
-import tomllib
 from collections.abc import Callable
 from copy import copy as copy_of
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from gitea_sync import config_file
+from gitea_sync.config_file import FILE_NAME as FILE_NAME
 from gitea_sync.errors import UsageError
 from gitea_sync.git import Checkout, Remote
 from gitea_sync.settings import ENV_PREFIX, Origin, Settings
@@ -14,8 +15,6 @@ from gitea_sync.settings_cache import validated_once
 
 if TYPE_CHECKING:
     from gitea_sync import validation
-
-FILE_NAME = "gitea-sync.toml"
 
 _S = TypeVar("_S", bound=Settings)
 
@@ -51,11 +50,11 @@ def _load(
     **given: Path | str | None,
 ) -> _S:
     here = Path(cwd or Path.cwd()).resolve()
-    file = (here / config).resolve() if config else _find_file(here)
+    file = (here / config).resolve() if config else config_file.find(here)
     checkout = Checkout.around(file.parent if file else here)
     root = checkout.root if checkout else file.parent if file else here
     flags = {name: value for name, value in given.items() if value}
-    from_file = _read_file(file) if file else {}
+    from_file = config_file.read(file) if file else {}
 
     def is_given(name: str) -> bool:
         return name in flags or bool(os.environ.get(ENV_PREFIX + name.upper()))
@@ -85,7 +84,8 @@ def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | No
     """
     settings, file, folder = copy_of(own), own.file or root / FILE_NAME, own.dir
     if config is not None:
-        settings = validated_once({"url": own.url, "repo": own.repo}, _parsed(config, file), file)
+        server = {"url": own.url, "repo": own.repo}
+        settings = validated_once(server, config_file.parsed(config, file), file)
         if not own._origin.dir_is_given:
             folder = Path(os.path.normpath(file.parent / settings.dir))
     if not folder.is_relative_to(root) or ".git" in folder.relative_to(root).parts:
@@ -106,29 +106,3 @@ def _actions_remote() -> Remote | None:
     url = env.get("GITEA_SERVER_URL") or env.get("GITHUB_SERVER_URL")
     repo = env.get("GITEA_REPOSITORY") or env.get("GITHUB_REPOSITORY")
     return Remote(url, repo) if env.get("GITEA_ACTIONS") == "true" and url and repo else None
-
-
-def _find_file(here: Path) -> Path | None:
-    for folder in (here, *here.parents):
-        if (folder / FILE_NAME).is_file():
-            return folder / FILE_NAME
-        if (folder / ".git").exists():
-            break
-    return None
-
-
-def _read_file(file: Path) -> dict[str, Any]:
-    try:
-        return _parsed(file.read_bytes(), file)
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from None
-
-
-def _parsed(data: bytes, file: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(data.decode("utf-8-sig"))
-    except ValueError as error:
-        raise UsageError(f"{file} is not valid TOML: {error}") from None
-    if "import" in values:
-        values[f"{ENV_PREFIX}import"] = values.pop("import")
-    return values

@@ -6,7 +6,7 @@ Each class is the pydantic model of the plain class of the same name in `setting
 import re
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import (
     BaseModel,
@@ -34,6 +34,10 @@ from gitea_sync.core.status import CLOSED_WORDS, OPEN_WORDS
 from gitea_sync.errors import UsageError
 from gitea_sync.git.addresses import is_branch_name
 from gitea_sync.settings import ENV_PREFIX, Origin, server_address
+
+_IMPORT: Final = "GITEA_SYNC_import"
+"""The alias of the section `import`, which as a keyword cannot be a field's name. It has the prefix
+because pydantic adds none to an alias when it reads the environment."""
 
 
 class _Section(BaseModel):
@@ -118,8 +122,7 @@ class Settings(BaseSettings, plain.Settings):
     status: StatusSettings = Field(default_factory=StatusSettings)
     labels: LabelSettings = Field(default_factory=LabelSettings)
     fields: FieldSettings = Field(default_factory=FieldSettings)
-    # `import` is a keyword, and an alias is read from the environment without the prefix.
-    import_: ImportSettings = Field(default_factory=ImportSettings, alias="GITEA_SYNC_import")
+    import_: ImportSettings = Field(default_factory=ImportSettings, alias=_IMPORT)
 
     _origin: Origin = PrivateAttr(default_factory=lambda: Origin(Path.cwd()))
 
@@ -167,6 +170,7 @@ class Settings(BaseSettings, plain.Settings):
 
 
 def validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Settings:
+    from_file = {_IMPORT if key == "import" else key: value for key, value in from_file.items()}
     try:
         values: dict[str, Any] = {**flags, "from_file": from_file}
         return Settings(**values)

@@ -13,7 +13,7 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.progress import ask
 from gitea_sync.cli.setup.first_config import as_toml, config_text
-from gitea_sync.config import FILE_NAME
+from gitea_sync.config_file import FILE_NAME
 from gitea_sync.core.issue import Repository
 from gitea_sync.core.mode import Mode
 from gitea_sync.core.state import HELD, State

@@ -1,13 +1,13 @@
 """Merge three versions of one file of the bug folder, with no server or token."""
 
 import os
-import tomllib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gitea_sync import config_file
 from gitea_sync.core import remedies, stamps
 from gitea_sync.core.branches import BranchMerge, merge_branches
 from gitea_sync.core.merge import Side
@@ -25,7 +25,6 @@ from gitea_sync.local.merging.ordinary import SETTLE, Result, Versions, by_lines
 if TYPE_CHECKING:
     from gitea_sync.settings import Settings
 
-_CONFIG = "gitea-sync.toml"
 _SETTINGS_USED = ("exclude", "private_fields", "fields")
 
 
@@ -158,18 +157,12 @@ class _Driver:
         if self._given_settings or variables & given:
             return True
         try:
-            values = tomllib.loads(self._config.read_text("utf-8-sig")) if self._config else {}
-        except (OSError, ValueError):
+            values = config_file.read(self._config) if self._config else {}
+        except SyncError:
             return True  # Loading them says what is wrong.
         return any(map(values.get, _SETTINGS_USED))
 
     @cached_property
     def _config(self) -> Path | None:
         """Git runs the driver at the top of the checkout, and the project may lie below that."""
-        here = self._path.parent if self._path else Path.cwd()
-        for folder in (here, *here.parents):
-            if (folder / _CONFIG).is_file():
-                return folder / _CONFIG
-            if (folder / ".git").exists():
-                break
-        return None
+        return config_file.find(self._path.parent if self._path else Path.cwd())
