@@ -1,4 +1,4 @@
-"""Is this issue this bug, and has it seen this file? Only evidence can tell.
+"""Is this issue this bug? Only evidence can tell.
 
 An id and a number prove nothing: every project has a `bug-1` as #1. The best evidence is
 something that cannot recur, which is a revision with random digits or a record's hash. Files and
@@ -11,7 +11,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from itertools import chain, dropwhile
 
-from gitea_sync.core import backlog, sidebar, spellings
+from gitea_sync.core import backlog, spellings
 from gitea_sync.core import body as bodies
 from gitea_sync.core.body import Body
 from gitea_sync.core.decide import CREATION_FIELDS, Past, Version
@@ -28,8 +28,8 @@ from gitea_sync.core.identity.resemblance import (
     shared_words,
 )
 from gitea_sync.core.issue import Issue
-from gitea_sync.core.marker import MAX_ACCEPTED, Marker, is_unique
-from gitea_sync.core.record import Record, changed_fields, clean_title, digest, word_key
+from gitea_sync.core.marker import Marker, is_unique
+from gitea_sync.core.record import Record, clean_title, digest, word_key
 
 _TELLING_LINES = 3
 _TICK = re.compile(r"\[[xX]\]")
@@ -146,39 +146,6 @@ def of_import(file: Version, issue: Issue, body: Body) -> Likeness:
     return Likeness.SAME if is_same else Likeness.DOUBTFUL
 
 
-def has_lost_a_write(file: Version, issue: Issue, body: Body, past: Past) -> bool:
-    """Whether the file holds something that was on the issue, and went when Gitea was restored.
-
-    A revision that the marker does not remember says so by itself. This is for the rest: a
-    revision of the first release, which a restored server hands out again, and a pulled web edit.
-    """
-    marker, synced = body.marker, file.keys.hash
-    if synced is None:
-        return False
-    if issue.updated_at and issue.updated_at < past.synced_at(synced):
-        return True
-    if marker is None or not file.keys.rev or marker.lineage.gave(file.keys.rev):
-        return False
-    if synced in marker.hashes or past.seen_with(synced):
-        return False
-
-    # The marker has never heard of the file's base. That is usual where the base was pulled from
-    # an edit on the web, so it takes a sign that it was pushed.
-    lineage, rev = marker.lineage, file.keys.rev
-    known = [v for v in past.committed() if v.keys.hash in marker.hashes and v.keys.rev]
-    if len(lineage.accepted) < 2 or any(version.keys.rev == rev for version in known):
-        return False
-    is_complete = len(lineage.accepted) < MAX_ACCEPTED and not lineage.gap
-    if is_complete and (past.was_pushed(synced) or _was_typed_here(synced, past)):
-        return True
-    if (base := _record_with(synced, file, past)) is None:
-        return False
-    if rev == lineage.rev and _is_no_web_edit(base, marker, body):
-        return True
-    fork = _record_with(known[0].keys.hash, file, past) if known else None
-    return fork is not None and _have_parted(fork, base, marker, body)
-
-
 def is_later_version(file: Version, earlier: Version) -> bool:
     """Whether a file with no keys is the bug that a commit has under its name, and no new one."""
     ours, theirs = file.record, earlier.record
@@ -202,18 +169,14 @@ def may_be_an_old_copy(file: Version, linked: Version, body: Body, past: Past) -
     return has_gained and not has_any_change(file.record, before, linked.record)
 
 
-def _record_with(record_hash: str | None, file: Version, past: Past) -> Record | None:
-    stored = past.stored(record_hash) if record_hash else None
-    records = chain([file.record, stored], (version.record for version in past.committed()))
-    return next((record for record in records if record and record.hash == record_hash), None)
+def has_unpushed_text(record: Record, marker: Marker, body: Body) -> bool:
+    """Whether the issue's text is just as it was pushed, and the record has another.
 
-
-def _have_parted(fork: Record, base: Record, marker: Marker, body: Body) -> bool:
-    """Whether the file and the issue have each moved on from `fork`, with nothing in common."""
-    pushed = replace(marker.outline, text=spellings.restore(body.text))
-    is_untouched = digest(pushed.text) == marker.text_hash
-    shares = has_any_change(base, fork, pushed) or has_any_change(pushed, fork, base)
-    return is_untouched and pushed.hash != fork.hash and not shares
+    People untick boxes, but seldom type a text back exactly as it was.
+    """
+    text = spellings.restore(body.text)
+    is_untouched = marker.text_hash in (digest(body.text), digest(text))
+    return is_untouched and _TICK.sub("[ ]", record.text) != _TICK.sub("[ ]", text)
 
 
 def _is_kin(version: Version, marker: Marker) -> bool:
@@ -256,7 +219,7 @@ def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: 
         return _has_a_title(file, titles, past) and _has_the_text(record, marker, body)
 
     # The file's base is not one that was pushed, so it can only have been pulled from a web edit.
-    if issue.updated_at == issue.created_at and _has_unpushed_text(record, marker, body):
+    if issue.updated_at == issue.created_at and has_unpushed_text(record, marker, body):
         return False
     if _has_the_text(record, marker, body):
         return any(_has_a_title(file, t, past) for t in (titles, past.titles()))
@@ -285,28 +248,6 @@ def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Pas
         if any(count > NEARLY_ALL * len(lines) for count in shared):
             return True
     return _has_a_title(file, past.titles(), past)
-
-
-def _was_typed_here(record_hash: str, past: Past) -> bool:
-    """Whether a commit has this record as an edit that was still to be pushed."""
-    return any(v.record.hash == record_hash != v.keys.hash for v in past.committed())
-
-
-def _is_no_web_edit(base: Record, marker: Marker, body: Body) -> bool:
-    """Whether editing what the marker pushed could hardly have given `base`."""
-    on_the_web = {"status", "tags", *marker.scoped, *sidebar.NAMES, *marker.withheld}
-    is_editable = set(changed_fields(marker.outline, base)) <= on_the_web
-    return not is_editable or _has_unpushed_text(base, marker, body)
-
-
-def _has_unpushed_text(record: Record, marker: Marker, body: Body) -> bool:
-    """Whether the issue's text is just as it was pushed, and the record has another.
-
-    People untick boxes, but seldom type a text back exactly as it was.
-    """
-    text = spellings.restore(body.text)
-    is_untouched = marker.text_hash in (digest(body.text), digest(text))
-    return is_untouched and _TICK.sub("[ ]", record.text) != _TICK.sub("[ ]", text)
 
 
 def _versions(file: Version, past: Past) -> Iterator[Version]:

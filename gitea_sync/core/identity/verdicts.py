@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gitea_sync.core import backlog
 from gitea_sync.core.decide import Past, Verdict, Version, decide
-from gitea_sync.core.identity.evidence import has_lost_a_write
+from gitea_sync.core.identity.lost_writes import has_lost_a_write
 from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.merge import Clash, Side
