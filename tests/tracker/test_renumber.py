@@ -72,7 +72,7 @@ KILLED_AT = """
 import os, signal, sys
 from gitea_sync.cli import invoke
 from gitea_sync.files import atomic
-from gitea_sync.local.tracker import renumber
+from gitea_sync.local.tracker import rewrites
 
 steps = iter(range(int(sys.argv[1])))
 
@@ -83,7 +83,7 @@ def fatal(write):
         write(*arguments)
     return counted
 
-atomic.replace, renumber._move = fatal(atomic.replace), fatal(renumber._move)
+atomic.replace, rewrites._move = fatal(atomic.replace), fatal(rewrites._move)
 invoke(sys.argv[2:])
 """
 

@@ -2,13 +2,10 @@
 
 import os
 import re
-import signal
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
-from pathlib import Path
 
 from gitea_sync.core import remedies
 from gitea_sync.core.identity import stem
@@ -20,7 +17,7 @@ from gitea_sync.errors import (
     SyncError,
     UsageError,
 )
-from gitea_sync.files import atomic, bugfile
+from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments import TITLE, copy_name, is_copy
 from gitea_sync.files.splice import spliced
@@ -29,6 +26,7 @@ from gitea_sync.local.numbering import Numbering
 from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.mentions import Renaming
 from gitea_sync.local.tracker.naming import bug_called, short_id
+from gitea_sync.local.tracker.rewrites import Rewrite, carry_out
 from gitea_sync.local.tracker.roster import Bug, Roster
 from gitea_sync.local.tracker.unfinished import Unfinished
 from gitea_sync.state.lock import RunLock
@@ -37,14 +35,6 @@ from gitea_sync.state.paths import state_path
 PATIENCE_SECONDS = 30.0
 _ATTEMPTS = 20
 _PAUSE = 0.05
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    name: str
-    new_name: str
-    data: bytes
-    new_data: bytes
 
 
 @dataclass
@@ -74,7 +64,7 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> R
                 if not dry_run:
                     moves = (r for r in plan.rewrites if r.new_name != r.name)
                     unfinished.note(plan.head, ((r.name, r.new_name, r.data) for r in moves))
-                    _carry_out(project.folder.path, plan.rewrites)
+                    carry_out(project.folder.path, plan.rewrites)
                     unfinished.forget()
                 return plan
             except FileChangedError:
@@ -205,75 +195,18 @@ def _copy_of_comments(roster: Roster, bug: Bug, new_id: str, *, is_shared: bool)
     return [Rewrite(name, copy_name(new_id), data, data.replace(old, new, 1))]
 
 
-def _carry_out(folder: Path, rewrites: list[Rewrite]) -> None:
-    undos: list[Callable[[], None]] = []
-    with _uninterrupted():
-        try:
-            for rewrite in rewrites:
-                old, new = folder / rewrite.name, folder / rewrite.new_name
-                if new != old:
-                    _move(old, new)
-                    undos.append(partial(_move, new, old))
-                if rewrite.new_data != rewrite.data:
-                    atomic.replace(new, rewrite.data, rewrite.new_data)
-                    undos.append(partial(atomic.replace, new, rewrite.new_data, rewrite.data))
-        except BaseException:
-            _take_back(undos)
-            raise
-
-
-def _take_back(undos: list[Callable[[], None]]) -> None:
-    stuck = []
-    for undo in reversed(undos):
-        try:
-            undo()
-        except BugError as error:
-            stuck.append(str(error))
-    if stuck:
-        raise SyncError(
-            f"the renumbering failed, and {len(stuck)} of its changes could not be taken back "
-            f"({stuck[0]}); give the command again to finish it"
-        )
-
-
-def _move(old: Path, new: Path) -> None:
-    if os.path.lexists(new):
-        raise BugError(f"another file is already named {new}; move it away")
-    try:
-        old.rename(new)
-    except OSError as error:
-        raise BugError(f"cannot rename {old.name}: {error.strerror}; check its folder") from None
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """The writes take a moment, and Ctrl-C in the middle of them would leave half."""
-    stops = (signal.SIGINT, signal.SIGTERM)
-    before = {number: signal.signal(number, signal.SIG_IGN) for number in stops}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 @contextmanager
 def _between_runs(project: Project) -> Iterator[None]:
     """A sync that is creating the bug's issue must find the file again, to link it."""
     settings = project.settings
     lock = RunLock(state_path(settings.url, settings.repo))
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while settings.url and settings.repo:
+    if settings.url and settings.repo:
         try:
-            lock.acquire()
+            lock.acquire(PATIENCE_SECONDS)
         except LockedError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(_PAUSE)
-            continue
+            raise
         except SyncError:
             pass  # No sync runs on a state that cannot be written.
-        break
     try:
         yield
     finally:
