@@ -14,12 +14,16 @@ from gitea_sync.cli import completion
 if TYPE_CHECKING:
     from gitea_sync.settings import Settings
 
-BUG_HELP = "An id or the number in it, a path, or an issue's '#NUMBER'."
+_BUG_HELP = "An id or the number in it, a path, or an issue's '#NUMBER'."
 Bugs = Annotated[
     list[str] | None,
     Argument(
-        metavar="[BUG]...", help=BUG_HELP, show_default=False, autocompletion=completion.bug_ids
+        metavar="[BUG]...", help=_BUG_HELP, show_default=False, autocompletion=completion.bug_ids
     ),
+]
+OneBug = Annotated[str, Argument(metavar="BUG", help=_BUG_HELP, autocompletion=completion.bug_ids)]
+SomeBugs = Annotated[
+    list[str], Argument(metavar="BUG...", help=_BUG_HELP, autocompletion=completion.bug_ids)
 ]
 RunNumber = Annotated[int | None, Argument(metavar="[RUN]", min=1, help="A number from the log.")]
 DryRun = Annotated[bool, Option("-n", "--dry-run", help="Show what would happen; write nothing.")]

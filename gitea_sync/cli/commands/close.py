@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from gitea_sync.cli import completion
-from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.flags import Common, SomeBugs, with_flag_groups
 from gitea_sync.cli.tracker.closing import StateFlags, close_or_reopen
-from gitea_sync.cli.tracker.frame import SomeBugs
 
 
 @with_flag_groups

@@ -7,8 +7,8 @@ from typer import Option
 
 from gitea_sync.cli import terminal, thread
 from gitea_sync.cli.boundary import execute
-from gitea_sync.cli.flags import Common, with_flag_groups
-from gitea_sync.cli.tracker.frame import OneBug, read_text
+from gitea_sync.cli.flags import Common, OneBug, with_flag_groups
+from gitea_sync.cli.given_text import read_text
 from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 

@@ -7,8 +7,7 @@ from typer import Option
 
 from gitea_sync.cli import thread
 from gitea_sync.cli.boundary import execute
-from gitea_sync.cli.flags import Common, with_flag_groups
-from gitea_sync.cli.tracker.frame import OneBug
+from gitea_sync.cli.flags import Common, OneBug, with_flag_groups
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:

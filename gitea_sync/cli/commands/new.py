@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from gitea_sync.cli import completion, terminal
 from gitea_sync.cli.flags import Common, with_flag_groups
-from gitea_sync.cli.tracker.frame import on_the_files, read_text
+from gitea_sync.cli.given_text import read_text
+from gitea_sync.cli.tracker.frame import on_the_files
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:

@@ -1,8 +1,7 @@
 """`reopen`: give bugs an open status."""
 
-from gitea_sync.cli.flags import Common, with_flag_groups
+from gitea_sync.cli.flags import Common, SomeBugs, with_flag_groups
 from gitea_sync.cli.tracker.closing import StateFlags, close_or_reopen
-from gitea_sync.cli.tracker.frame import SomeBugs
 
 
 @with_flag_groups

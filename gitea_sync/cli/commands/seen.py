@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gitea_sync.cli.flags import Common, with_flag_groups
-from gitea_sync.cli.tracker.frame import OneBug, edit_each, on_the_files, show_edits
+from gitea_sync.cli.flags import Common, OneBug, with_flag_groups
+from gitea_sync.cli.tracker.edits import edit_each, show_edits
+from gitea_sync.cli.tracker.frame import on_the_files
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gitea_sync.cli import terminal
-from gitea_sync.cli.flags import Common, with_flag_groups
-from gitea_sync.cli.tracker.frame import OneBug, on_the_files
+from gitea_sync.cli.flags import Common, OneBug, with_flag_groups
+from gitea_sync.cli.tracker.frame import on_the_files
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.report import Report
 

@@ -7,7 +7,8 @@ from typer import Option
 
 from gitea_sync.cli import completion
 from gitea_sync.cli.flags import Common
-from gitea_sync.cli.tracker.frame import edit_each, on_the_files, show_edits
+from gitea_sync.cli.tracker.edits import edit_each, show_edits
+from gitea_sync.cli.tracker.frame import on_the_files
 from gitea_sync.errors import UsageError
 from gitea_sync.report import Report
 

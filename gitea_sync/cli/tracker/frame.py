@@ -1,32 +1,22 @@
 """Run a command on the folder's bugs, with no server."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-from typer import Argument, Option
+from typer import Option
 
 from gitea_sync.cli import completion
 from gitea_sync.cli.boundary import execute
-from gitea_sync.cli.flags import BUG_HELP, Common
-from gitea_sync.cli.terminal import complain, is_interactive, say
-from gitea_sync.errors import BugError, InvalidFileError, SyncError, UsageError
+from gitea_sync.cli.flags import Common
+from gitea_sync.cli.terminal import complain, is_interactive
+from gitea_sync.errors import SyncError
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.core.record import Record
-    from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.local.tracker.editing import FieldEditor
-    from gitea_sync.local.tracker.roster import Bug, Roster
+    from gitea_sync.local.tracker.roster import Roster
 
 _INVALID_SHOWN = 10
-
-OneBug = Annotated[str, Argument(metavar="BUG", help=BUG_HELP, autocompletion=completion.bug_ids)]
-SomeBugs = Annotated[
-    list[str], Argument(metavar="BUG...", help=BUG_HELP, autocompletion=completion.bug_ids)
-]
 
 
 @dataclass(frozen=True)
@@ -88,53 +78,3 @@ def name_the_invalid(roster: "Roster", report: Report, common: Common) -> None:
             f"{more} more files are invalid; `gitea-sync check` lists them"
         ]
     report.warnings += problems
-
-
-def edit_each(
-    editor: "FieldEditor",
-    roster: "Roster",
-    report: Report,
-    bugs: "Sequence[Bug]",
-    change: "Callable[[BugFile], Record]",
-) -> None:
-    """A bug that cannot be written does not stop the others."""
-    report.extra["bugs"], failures = [], []
-    for bug in dict.fromkeys(bugs):
-        try:
-            edited, changes = editor.edit(bug, change)
-            report.extra["bugs"].append({**roster.described(edited), "changes": changes})
-        except BugError as error:
-            failures.append(str(error))
-    if failures:
-        raise SyncError(". ".join(failures))
-
-
-def show_edits(report: Report) -> None:
-    from gitea_sync.local.tracker.query import words_in
-
-    for bug in report.extra["bugs"]:
-        values = {**bug["fields"], "title": bug["title"]}
-        changes = [
-            f"{name}={', '.join(words_in(values[name]))}" if name in values else f"no {name}"
-            for name in bug["changes"]
-        ]
-        unchanged = f"nothing to change; it is {bug['status'] or 'open'}"
-        say(f"{bug['id']}: {'; '.join(changes) or unchanged}")
-
-
-def read_text(path: Path) -> str:
-    """A file's text, or standard input's for `-`. A log's stray bytes are no reason to refuse."""
-    from gitea_sync.files.encoding import MAX_BYTES, decode
-
-    try:
-        if str(path) != "-":
-            with path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        else:
-            data = sys.stdin.buffer.read() if sys.stdin else b""
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        return decode(data)[0]
-    except InvalidFileError:
-        return data[: MAX_BYTES + 1].decode(errors="replace").replace("\0", "")
