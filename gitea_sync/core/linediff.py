@@ -90,7 +90,7 @@ def _changed_lines(old: list[str], new: list[str], box: _Box) -> tuple[bytearray
         places.append(array("l", compress(range(start, end), wanted)))
         words.append("".join(compress(spelled, wanted)))
 
-    for unshared in _Search(*words).differences():
+    for unshared in _Search(words[0], words[1], len(letters)).differences():
         for changed, place, span in zip(marks, places, (unshared[:2], unshared[2:]), strict=True):
             if span[0] < span[1]:
                 first, last = place[span[0]], place[span[1] - 1]
@@ -123,8 +123,9 @@ def _weeded(lines: list[str], present: bytes, counts: Counter[str], total: int) 
 class _Search:
     """Finds the fewest characters to remove from two strings so that they become equal."""
 
-    def __init__(self, old: str, new: str) -> None:
-        self._old, self._new = old, new
+    def __init__(self, old: str, new: str, letters: int) -> None:
+        """The code of each character is below `letters`."""
+        self._old, self._new, self._letters = old, new, letters
         self._steps = 0
 
     def differences(self) -> Iterator[_Box]:
@@ -198,20 +199,15 @@ class _Search:
 
     def _between_anchors(self, box: _Box) -> Iterator[_Box]:
         """Cut a box at the longest series of unique lines that both texts have in one order."""
-        old, new = self._old[box.old : box.old_end], self._new[box.new : box.new_end]
-        # Numbers stand for the letters here, since looking them up is much quicker.
-        in_new = dict(zip(map(ord, new), range(box.new, box.new_end), strict=True))
-        for text in (old, new):
-            for letter in [
-                letter for letter, times in Counter(map(ord, text)).items() if times > 1
-            ]:
-                in_new.pop(letter, None)
-        found = enumerate(map(in_new.get, map(ord, old)), box.old)
-        pairs = [(x, y) for x, y in found if y is not None]
+        old, new = self._old, self._new
+        sole_old = _sole_places(old, box.old, box.old_end, self._letters)
+        sole_new = _sole_places(new, box.new, box.new_end, self._letters)
+        in_old = sorted([x for x, y in zip(sole_old, sole_new, strict=True) if x >= 0 and y >= 0])
+        in_new = [sole_new[ord(old[x])] for x in in_old]
         # `ends[n]` is the earliest place in the new text where a series of n + 1 lines can end.
         ends: list[int] = []
         lengths = []
-        for _, y in pairs:
+        for y in in_new:
             if ends and y < ends[-1]:
                 length = bisect_left(ends, y)
                 ends[length] = y
@@ -220,12 +216,21 @@ class _Search:
                 ends.append(y)
             lengths.append(length)
         wanted, right, bottom = len(ends) - 1, box.old_end, box.new_end
-        for (x, y), length in zip(reversed(pairs), reversed(lengths), strict=True):
+        for x, y, length in zip(in_old[::-1], in_new[::-1], lengths[::-1], strict=True):
             if length == wanted:
-                if self._old[x + 1 : right] != self._new[y + 1 : bottom]:
+                if old[x + 1 : right] != new[y + 1 : bottom]:
                     yield _Box(x + 1, right, y + 1, bottom)
                 wanted, right, bottom = wanted - 1, x, y
         yield _Box(box.old, right, box.new, bottom)
+
+
+def _sole_places(text: str, start: int, end: int, letters: int) -> list[int]:
+    """For each letter, by its code, where it stands if it occurs once. Otherwise it is negative."""
+    never, often = -1, -2
+    places = [never] * letters
+    for at, code in enumerate(map(ord, text[start:end]), start):
+        places[code] = at if places[code] == never else often
+    return places
 
 
 def _changes(marks: bytearray) -> list[_Change]:
