@@ -1,12 +1,11 @@
 """Facts about each file as it is now, for which as few files as possible are read or parsed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 from typing import Any
 
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.files.stats import FileStats
 from gitea_sync.state.facts import FactCache, Row
 
 Learn = Callable[[str, bytes | InvalidFileError], tuple[tuple[Any, ...], str | None]]
@@ -17,18 +16,18 @@ _SAVED_AT_ONCE = 2000
 
 
 def current_facts(
-    folder: Folder, names: Iterable[str], cache: FactCache, learn: Learn
+    folder: Folder, keys: Mapping[str, str], cache: FactCache, learn: Learn, *, full: bool = False
 ) -> list[Row]:
-    """A row for each name. The cache forgets every other file.
+    """A row for each file that `FileStats` has given a key. The cache forgets every other file.
 
-    A file is read if its stat cannot vouch for it, and parsed if its content is new.
+    A file is read if its stat cannot vouch for it or `full` is set, and parsed if it is new.
     """
     cached = cache.load()
     rows: list[Row] = []
     fresh: list[tuple[Row, str | None]] = []
-    for name, key in FileStats(folder).of_each(names).items():
+    for name, key in keys.items():
         row = known = cached.pop(name, None)
-        if not (row and key and row[1] == key):
+        if full or not (row and key and row[1] == key):
             row, text = read_facts(folder, name, learn, key, known)
             # With no digest the file could not be read, and the next command tries again.
             if row[2] and row != known:

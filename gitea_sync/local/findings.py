@@ -9,6 +9,7 @@ from gitea_sync import redaction
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.encoding import line_number
 from gitea_sync.files.folder import Folder, stem
+from gitea_sync.files.stats import FileStats
 from gitea_sync.local.facts import current_facts, read_facts
 from gitea_sync.settings import Settings
 from gitea_sync.state.facts import FactCache
@@ -36,9 +37,9 @@ def cached_findings(folder: Folder, settings: Settings) -> list[Findings]:
     # What counts as a secret depends on the private fields and on the token that is at hand,
     # and the root decides which symbolic links are followed.
     depends_on = Findings._fields, sorted(settings.private), redaction.fingerprint(), settings.root
-    names, learn = folder.names(), partial(_learn, settings.private)
+    keys, learn = FileStats(folder).of_bugs(), partial(_learn, settings.private)
     with closing(FactCache(folder.path, "check", depends_on)) as cache:
-        return list(map(Findings._make, current_facts(folder, names, cache, learn)))
+        return list(map(Findings._make, current_facts(folder, keys, cache, learn)))
 
 
 def fresh_findings(

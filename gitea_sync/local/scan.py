@@ -1,43 +1,34 @@
-"""What planning needs to know of every bug file, cached by content so that few are parsed."""
+"""What planning needs to know of every bug file, cached so that few are read or parsed."""
 
-from hashlib import sha256
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.state.files import FileCache, FileSummary
+from gitea_sync.local.facts import current_facts
+from gitea_sync.local.project import Project
+from gitea_sync.state.facts import FactCache
+from gitea_sync.state.files import FileSummary
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
 
 
-def scan(
-    folder: Folder, names: list[str], cache: FileCache, private: frozenset[str]
-) -> list[FileSummary]:
-    """Every file is read each time: a size and an mtime can hide an edit."""
-    cached = cache.load()
-    salt = repr(sorted(private))
-    summaries: list[FileSummary] = []
-    fresh: dict[bytes, FileSummary] = {}
-    stale = set(cached)
-    for name in names:
-        try:
-            data = folder.read(name)
-        except InvalidFileError as error:
-            summaries.append(_invalid(name, b"", error))
-            continue
-        key = sha256(f"{salt}{name}\0".encode() + data).digest()[:16]
-        if row := cached.get(key):
-            summaries.append(FileSummary(name, *row))
-            stale.discard(key)
-        else:
-            summaries.append(_summarise(name, data, private)[0])
-            fresh[key] = summaries[-1]
-    cache.add(fresh)
-    # Other branches and worktrees share the cache, so it keeps some slack.
-    if len(stale) > len(summaries) // 2 + 500:
-        cache.remove(stale)
-    return summaries
+def scan(project: Project, keys: Mapping[str, str], full: bool = False) -> list[FileSummary]:
+    """A summary of each file that `FileStats` has given a key. With `full`, no stat is trusted."""
+    folder, private = project.folder, project.settings.private
+
+    def learn(name: str, data: bytes | InvalidFileError) -> tuple[tuple[Any, ...], None]:
+        if isinstance(data, InvalidFileError):
+            return _invalid(name, b"", data)[1:], None
+        return _summarise(name, data, private)[0][1:], None
+
+    # The root decides which symbolic links are followed.
+    depends_on = FileSummary._fields, sorted(private), project.settings.root
+    with closing(FactCache(folder.path, "scan", depends_on)) as cache:
+        rows = current_facts(folder, keys, cache, learn, full=full)
+    return [FileSummary(row[0], *row[3:]) for row in rows]
 
 
 def summarise_at(

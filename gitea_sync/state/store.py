@@ -8,7 +8,6 @@ from gitea_sync.state import migrations
 from gitea_sync.state.bases import Bases
 from gitea_sync.state.comments import CommentCache
 from gitea_sync.state.database import Database
-from gitea_sync.state.files import FileCache
 from gitea_sync.state.idle import IdleRuns
 from gitea_sync.state.issues import IssueCache
 from gitea_sync.state.notes import Note, Notes
@@ -27,7 +26,6 @@ class Store:
             self._caches = caches = Database(path, migrations.CACHES)
             opened.callback(caches.close)
             self.notes = Notes(caches)
-            self.files = FileCache(caches)
             self.issues = IssueCache(caches)
             self.comments = CommentCache(caches)
             self.bases = Bases(caches)
@@ -61,7 +59,7 @@ class Store:
         return database
 
     def _drop_what_another_version_derived(self) -> None:
-        """Another version may read files and issues differently."""
+        """Another version may read issues differently. Only earlier ones use the table `files`."""
         reader = Note[str](self._caches, "reader", "")
         if reader.get() != __version__:
             with self._caches.transaction():

@@ -33,8 +33,6 @@ class Run:
     """None when the run is offline."""
     mirror: Mirror
     index: FileIndex
-    names: list[str]
-    """The folder's files, as they were listed."""
     doubts: set[str] = field(default_factory=set)
     """Why another run might decide otherwise, though it finds both sides just the same."""
 

@@ -1,6 +1,6 @@
 """A run from start to end: lock, plan, guard, apply, commit, log and unlock."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -29,8 +29,17 @@ Publish = Callable[[Sequence[Path]], None]
 """Takes the files that a run has written, before the run is logged and unlocked."""
 
 
-def begin(project: Project, connection: Connection, options: Options, report: Report) -> Plan:
-    """Read both sides and decide. Unless it is a dry run, this takes the lock until `finish`."""
+def begin(
+    project: Project,
+    connection: Connection,
+    options: Options,
+    report: Report,
+    stat_keys: Mapping[str, str] | None = None,
+) -> Plan:
+    """Read both sides and decide. Unless it is a dry run, this takes the lock until `finish`.
+
+    `stat_keys` are those that the short cut has taken of the files, if it has.
+    """
     if options.commit and not project.checkout:
         raise UsageError("--commit needs the bug folder to be in a git checkout")
     if options.upstream:
@@ -43,7 +52,7 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
     try:
         with (
             failures_logged(project, connection, options, report),
-            closing(gather(project, connection, options, report)) as run,
+            closing(gather(project, connection, options, report, stat_keys)) as run,
         ):
             if bound:
                 return make_plan(run, report)

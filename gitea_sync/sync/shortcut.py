@@ -30,13 +30,15 @@ if TYPE_CHECKING:
 
 
 class Shortcut:
-    """For one run. Call `take`; if that fails, run as usual, and then call `keep`."""
+    """For one run. Call `take`; if that fails, plan from `stat_keys`, and then call `keep`."""
 
     def __init__(
         self, project: Project, connection: Connection, options: Options, report: Report
     ) -> None:
         self._project, self._connection = project, connection
         self._options, self._report = options, report
+        self.stat_keys: dict[str, str] | None = None
+        """The files' keys, if `take` got as far as taking them."""
         self._may_keep = False
         self._copies_comments = (
             options.mode.pulls and project.settings.import_.comments and not options.dry_run
@@ -54,6 +56,8 @@ class Shortcut:
         try:
             # This also reads the token, which the digest of the local side covers.
             store, self._requests_before = connection.store, self._requests()
+            if not options.dry_run:
+                connection.lock.acquire()  # No other run may write after the stats are taken.
             self._generation = store.idle_runs.generation()
             last = store.idle_runs.get(self._job, self._generation)
             is_same = last is not None and self._meets_the_same(last)
@@ -115,7 +119,6 @@ class Shortcut:
             and not any(entry.planned is Action.IMPORTED for entry in self._report.bugs)
             # Git may have switched branches while the plan was made. A file that was rewritten
             # needs no second look: its stat will never again be the one that is kept.
-            and run.names == list(self._stats)
             and self._digest_at_start == self._digest_local()
         )
 
@@ -124,8 +127,6 @@ class Shortcut:
         connection, store, options = self._connection, self._connection.store, self._options
         if options.offline:
             return options.dry_run and self._digest_at_start == last.local
-        if not options.dry_run:
-            connection.lock.acquire()
         listed_in_full, since = store.notes.listed_in_full.get(), store.notes.cursor.get()
         if since is None or time.time() > last.expires:
             return False
@@ -177,20 +178,16 @@ class Shortcut:
         return 0 if self._options.offline else self._connection.api.client.requests
 
     @cached_property
-    def _stats(self) -> dict[str, str]:
-        """Taken once, before any file is read."""
-        return FileStats(self._project.folder).of_bugs()
-
-    @cached_property
     def _digest_at_start(self) -> str:
-        """The digest of this machine's side when the run began."""
+        """The digest of this machine's side when the run began, before any file was read."""
+        self.stat_keys = FileStats(self._project.folder).of_bugs()
         return self._digest_local()
 
     def _digest_local(self) -> str:
         """Empty if only reading the files can tell, or while git is at work."""
         project, folder = self._project, self._project.folder
         copies = FileStats(folder).of_each(folder.copies() if self._copies_comments else ())
-        digests = digest_of(self._stats), digest_of(copies)
+        digests = digest_of(self.stat_keys or {}), digest_of(copies)
         if not all(digests) or project.waiting_for_git():
             return ""
         position = project.checkout and project.checkout.position()

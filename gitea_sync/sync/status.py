@@ -10,7 +10,7 @@ from gitea_sync.report import Report
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.shortcut import Shortcut
 from gitea_sync.sync.upstream.remote import behind_its_remote
-from gitea_sync.sync.workspace import Workspace, plan
+from gitea_sync.sync.workspace import Workspace
 
 if TYPE_CHECKING:
     from gitea_sync.sync.plan.plan import Plan
@@ -20,7 +20,10 @@ def status(workspace: Workspace, options: Options, report: Report, *, everything
     """`options` are those of a dry run. With `everything`, the bugs in sync are listed too."""
     shortcut = Shortcut(workspace.project, workspace.connection, options, report)
     if everything or not shortcut.take():
-        shortcut.keep(found := plan(workspace, options, report))
+        from gitea_sync.sync.run import begin
+
+        found = begin(workspace.project, workspace.connection, options, report, shortcut.stat_keys)
+        shortcut.keep(found)
         _complete_bugs(found, everything=everything)
     report.extra |= {"dir": workspace.folder.shown(), "repository": workspace.repository.url}
     report.extra |= workspace.log().last()

@@ -120,7 +120,10 @@ def run(
             return  # Gitea is not even asked.
         shortcut = Shortcut(may_run, connection, options, report)
         if not shortcut.take():
-            apply(workspace, found := plan(workspace, options, report), watcher)
+            from gitea_sync.sync.run import begin
+
+            found = begin(project, connection, options, report, shortcut.stat_keys)
+            apply(workspace, found, watcher)
             shortcut.keep(found)
 
     report = Report(options.mode.value, options.dry_run)

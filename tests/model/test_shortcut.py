@@ -301,6 +301,7 @@ def test_a_file_that_could_not_be_read_is_tried_again(world):
         return really(path, *more)
 
     world.clone.add(9, gitea_sync=False)
+    world.clone.write(1, world.clone.read(1))  # Only a file with a new stat is read.
     with mock.patch.object(os, "open", failing):
         for _ in range(3):
             assert world.clone.json("status").bug()["state"] == "invalid"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from gitea_sync.core.record import ALIASES, Value, as_word
 from gitea_sync.core.status import Vocabulary
 from gitea_sync.errors import InvalidFileError
+from gitea_sync.files.stats import FileStats
 from gitea_sync.local.facts import current_facts, read_facts
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
@@ -64,9 +65,9 @@ class Roster:
         """`tell` hears of work that will keep a person waiting."""
         self.project, self.folder = project, project.folder
         self._tell, self._work = tell, Counter[str]()
-        names = self.folder.names()
+        keys = FileStats(self.folder).of_bugs()
         self._cache = FactCache(self.folder.path, "roster", Bug._fields)
-        rows = current_facts(self.folder, names, self._cache, self._learn)
+        rows = current_facts(self.folder, keys, self._cache, self._learn)
         files = list(map(Bug._make, rows))
         others = not_bugs(self.folder, files, project.settings)
         self.files = [file for file in files if file.name not in others] if others else files

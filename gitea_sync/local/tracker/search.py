@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gitea_sync.core import ranking, terms
 from gitea_sync.files.comments import copy_name
+from gitea_sync.files.stats import FileStats
 from gitea_sync.local.facts import current_facts
 from gitea_sync.local.tracker.comments import comments_on
 from gitea_sync.local.tracker.naming import short_id
@@ -94,8 +95,9 @@ def _comment_digests(roster: Roster) -> dict[str, str]:
     folder = roster.folder
     if not (names := folder.copies()):
         return {}
+    keys = FileStats(folder).of_each(names)
     with closing(FactCache(folder.path, "comments")) as cache:
-        rows = current_facts(folder, names, cache, lambda name, data: ((), None))
+        rows = current_facts(folder, keys, cache, lambda name, data: ((), None))
     return {name: digest for name, _, digest in rows}
 
 

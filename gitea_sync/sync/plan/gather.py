@@ -1,7 +1,7 @@
 """Read both sides, and so start a run."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from gitea_sync.core.issue import Label
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import word_key
 from gitea_sync.core.status import Vocabulary
+from gitea_sync.files.stats import FileStats
 from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import scan
@@ -25,12 +26,19 @@ from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.skipping import index_of
 
 
-def gather(project: Project, connection: Connection, options: Options, report: Report) -> Run:
-    folder, settings = project.folder, project.settings
-    names, store = folder.names(), connection.store
+def gather(
+    project: Project,
+    connection: Connection,
+    options: Options,
+    report: Report,
+    stat_keys: Mapping[str, str] | None = None,
+) -> Run:
+    """`stat_keys` are the files' keys, if this run has taken them already."""
+    keys = FileStats(project.folder).of_bugs() if stat_keys is None else stat_keys
+    settings, store = project.settings, connection.store
     labels_in_use = _LabelsInUse()
     with ThreadPoolExecutor(1) as pool:  # The files are read while Gitea is waited for.
-        scanning = pool.submit(scan, folder, names, store.files, settings.private)
+        scanning = pool.submit(scan, project, keys, options.full)
         if options.offline:
             repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
         else:
@@ -64,7 +72,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
     members = Members(store.notes, catalog)
     issue_names = MirrorNames(mirror, index, settings.import_.id_of, members.is_trusted)
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
-    return Run(project, connection, options, repository, now, rules, catalog, mirror, index, names)
+    return Run(project, connection, options, repository, now, rules, catalog, mirror, index)
 
 
 def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report) -> Vocabulary:

@@ -115,7 +115,7 @@ class _Job:
             return
         from gitea_sync.sync.run import begin, finish
 
-        plan = begin(copy, self._connection, options, report)
+        plan = begin(copy, self._connection, options, report, shortcut.stat_keys)
         finish(plan, self._watcher, lambda written: self._publish(copy, written, report))
         report.error = report.error or self._fetch_error
         shortcut.keep(plan)
