@@ -17,3 +17,12 @@ def state_folder() -> Path:
         if (folder := user_state_path("gitea-sync")).parts[0] != "~":
             return folder
     return Path(os.devnull, "gitea-sync")
+
+
+def make_room_for(file: Path) -> None:
+    """Make the state folder, and the folder in it that is to hold `file`, for this user alone.
+
+    `mkdir` gives its mode to the last folder only, so each is made by itself.
+    """
+    for folder in (state_folder(), file.parent):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)

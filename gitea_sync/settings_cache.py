@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from gitea_sync.home import state_folder
+from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.redaction import VARIABLES
 from gitea_sync.settings import ENV_PREFIX, Settings, as_values, from_values
 from gitea_sync.version import __version__
@@ -44,8 +44,7 @@ def validated_once(flags: dict[str, Any], from_file: dict[str, Any], file: Path 
 
 def _keep(entry: Path, content: str) -> None:
     """A reader that meets a half-written entry finds its checksum wrong, and validates."""
-    for folder in (entry.parent.parent, entry.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_room_for(entry)
     entry.touch(mode=0o600)
     entry.write_text(content, "ascii")
     for other in entry.parent.iterdir():

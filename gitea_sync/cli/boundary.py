@@ -107,7 +107,7 @@ def _unexpected(error: Exception) -> SyncError:
     """One line for the user; the traceback goes to a file, without the token."""
     import traceback
 
-    from gitea_sync.home import state_folder
+    from gitea_sync.home import make_room_for, state_folder
 
     if isinstance(error, OSError) and error.strerror:
         return SyncError(
@@ -116,7 +116,7 @@ def _unexpected(error: Exception) -> SyncError:
     message = f"unexpected {type(error).__name__}: {error}; this is a fault in gitea-sync"
     try:
         path = state_folder() / "crash.log"
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_room_for(path)
         path.touch(mode=0o600)
         details = "".join(traceback.format_exception(error))
         path.write_text(redact(f"{sys.version}\n{details}"), errors="backslashreplace")

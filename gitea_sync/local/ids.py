@@ -12,9 +12,10 @@ from gitea_sync.errors import LockedError, SyncError
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.gitobjects import GitObjects
 from gitea_sync.git import Checkout
+from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.numbering import Numbering, numbering_of
 from gitea_sync.local.project import Project
-from gitea_sync.state.paths import state_folder, state_path
+from gitea_sync.state.paths import state_path
 from gitea_sync.state.store import Store
 
 _PATIENCE_SECONDS = 60
@@ -57,9 +58,11 @@ def giving_out_ids(project: Project) -> Iterator[None]:
 
     checkout = project.checkout
     shared = checkout and checkout.ask("rev-parse", "--git-common-dir").strip()
-    path = state_folder() / f"ids-{digest(str(project.folder.path))}.lock"
-    lock = FileLock(checkout.root / shared / "gitea-sync-ids" if checkout and shared else path)
+    in_state = state_folder() / f"ids-{digest(str(project.folder.path))}.lock"
+    lock = FileLock(checkout.root / shared / "gitea-sync-ids" if checkout and shared else in_state)
     try:
+        if not shared:
+            make_room_for(in_state)
         lock.acquire(_PATIENCE_SECONDS)
     except Timeout:
         raise LockedError("another command is giving out an id; try again") from None

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gitea_sync.core.record import digest
-from gitea_sync.state.paths import state_folder
+from gitea_sync.home import make_room_for, state_folder
 
 
 class Reminders:
@@ -46,8 +46,7 @@ class Reminders:
 
     def _write(self, times: dict[str, float]) -> None:
         with suppress(OSError):  # The problems are then printed again, which loses nothing.
-            state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path.parent.mkdir(exist_ok=True)
+            make_room_for(self._path)
             draft = self._path.with_suffix(".new")
             draft.write_text(json.dumps(times))
             os.replace(draft, self._path)

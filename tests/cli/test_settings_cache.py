@@ -8,8 +8,8 @@ import pytest
 
 from gitea_sync import SyncError, load_settings, settings, validation
 from gitea_sync.config import quick_settings
+from gitea_sync.home import state_folder
 from gitea_sync.settings import as_values
-from gitea_sync.state.paths import state_folder
 
 CONFIG = Path("gitea-sync.toml")
 

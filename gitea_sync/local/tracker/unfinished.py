@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from gitea_sync.core.record import digest
-from gitea_sync.state.paths import state_folder
+from gitea_sync.home import make_room_for, state_folder
 
 
 class Unfinished:
@@ -26,7 +26,7 @@ class Unfinished:
         """Each move is a file's name, its new name, and its content before the change."""
         listed = [(name, new_name, sha256(data).hexdigest()) for name, new_name, data in moves]
         with suppress(OSError):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_room_for(self._path)
             self._path.write_text(json.dumps([new_id, listed]))
 
     def resume(self) -> str | None:

@@ -10,9 +10,9 @@ from gitea_sync.core.issue import Comment
 from gitea_sync.core.record import Record, clean_text, digest
 from gitea_sync.errors import Exit, SyncError, UncertainWriteError
 from gitea_sync.gitea.attachments import post_comment
+from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.redaction import redact
 from gitea_sync.report import Report
-from gitea_sync.state.paths import state_folder
 from gitea_sync.sync.options import Watcher
 from gitea_sync.sync.thread import transfer
 from gitea_sync.sync.thread.subject import Subject
@@ -26,7 +26,7 @@ class _SecretError(SyncError):
 def kept_until_posted(bug: str, text: str, files: Sequence[Path]) -> Iterator[None]:
     """The text is saved first, so that it outlives even a process that is killed."""
     path = state_folder() / "unsent" / f"comment-{digest(text)}.md"
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_room_for(path)
     path.touch(mode=0o600)
     path.write_bytes(text.encode() + b"\n")
     try:

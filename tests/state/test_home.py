@@ -1,0 +1,44 @@
+"""The folder of the local state is the user's alone, whichever code is the first to need it."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from gitea_sync import load_settings
+from gitea_sync.config import quick_settings
+from gitea_sync.home import state_folder
+from gitea_sync.local.ids import giving_out_ids
+from gitea_sync.local.project import Project
+from gitea_sync.local.tracker.unfinished import Unfinished
+from gitea_sync.state.reminders import Reminders
+from gitea_sync.sync.thread.reply import kept_until_posted
+
+
+def comment():
+    with kept_until_posted("bug-1", "A reply.", []):
+        pass
+
+
+def give_out_an_id():
+    with giving_out_ids(Project.of(load_settings())):
+        pass
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        quick_settings,
+        comment,
+        give_out_an_id,
+        lambda: Reminders("job", 24).due(["a problem"], [], are_all=True),
+        lambda: Unfinished(Path("bugs"), "bug-1", None).note("bug-2", []),
+    ],
+)
+def test_others_cannot_look_into_it(first):
+    before = os.umask(0o022)
+    try:
+        first()
+    finally:
+        os.umask(before)
+    assert state_folder().stat().st_mode & 0o777 == 0o700
