@@ -3,11 +3,10 @@
 import re
 
 from gitea_sync.core.record import unix_lines
-from gitea_sync.files.comments import CopySection, is_generated
+from gitea_sync.files.comments import TOP, CopySection, is_generated
 
 _HEADING = re.compile(r"^(?=## .*#issuecomment-\d+\)$)", re.MULTILINE)
 _NUMBER = re.compile(r"#issuecomment-(\d+)\)$", re.MULTILINE)
-_TOP = -1
 
 
 def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
@@ -36,7 +35,7 @@ def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 def _by_comment(data: bytes) -> dict[int, str]:
     """Each comment's section by its number, and what stands above the first."""
     top, *sections = _HEADING.split(unix_lines(data.decode(errors="surrogateescape")))
-    found = {_TOP: top.rstrip("\n")}
+    found = {TOP: top.rstrip("\n")}
     for section in sections:
         number = int(_NUMBER.findall(section)[0][:18])
         found[number] = "\n\n".join(filter(None, [found.get(number), section.rstrip("\n")]))

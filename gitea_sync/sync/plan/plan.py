@@ -115,8 +115,9 @@ def _hold_rivals(plan: Plan) -> None:
                 f"bug, run {remedies.resolve(step.id, f'--link {number}')}"
             )
             hold = Hold(step.id, step.name, number, State.DUPLICATE, message)
-            plan.work[place] = hold, entry_of(hold, plan.run)
-            plan.report.bugs[place] = plan.work[place][1]
+            _, entry = plan.work[place]
+            vars(entry).update(vars(entry_of(hold, plan.run)))  # The report has this entry too.
+            plan.work[place] = hold, entry
 
 
 def _hold_all_in_another_project(plan: Plan) -> None:
