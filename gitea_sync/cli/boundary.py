@@ -72,7 +72,7 @@ def in_workspace(
 
 @contextmanager
 def answer_usage_error(arguments: list[str]) -> Iterator[None]:
-    """`--json` promises an object even when the flags themselves are wrong."""
+    """Print a JSON object if Typer refuses the flags, since `--json` always promises one."""
     try:
         yield
     except SystemExit as end:

@@ -81,7 +81,11 @@ def show(report: Report, *, long: bool = False) -> None:
 def show_problems(
     report: Report, *, everything: bool, quiet: bool, reminders: "Reminders | None" = None
 ) -> None:
-    """On standard error, a line each. Standing warnings alone do not disturb a quiet run."""
+    """Print warnings and problems on standard error, a line each.
+
+    `everything` adds the held and failed bugs, for a run that has not listed them. A `quiet` run
+    prints warnings only if it did something, or cron would mail the same ones every time.
+    """
     warnings = [f"warning: {warning}" for warning in report.warnings]
     warns = not quiet or any(entry.action for entry in report.bugs)
     lines = [(warning, "yellow") for warning in warnings if warns]

@@ -11,7 +11,7 @@ _KNOWN = _ALWAYS | {
 
 
 def has_saved(file: Record) -> bool:
-    """It takes the sync keys too, so a file that has them was last saved by someone else."""
+    """Whether Backlog.md saved the file last: it has all that tool's keys, and no sync keys."""
     keys = {*map(key_name, file.keys)}
     return keys >= _ALWAYS and not any(key.startswith("gitea_") for key in keys)
 
@@ -22,7 +22,10 @@ def dropped(file: Record, base: Record) -> set[str]:
 
 
 def is_no_older(file: Record, base: Record) -> bool:
-    """It reads a file anew for each edit and stamps it, so only git can bring an old copy back."""
+    """Whether Backlog.md saved the file, with a stamp that is not from before `base`.
+
+    That tool reads a file anew for each edit and stamps it, so only git can bring an old copy back.
+    """
     return has_saved(file) and _stamp(file) >= _stamp(base)
 
 
@@ -36,12 +39,16 @@ def birth(record: Record) -> str:
 
 
 def minute_of(time: str) -> str:
+    """A time's digits up to its minute, however it is spelled. "" for a bare date."""
     digits = "".join(filter(str.isdigit, time))[:12]
     return digits if len(digits) == 12 else ""
 
 
 def born_with(file: Record, other: Record) -> bool:
-    """A script files several tasks in one minute, so this is never proof by itself."""
+    """Whether both are tasks that were created in one minute.
+
+    A script files several tasks in a minute, so this is never proof by itself.
+    """
     return has_saved(file) and bool(birth(file)) and birth(file) == birth(other)
 
 

@@ -136,6 +136,7 @@ class _BranchMerger:
         self._stamps = [stamps.of(side.record, stamped) for side in (self._base, ours, theirs)]
 
     def merged(self) -> BranchMerge:
+        """Merge from git's base, unless both sides have synced since and their keys show more."""
         base, ours, theirs = self._base, self._ours, self._theirs
         if theirs.keys == base.keys:
             has_synced = ours.keys != base.keys and _age(ours.keys) >= _age(base.keys)
@@ -185,7 +186,7 @@ class _BranchMerger:
         return self._with_keys(both, newer.keys, doubt)
 
     def _doubt(self, older: Version, newer: Version, shared: Record) -> str:
-        """Why the sync keys are not to be believed against git's base, if they are not."""
+        """Where git's base and the sync keys disagree: why the keys may be wrong, or ""."""
         if self._has_unpushed_base() and self._ours_had_base():
             return "one branch may have taken back an edit that the other still has"
         return "" if self._has_seen(newer, older, shared) else _UNSEEN
@@ -204,7 +205,10 @@ class _BranchMerger:
         return (side.keys.rev or 0) <= (self._base.keys.rev or 0)
 
     def _has_seen(self, newer: Version, older: Version, shared: Record) -> bool:
-        """A server that was restored from a backup forgets edits, and its revisions still rise."""
+        """Whether anything shows that the newer side took in what the older one had pushed.
+
+        A higher revision does not: a restored server forgets edits, and its revisions still rise.
+        """
         rev, base = older.keys.rev or 0, self._public(self._base.record)
         if rev == newer.keys.rev or self._was_before_parting(older):
             return True
@@ -334,7 +338,10 @@ class _BranchMerger:
         return version.keys.hash in self._hashes(version.record)
 
     def _hashes(self, record: Record) -> set[str]:
-        """Since a hash was taken, a field may have become private or been stamped again."""
+        """The hashes that sync keys may have for this record.
+
+        Since a hash was taken, a field may have become private or been stamped again.
+        """
         variants = stamps.variants(record, self._stamps, self._stamped)
         return {each.hash for one in variants for each in (one.without(self._private), one)}
 
@@ -344,6 +351,7 @@ class _BranchMerger:
 
 
 def _age(keys: SyncKeys) -> tuple[bool, int]:
+    """Sorts sync keys, oldest first. Those with no hash or no revision count as the oldest."""
     return keys.hash is not None, -1 if keys.rev is None else keys.rev
 
 

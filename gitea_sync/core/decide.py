@@ -112,7 +112,11 @@ def decide(
     trusted: Callable[[], bool] = lambda: True,
     doubt: Basis | None = None,
 ) -> Verdict:
-    """`trusted` asks whether the issue's author is a member. A `doubt` sets the base aside."""
+    """Read the issue, find the record that both sides last had, and merge from that base.
+
+    `prefer` is the side that wins a clash. `trusted` asks whether the issue's author is a member.
+    A `doubt` says why the base is not to be relied on, which makes any difference a conflict.
+    """
     marker, keys = body.marker, file.keys
     private |= file.record.named(private)
     local = file.record.without(private)
@@ -130,7 +134,8 @@ def decide(
         basis, base = doubt, None
 
     if base and (dropped := backlog.dropped(local, base)):
-        base = base.without(dropped)  # They read as new on Gitea, and so come back.
+        # Without them in the base, these fields read as new on Gitea, and so return to the file.
+        base = base.without(dropped)
     unedited = base is not None and stamps.same_but_for(local, base, rules.stamps)
     local = _stamped_like(local, (remote.record, base), rules)
     if local.hash == remote.record.hash:
@@ -180,7 +185,11 @@ def decide(
 
 @dataclass(frozen=True)
 class _Reader:
-    """Reads the issue and finds the base. Each of the two helps with the other."""
+    """Reads the issue and finds the base.
+
+    The two go together: the reading gives guesses at the base, and the base tells how to read
+    what the marker does not record.
+    """
 
     file: Version
     local: Record
@@ -299,6 +308,7 @@ class _BaseFinder:
         return self._having(wanted, candidates())
 
     def _having(self, wanted: str, records: Iterable[Record]) -> Record | None:
+        """The first of `records` that has this hash, with its own stamps or with earlier ones."""
         for found in records:
             for record in stamps.variants(found, self._stamps, self._stamped):
                 public = record.without(self._private)
@@ -341,6 +351,7 @@ def _from_marker(marker: Marker, local: Record, remote: Record) -> Iterator[Reco
 
 
 def _from_issue(file: Version, issue: Issue, body: Body, rules: Rules) -> Iterator[Record]:
+    """Guesses at the base of an issue with no marker: as it reads now, and as it was imported."""
     yield read(issue, body, stand_in(issue, file.id, file.record, rules), rules).record
     if file.keys.rev == 0:
         dates = {k: v for k, v in file.record.fields.items() if k in CREATION_FIELDS}

@@ -13,6 +13,7 @@ NAMES = (ISSUE, STATUS, HASH, REV)
 OPT_OUT = "gitea_sync"
 
 Pair = tuple[str | None, int | None]
+"""A file's synced hash and revision, which together say what it last took in from Gitea."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class SyncKeys:
     ) -> bool:
         """Whether these are the keys of a file in sync with that issue, so that none must change.
 
-        `revs` is the lineage's `current_revs`, and is empty if the issue has no marker.
+        `revs` is the lineage's `current_revs`: the two ends of a range, and then single revisions.
+        It is empty if the issue has no marker.
         """
         return (
             self.issue == number

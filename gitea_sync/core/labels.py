@@ -37,6 +37,7 @@ def label_key(meaning: Meaning) -> str:
 
 
 def name_key(name: str) -> str:
+    """A label's name, less what does not tell labels apart: case, a `#`, a status's spacing."""
     scope, _, value = bare_tag(name.strip()).lower().rpartition("/")
     return f"{scope}/{word_key(value) if scope == 'status' else value}"
 
@@ -102,6 +103,7 @@ def sort_out(
     is in neither result: it stays on the issue, and means nothing.
     """
     kept, unwanted = {}, set()
+    # Where two values share one label, the first of them counts.
     fields = tuple({meaning.field for meaning in on_issue.values()} - {"tags"})
     meant = {label_key(meaning): meaning for meaning in reversed([*candidates(record, fields)])}
     tags = {label_key(meaning): meaning for meaning in reversed([*candidates(record, ())])}

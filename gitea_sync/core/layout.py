@@ -102,7 +102,8 @@ def _with_links(note: str, targets: Targets) -> str:
     for match in _LINK.finditer(note):
         if note.count("`", 0, match.start()) % 2 == 0:
             before = note[done : match.start()]
-            # An exclamation mark before the link would make it an image.
+            # The `x`s keep the spaces at both ends. An exclamation mark before the link would
+            # make it an image.
             shown = _markdown(f"x{before}x")[1:-1].replace("!", "&#33;")
             pieces += [shown, _linked("status_note", match[0], targets)]
             done = match.end()

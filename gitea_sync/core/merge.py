@@ -91,6 +91,7 @@ class Merger:
     clashes: list[Clash] = field(default_factory=list)
 
     def clash(self, clash: Clash) -> "Value | None":
+        """Note the clash, and give the preferred side's value."""
         self.clashes.append(clash)
         return clash.local if self.prefer is Side.LOCAL else clash.remote
 
@@ -117,6 +118,7 @@ class Merger:
         remote: "Value | None",
         agree: bool = False,
     ) -> "Value | None":
+        # The special rules apply only where both sides have changed the value, and differently.
         if len({repr(canonical(name, value)) for value in (base, local, remote)}) == 3:
             if isinstance(local, dict) and isinstance(remote, dict):
                 return self._map(name, base if isinstance(base, dict) else {}, local, remote)
@@ -173,6 +175,10 @@ def _element_key(name: str) -> Callable[[str], str]:
 def _merge_words(
     base: list[str], local: list[str], remote: list[str], key: Callable[[str], str]
 ) -> Value:
+    """The local list, less the words that the remote side removed, and with those that it added.
+
+    Words with one `key`, such as `@name` and `Name`, are not added twice.
+    """
     dropped, ours = set(base) - set(remote), set(map(key, local))
     kept = [word for word in local if word not in dropped]
     respelled = {key(word) for word in local if word in dropped}
@@ -182,6 +188,7 @@ def _merge_words(
 
 
 def _larger(local: "Value | None", remote: "Value | None") -> str | None:
+    """The larger of two numbers, or the later of two times. None if they are neither."""
     words = as_word(local), as_word(remote)
     for measure in (float, _moment):
         try:

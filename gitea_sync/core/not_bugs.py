@@ -76,6 +76,8 @@ def _conflict_copies(files: Sequence[File]) -> dict[str, str]:
         return {}
     issues = {file.name: file.issue for file in files if file.name not in originals}
     linked = {None, *issues.values()}
+    # A suspect stays a bug if it has an issue of its own, or if only its name speaks against it
+    # and a person could have chosen that name.
     return {
         file.name: f"a conflict copy of {original.rpartition('/')[2]}"
         for file in files
@@ -119,6 +121,8 @@ def _notes(
         for file in unusual
         if is_evidence(file) or re.fullmatch(_NOTE_NAMES, file.id, re.IGNORECASE)
     }
+    # Where the bugs with frontmatter outnumber the rest, that rest are notes too, provided that
+    # bugs are numbered here, or that they lie in a folder which has no bugs.
     if len(unusual) - len(notes) < len(own):
         homes |= {f.name.rpartition("/")[0] for f in unusual if f.issue and f.name not in notes}
         notes |= {f.name for f in unusual if are_numbered or f.name.rpartition("/")[0] not in homes}

@@ -117,6 +117,7 @@ def read(
     if assignee.NAME in was:
         fields.pop(assignees.NAME, None)
     fields |= keyed.edits(was, outline, issue, rules.names)
+    # A due date that no marker has bound yet may be on both sides, with different days.
     unbound = [was[name].key for name in was.keys() - snapshot.keyed.keys() if name == due.NAME]
 
     status, closed, bare = _status(issue, marker, chosen.get("status"), "status" in lost, rules)
@@ -310,6 +311,7 @@ def _status(
 
 
 def _tags(outline: Record, removed: list[Meaning], picks: list[Meaning]) -> Value:
+    """The pushed tags, less those whose label was taken off, and with the picked ones."""
     new = {labels.label_key(m): m.value for m in picks if m.field == "tags" and m.value}
     gone = {labels.label_key(m) for m in removed if m.field == "tags"} - new.keys()
     old = {tag: labels.label_key(Meaning("tags", tag)) for tag in outline.words("tags")}
@@ -332,6 +334,7 @@ def _spelled_as_in(base: Record, reading: Reading, marker: Marker) -> list[str]:
 
 
 def _title(issue: Issue, marker: Marker) -> str:
+    """The record's title after a rename on Gitea. It keeps an id that stood before it."""
     old, new = marker.outline.title, clean_title(issue.title)
     if not new or new == clean_title(marker.snapshot.title):
         return old
@@ -347,4 +350,5 @@ def _title(issue: Issue, marker: Marker) -> str:
 
 
 def _dated_like(example: str, moment: str) -> str:
+    """The moment as a whole time or as a bare date, whichever `example` is."""
     return moment if len(example) > len("2026-01-01") else moment[:10]

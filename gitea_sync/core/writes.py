@@ -103,7 +103,10 @@ def with_close_refused(draft: Draft, marker: Marker | None, remote: Reading) -> 
 
 
 def says_the_same(new: Body, old: Body, title: str) -> bool:
-    """A body write spoils someone's open editor, so a new revision alone is not worth one."""
+    """Whether a new body has only a new revision, and the issue's `title` is right already.
+
+    Writing a body spoils the edit of anyone who has it open, so that alone is not worth a write.
+    """
     if not (new.marker and old.marker):
         return False
     lineage = replace(new.marker.lineage, rev=old.marker.lineage.rev, revs=old.marker.lineage.revs)
@@ -167,13 +170,17 @@ def _draft(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) ->
 
 
 def _is_note_outdated(marker: Marker, verdict: Verdict) -> bool:
-    """A commit that closes a `partial` bug must not leave "Fixed: part 2 still to do"."""
+    """Whether the note was written for an earlier status, so that the header should leave it out.
+
+    A commit that closes a `partial` bug must not leave "Fixed: part 2 still to do".
+    """
     note, pushed = verdict.target.word("status_note"), marker.outline
     is_overtaken = marker.old_note or word_key(pushed.status) != word_key(verdict.target.status)
     return bool(note) and note == pushed.word("status_note") and is_overtaken
 
 
 def _lineage(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) -> Lineage:
+    """The marker's lineage brought up to date with this file, before its revision advances."""
     marker, rev = pairing.body.marker, pairing.keys.rev or 0
     if marker is None:
         had_marker = rev or pairing.body.generated

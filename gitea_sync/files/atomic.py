@@ -95,6 +95,7 @@ def _copy_permissions(source: Path, target: Path) -> None:
 
 
 def _is_at_rest(path: Path, expected: bytes) -> bool:
+    """Whether the file has these bytes, and no program has it open for writing."""
     try:
         with path.open("rb") as file:
             return not _is_being_written(file.fileno(), path.parent) and file.read() == expected
@@ -127,6 +128,7 @@ def _is_lease_refused(descriptor: int) -> bool:
 
 
 def _swap(one: Path, other: Path) -> bool:
+    """Exchange two files in one step. False where the system cannot."""
     if sys.platform != "linux":
         return False
     import ctypes

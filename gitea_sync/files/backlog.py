@@ -19,7 +19,7 @@ dependencies: []
 
 
 def home_of(folder: Path) -> Path:
-    """Its whole directory, of which the bug folder may be just `tasks`."""
+    """Backlog.md's whole directory. The bug folder is either that, or its `tasks`."""
     return folder.parent if folder.name == "tasks" else folder
 
 
@@ -28,10 +28,9 @@ def config_paths(home: Path) -> tuple[Path, ...]:
 
 
 def task_name(folder: Path, name: str) -> str | None:
-    """The name below `folder` under which it lists a new file, if it is one of its tasks.
+    """Where below `folder` a new file must be for Backlog.md to list it. None if it is no task.
 
-    It reads only `tasks/PREFIX-*.md`, with the prefix in lower case. `folder` may be its whole
-    directory, or just `tasks`.
+    That tool reads only `tasks/PREFIX-*.md`, with the prefix in lower case.
     """
     home, name = home_of(folder), name.lower()
     prefix = name.partition("-")[0]
@@ -43,7 +42,7 @@ def task_name(folder: Path, name: str) -> str | None:
 
 
 def _prefix(home: Path) -> str | None:
-    """That of its config, which is all there is to go by before the first task."""
+    """The tasks' prefix by the config, which is all there is to go by before the first task."""
     for path in config_paths(home):
         with suppress(OSError):
             config = path.read_text("utf-8", "replace")

@@ -145,6 +145,7 @@ class _Builder:
         return list(entries.values())
 
     def _grow(self, size: int, depth: int, index: int) -> None:
+        """Count one more value, which stands at `index`, against the limits."""
         self._size += size
         self._values += 1
         if depth > self._deepest:

@@ -54,6 +54,10 @@ def unfolded(file: BugFile) -> BugFile:
 def _attempt(
     file: BugFile, record: Record, keys: SyncKeys, *, title_field: bool = False
 ) -> BugFile | None:
+    """None if the edited file does not read back as wanted.
+
+    With `title_field`, the title goes into a quoted key, for one that a heading cannot hold.
+    """
     if file.front is None:
         block = f"---{file.newline}---{file.newline}"
         file = bugfile.read(file.name, file.encoding.encode(block + file.source))

@@ -94,6 +94,7 @@ class _Pieces:
 
 
 def _pieces(file: BugFile) -> _Pieces:
+    """Cut a file into the parts that are merged one by one. Together they have all its text."""
     source, front = file.source, file.front
     if front is None:
         fence = f"---{file.newline}"

@@ -112,7 +112,10 @@ def _in_worktrees(checkout: Checkout, inside: Path, named_by_id: set[str]) -> It
 
 
 def _on_branches(checkout: Checkout, inside: Path, named_by_id: set[str]) -> Iterator[str]:
-    """Most branches share most files, so one is listed and the others are compared with it."""
+    """The ids on every branch and in the latest stash.
+
+    Most branches share most files, so one is listed and the others are compared with it.
+    """
     tips = checkout.ask("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
     folder = "/".join(inside.parts)
     # The third parent of a stash holds its untracked files.

@@ -9,7 +9,10 @@ from gitea_sync.redaction import redact
 
 
 def refuse_unsendable(file: BugFile, record: Record, remote: Record | None) -> None:
-    """What `remote` already holds is past holding back."""
+    """Raises `InvalidFileError` if `record` must not be pushed.
+
+    A secret or a conflict marker that `remote` has already passes, since Gitea has it anyway.
+    """
     words, sent = screen.published(record), screen.published(remote) if remote else ""
     marker = screen.conflict_marker(file.record.text)
     if marker and marker not in sent:

@@ -80,6 +80,7 @@ class IssueCache:
     def holds(self, listed: Issue) -> bool:
         """Whether the stored copy is just as listed, with blockers that need no second look."""
         stored = self.issue(listed.number)
+        # Blockers that were fetched within the second of the last edit may have changed unseen.
         if stored is None or "" < stored.blockers_at <= stored.updated_at:
             return False
         return vars(replace(stored, blockers=None, blockers_at="")) == vars(listed)

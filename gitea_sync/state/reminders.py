@@ -22,9 +22,10 @@ class Reminders:
     def due(self, problems: Sequence[str], standing: Sequence[str], *, are_all: bool) -> set[str]:
         """Those of `problems` to print now.
 
-        If these and the ones that are `standing` unprinted `are_all`, any other is over, and is
-        news if it returns. Once one problem is due again, all are, so that many of them still
-        make one mail a day.
+        Once one problem is due again, all are, so that many of them still make one mail a day.
+
+        `standing` problems still exist, though this run does not print them. `are_all` says that
+        the run has met every problem. Any other is then over, and is printed at once if it returns.
         """
         now, before = time.time(), self._read()
         known = {line: before[_key(line)] for line in problems if _key(line) in before}

@@ -31,6 +31,7 @@ _TELLING_TITLE, _TELLING_TEXT = 6, 20
 _PLACEHOLDER = 2
 """A text of no more words, such as "TODO" or "See attached", could be any bug's."""
 _NAMED = 3
+"""How many issues are tried by their shared lines, and how many others a doubt names."""
 _SAME = "has its title and text"
 
 
@@ -183,6 +184,7 @@ class _Matcher:
         return [file for file in files if file.name not in self._found.by_name]
 
     def _by_title_and_text(self, files: Sequence[Unlinked]) -> list[Unlinked]:
+        """Match files and issues whose words are the same. Returns the files left over."""
         groups: dict[tuple[str, str], list[Unlinked]] = defaultdict(list)
         for file in files:
             if key := self._exact_key(file):
@@ -229,6 +231,7 @@ class _Matcher:
         return _is_placeholder(self._own(file))
 
     def _by_likeness(self, file: Unlinked) -> None:
+        """A file that is only like an issue is never linked, but it may get a doubt."""
         named = file.number or 0
         if named in self._taken and is_second_file(file, named, self._issues[named]):
             self._found.by_name[file.name] = Match(named, _shared_with(self._found.claimed[named]))
@@ -293,7 +296,11 @@ class _Matcher:
 
 
 def _is_placeholder(lines: Iterable[str]) -> bool:
-    """Headings, comments and check boxes are a template's. Chinese has no spaces between words."""
+    """Whether a text has next to no words of its own.
+
+    Headings, comments and check boxes are a template's. In scripts that have no spaces, such as
+    Chinese, each pair of characters counts as a word.
+    """
     text = re.sub(r"(?m)^(#|[-*] \[.\]|\*\*[^*]*\*\*:?$).*", "", "\n".join(lines))
     text = re.sub(r"(?s)<!--.*?(-->|$)", "", text)
     return len(re.findall(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|[^\W\d_]+", text)) <= _PLACEHOLDER

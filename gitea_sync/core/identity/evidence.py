@@ -96,9 +96,10 @@ def fingerprints(bug_id: str, name: str, record: Record) -> set[str]:
 
 
 def issue_fingerprints(issue: Issue, namesakes: Sequence[str]) -> set[str]:
-    """Those of the issue as it was pushed, and as it is now. `namesakes` are the files with its id.
+    """The fingerprints of the issue's bug, as it was pushed and as it is now.
 
-    Such a file is most likely its own. But Backlog.md gives a demoted task's id to the next one.
+    `namesakes` are the files with the issue's id. One of them is most likely the issue's own file,
+    and no other need be looked for. But Backlog.md gives a demoted task's id to the next task.
     """
     body = bodies.split(issue.body)
     if (marker := body.marker) is None:
@@ -230,6 +231,7 @@ def _looks_alike(file: Version, issue: Issue, marker: Marker, body: Body, past: 
 
 
 def _is_linked_without_marker(file: Version, issue: Issue, body: Body, past: Past) -> bool:
+    """For an imported issue, one that another tool linked, and one whose marker was deleted."""
     if _was_synced_here(file, past):
         return True
     if file.keys.rev is None and _mentions_the_id(issue, body, file.id):
@@ -264,6 +266,7 @@ def _mentions_the_id(issue: Issue, body: Body, bug_id: str) -> bool:
 
 
 def _has_a_title(file: Version, titles: Iterable[str], past: Past) -> bool:
+    """Whether the file has one of these titles, now or in a commit."""
     known = set(titles)
     return bool(known) and any(is_titled(v.record.title, known) for v in _versions(file, past))
 

@@ -112,6 +112,7 @@ class Pairer:
         return tuple(sorted(filter(None, numbers - {number})))
 
     def _linked(self, number: int) -> Pairing:
+        """For a file whose sync keys name issue `number`. Raises `Held` if that is not its bug."""
         lookup, file = self._lookup, self._file
         is_pull = lookup.is_pull_request(number)
         pairing = self._open(number, file.keys)
@@ -214,7 +215,11 @@ class Pairer:
         )
 
     def _with_lost_keys(self, pairing: Pairing) -> Pairing:
-        """Some editors drop the keys that they do not know. Such a file is no old branch."""
+        """The pairing with the sync keys that the file once had, from git or from the local state.
+
+        Some editors drop the keys that they do not know, and such a file must not be taken for
+        one from a branch that is older than the first push.
+        """
         past, is_committed = self._past(pairing.issue.number), False
         for version in past.committed():
             if version.keys.issue == pairing.issue.number:
@@ -228,6 +233,7 @@ class Pairer:
         return _with_dropped(pairing, SyncKeys(), None if is_committed else past.last_written())
 
     def _among_twins(self, pairing: Pairing) -> Pairing:
+        """Two machines may create one bug at once. The older issue wins if its twin is unused."""
         number = pairing.issue.number
         rivals = [
             _from_a_twin(other)
@@ -296,6 +302,7 @@ def body_of(issue: Issue, *, is_pasted: bool) -> Body:
 
 
 def _with_dropped(pairing: Pairing, keys: SyncKeys, written: SyncKeys | None) -> Pairing:
+    """The pairing with these keys, and with those last `written` here if they are later."""
     is_later = written and written.pair != keys.pair and (written.rev or 0) >= (keys.rev or 0)
     return replace(pairing, keys=keys, dropped=written if is_later else None)
 
@@ -306,6 +313,7 @@ def _made_together(later: Issue, earlier: Issue) -> bool:
 
 
 def _is_alias(bug_id: str, body: Body) -> bool:
+    """For an issue that names this id: whether it is only an earlier id of its bug."""
     return body.marker is not None and body.marker.lineage.id != bug_id
 
 

@@ -62,7 +62,8 @@ def wanted(value: "Value | None", issue: Issue | None) -> tuple[str, list[str]]:
 def request(value: str, issue: Issue | None, zone: str) -> Mapping[str, object]:
     """`zone` is the server's offset from UTC, which summer time may put an hour out.
 
-    A create carries its marker, so it leaves that hour spare. Gitea allows an edit no such choice.
+    A create sends 22:59:59, so that an hour more is still the day that its marker records. For an
+    edit Gitea chooses the end of the day itself, and the writer corrects a wrong day afterwards.
     """
     if value == (issue.due[:10] if issue else ""):
         return {}

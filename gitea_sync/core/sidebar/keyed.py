@@ -18,6 +18,8 @@ _TAKEN = ("status", "state", "status_updated", "tags", "labels", "assignees", "m
 
 
 class Bound(NamedTuple):
+    """A field that is tied to a frontmatter key."""
+
     key: str
     value: Any
     """What stood on the issue."""

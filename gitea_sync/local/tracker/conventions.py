@@ -86,6 +86,8 @@ class Conventions:
 
     def file_name(self, head: str, title: str) -> str:
         """A new bug's file is named by its id, and by words from its title if the others are."""
+        # For each example: whether its name spells the id in another case, what stands between id
+        # and words, whether the words are in lower case, and what joins them.
         shapes: list[tuple[bool, str, bool, str]] = []
         for file in self.examples:
             leaf = stem(file.name)

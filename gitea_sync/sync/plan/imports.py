@@ -45,6 +45,7 @@ class Importer:
                 yield step
 
     def _step(self, summary: IssueSummary) -> Hold | Import | None:
+        """What an issue with no file gets. None leaves it out of the report."""
         index, lookup, named, number = self._run.index, self._lookup, self._named, summary.number
         rivals = index.by_id.get(summary.claim, ())
         if any(not file.issue or file.error for file in rivals) or lookup.adoption.claimant(number):
@@ -75,6 +76,7 @@ class Importer:
         return Hold(bug_id, None, number, State.REMOTE_ONLY, message)
 
     def _orphan(self, summary: IssueSummary, bug_id: str) -> Hold | Import:
+        """For an issue whose file is gone or elsewhere. It gets a new one only if that is asked."""
         number, named = summary.number, self._named
         if summary.kind == Kind.NEWER:
             message = "it was written by a newer gitea-sync; upgrade this one"

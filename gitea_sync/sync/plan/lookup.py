@@ -17,6 +17,8 @@ from gitea_sync.sync.plan.past import BugPast, former_titles
 
 
 class Lookup:
+    """The `IssueLookup` of `core/identity/pairing.py`, which says what most of these methods do."""
+
     def __init__(self, run: Run) -> None:
         self._run, self._mirror = run, run.mirror
         self.repo = run.repository.name

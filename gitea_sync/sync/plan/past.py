@@ -15,6 +15,8 @@ from gitea_sync.sync.context import Run
 
 @dataclass(frozen=True)
 class BugPast:
+    """The `Past` of the core, which says what each method gives."""
+
     run: Run
     file: Version
     number: int

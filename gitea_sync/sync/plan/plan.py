@@ -121,7 +121,10 @@ def _hold_rivals(plan: Plan) -> None:
 
 
 def _hold_all_in_another_project(plan: Plan) -> None:
-    """Where a link that we made leads to another bug and none is right, nothing is added either."""
+    """Create and import nothing if the settings seem to name another project's repository.
+
+    The sign is that a link which gitea-sync made leads to another bug, and that no link is right.
+    """
     steps = [step for step, _ in plan.work]
     ours = {file.name for file in plan.run.index.files if file.rev}
     is_foreign = any(step.state is State.MISMATCH and step.name in ours for step in steps)

@@ -41,7 +41,7 @@ def index_of(
 
 
 def skips(run: Run) -> Iterator[Hold]:
-    """A conflict copy has its original's id, so these go by their names."""
+    """A step for each skipped file. It goes by its name, as a copy has its original's id."""
     for name, reason in run.index.skipped.items():
         yield Hold(stem(name), name, None, State.SKIPPED, reason)
 
@@ -67,7 +67,10 @@ def tell(run: Run, report: Report) -> None:
 
 
 def _was_pushed(file: FileSummary, mirror: Mirror) -> bool:
-    """Its sync keys may be on another branch, or an editor may have dropped them."""
+    """Whether an issue's marker names this very file.
+
+    The file's own sync keys cannot tell: they may be on another branch, or have been dropped.
+    """
     marked = (summary.number for summary in mirror.naming(file.id) if summary.kind == Kind.MARKED)
     named = (number for number in marked if file.issue in (None, number))
     markers = (bodies.split(issue.body).marker for n in named if (issue := mirror.issue(n)))
