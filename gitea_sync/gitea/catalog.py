@@ -32,8 +32,10 @@ _TAG_COLOURS = ("c5def5", "bfdadc", "c2e0c6", "d4c5f9", "f9d0c4", "fef2c0")
 class RepositoryCatalog:
     """Threads may share one."""
 
-    def __init__(self, api: Api, seen_labels: Callable[[], Iterable[Label]]) -> None:
-        self._api, self._seen_labels = api, seen_labels
+    def __init__(self, api: Api, seen_labels: Callable[[], Iterable[Label]] = list) -> None:
+        self._api = api
+        self.seen_labels = seen_labels
+        """Gives the labels on issues, which stand in for an organisation's that are not listed."""
         self.warnings: set[str] = set()
         self._lock = threading.RLock()
         self._unlisted: dict[int, bool] = {}
@@ -132,7 +134,7 @@ class RepositoryCatalog:
     @cached_property
     def _labels_by_name(self) -> dict[str, Label]:
         """Of labels with one name, the oldest wins, on every machine."""
-        seen = self._seen_labels() if self._organisation_labels is None else []
+        seen = self.seen_labels() if self._organisation_labels is None else []
         listed = sorted(self._listed_labels, key=lambda label: -label.id)
         return {name_key(label.name): label for label in (*seen, *listed)}
 

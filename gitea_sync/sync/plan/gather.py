@@ -36,7 +36,6 @@ def gather(
     """`stat_keys` are the files' keys, if this run has taken them already."""
     keys = FileStats(project.folder).of_bugs() if stat_keys is None else stat_keys
     settings, store = project.settings, connection.store
-    labels_in_use = _LabelsInUse()
     with ThreadPoolExecutor(1) as pool:  # The files are read while Gitea is waited for.
         scanning = pool.submit(scan, project, keys, options.full)
         if options.offline:
@@ -51,7 +50,7 @@ def gather(
                 report.warn(warning)
             if options.mode.pushes and not options.dry_run:
                 require_writable(repository)
-            catalog = RepositoryCatalog(connection.api, labels_in_use)
+            catalog = RepositoryCatalog(connection.api)
         # A summary holds under any status words, so the mirror need not wait for the folder's.
         rules = Rules(
             Vocabulary(),
@@ -61,7 +60,9 @@ def gather(
             settings.sidebar_keys,
             stamps=settings.stamps,
         )
-        mirror = labels_in_use.mirror = Mirror(store, rules)
+        mirror = Mirror(store, rules)
+        if catalog:
+            catalog.seen_labels = mirror.labels
         if not options.offline:
             mirror.refresh(connection.api, now, full=options.full, repository=repository)
             connection.api.client.forget_trial(but="/comments")  # Later reads must be fresh.
@@ -85,18 +86,6 @@ def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report
             "status.closed and run `gitea-sync push --refresh`"
         )
     return vocabulary
-
-
-class _LabelsInUse:
-    """The labels on the mirror's issues, for a catalog that may not list an organisation's.
-
-    The mirror reads issues with the catalog's help, so it is made later, and set here then.
-    """
-
-    mirror: Mirror
-
-    def __call__(self) -> set[Label]:
-        return self.mirror.labels()
 
 
 class _OfflineCatalog:
