@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitea_sync import config_file
-from gitea_sync.config_file import FILE_NAME as FILE_NAME
+from gitea_sync.config_file import FILE_NAME
 from gitea_sync.errors import UsageError
 from gitea_sync.git import Checkout, Remote
 from gitea_sync.settings import ENV_PREFIX, Origin, Settings

@@ -11,7 +11,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gitea_sync.config import FILE_NAME, settings_of_clone
+from gitea_sync.config import settings_of_clone
+from gitea_sync.config_file import FILE_NAME
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.folder import COMMENTS
 from gitea_sync.git import GitError
