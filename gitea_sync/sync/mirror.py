@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import datetime
 
 from gitea_sync.core.issue import Issue, Label, Repository
 from gitea_sync.core.reading import Rules
-from gitea_sync.core.summary import IssueSummary, Kind, summarise
+from gitea_sync.core.summary import IssueSummary, Kind, provisional, summarise
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
@@ -24,7 +25,7 @@ class Mirror:
         self._store, self._bases = store, store.bases
         self._lock = threading.RLock()
         self._unsaved: dict[int, Issue] = {}
-        """What this run has listed while it was another run's turn to write the cache."""
+        """Issues that are being added, or were listed in another run's turn to write the cache."""
         self._naming: dict[str, list[int]] = {}
         self.summaries: dict[int, IssueSummary] = {}
         self.newest = 0
@@ -89,6 +90,23 @@ class Mirror:
             self._save(changed, summaries)
             self.changed = True
 
+    @contextmanager
+    def adding(self, issue: Issue, bug_id: str) -> Iterator[None]:
+        """Make a bug's new issue known at once, and leave reading and storing it for later.
+
+        That is done at the end of the block, unless a newer version has been put by then.
+        """
+        unread = provisional(issue, bug_id)
+        with self._lock:
+            if issue.number not in self.summaries:
+                self._unsaved[issue.number] = issue
+                self._index([unread])
+        try:
+            yield
+        finally:
+            if self.summaries.get(issue.number) is unread:
+                self.put([issue])
+
     def update(self, summaries: Sequence[IssueSummary]) -> None:
         self._save([], summaries)
 
@@ -140,6 +158,8 @@ class Mirror:
         with self._lock, self._cache.writing() as allowed:
             if allowed:
                 self._cache.put(issues, summaries)
+                for issue in issues:
+                    self._unsaved.pop(issue.number, None)
             else:
                 self._unsaved |= {issue.number: issue for issue in issues}
             self._index(summaries)

@@ -1,6 +1,6 @@
 """Write a draft to Gitea, so that the marker never claims what did not land."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -91,38 +91,28 @@ class IssueWriter:
         }
         return NewIssue(draft, fields, sent, values, self._body(draft, sent), newest)
 
-    def create(self, new: NewIssue) -> Landed:
-        draft, fields, sent, newest = new.draft, new.fields, new.sent, self._mirror.newest
-        body = self._body(draft, sent) if self._names_a_newer_issue(new) else new.body
+    def create(self, new: NewIssue, pass_turn: Callable[[], None]) -> Landed:
+        """`pass_turn` is called as soon as the next create may be sent, if all goes well."""
+        newest = self._mirror.newest
+        body = self._body(new.draft, new.sent) if self._names_a_newer_issue(new) else new.body
         try:
             issue = self._api.create_issue({**new.values, "body": body})
         except UncertainWriteError:
             if not (found := self._find_created(body, newest)):
                 raise
             issue = found
-        if fields.syncs_blockers and self._run.repository.has_dependencies:
+        if new.fields.syncs_blockers and self._run.repository.has_dependencies:
             issue = replace(issue, blockers=())
-        self._mirror.put([created := issue])
-        if issue.number != newest + 1:
-            # Someone else has just created something, perhaps the next bug's issue. The link
-            # must be written even if this look fails; the next run then finds any twin.
-            with suppress(BugError):
-                self._mirror.look_for_new(self._api, newest)
-        if sent.closed and not issue.closed:
-            issue = self._api.edit_issue(issue.number, {"state": "closed"})
-        if correction := fields.correction(issue):
-            issue = self._api.edit_issue(issue.number, correction)
-        try:
-            fields.block(created)
-        except BugError as error:
-            # The file must get its link all the same, and the next run adds what is lacking.
-            self._warn(draft, f"its blockers are not all on Gitea yet: {error}")
-        landed = replace(self._as_landed(draft, sent, issue), keyed=fields.landed(issue))
-        if landed != sent or issue.title != sent.title:
-            draft = replace(draft, lineage=advanced(draft.lineage, nonce=self._run.nonce()))
-            body = self._body(draft, replace(landed, title=issue.title))
-            issue = self._api.edit_issue(issue.number, {"body": body})
-        return self._checked(issue, body, draft)
+        with self._mirror.adding(issue, new.draft.lineage.id):
+            if issue.number != newest + 1:
+                # Someone else has just created something, perhaps the next bug's issue. The link
+                # must be written even if this look fails; the next run then finds any twin.
+                with suppress(BugError):
+                    self._mirror.look_for_new(self._api, newest)
+            issue, body, draft = self._completed(new, issue, body)
+            if _holds(issue, body):
+                pass_turn()
+            return self._checked(issue, body, draft)
 
     def update(self, issue: Issue, body: Body, remote: Reading, draft: Draft) -> Landed:
         """The state goes first and the body, with its marker, last.
@@ -180,6 +170,25 @@ class IssueWriter:
         self.warnings.append(
             f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays"
         )
+
+    def _completed(self, new: NewIssue, created: Issue, body: str) -> tuple[Issue, str, Draft]:
+        """Send what a create could not set, and correct the marker for what did not land."""
+        issue, draft, fields, sent = created, new.draft, new.fields, new.sent
+        if sent.closed and not issue.closed:
+            issue = self._api.edit_issue(issue.number, {"state": "closed"})
+        if correction := fields.correction(issue):
+            issue = self._api.edit_issue(issue.number, correction)
+        try:
+            fields.block(created)
+        except BugError as error:
+            # The file must get its link all the same, and the next run adds what is lacking.
+            self._warn(draft, f"its blockers are not all on Gitea yet: {error}")
+        landed = replace(self._as_landed(draft, sent, issue), keyed=fields.landed(issue))
+        if landed != sent or issue.title != sent.title:
+            draft = replace(draft, lineage=advanced(draft.lineage, nonce=self._run.nonce()))
+            body = self._body(draft, replace(landed, title=issue.title))
+            issue = self._api.edit_issue(issue.number, {"body": body})
+        return issue, body, draft
 
     def _names_a_newer_issue(self, new: NewIssue) -> bool:
         """Whether the body may name a bug that has got its issue since the body was made."""
@@ -269,7 +278,7 @@ class IssueWriter:
     def _checked(self, issue: Issue, body: str, draft: Draft) -> Landed:
         """If the server altered the text, the file must stay ahead, and never pull the damage."""
         self._mirror.put([issue])
-        if unix_lines(issue.body).strip() == body:
+        if _holds(issue, body):
             return Landed(issue, draft.record, draft.lineage.rev)
         marker = bodies.split(body).marker
         assert marker is not None
@@ -327,3 +336,7 @@ class IssueWriter:
 
     def _warn(self, draft: Draft, warning: str) -> None:
         self.warnings.append(f"{draft.lineage.id}: {warning}; the file keeps it")
+
+
+def _holds(issue: Issue, body: str) -> bool:
+    return unix_lines(issue.body).strip() == body

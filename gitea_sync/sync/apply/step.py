@@ -1,5 +1,7 @@
 """Apply one step: plan it again from fresh reads, then write its log entry, issue and file."""
 
+from functools import partial
+
 from gitea_sync.core import writes
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
@@ -133,7 +135,7 @@ class _Job:
         order.wait(step.id)
         if self._shared.must_stop() or lookup.naming(step.id) != namesakes:
             return False
-        landed = self.issues.create(new)
+        landed = self.issues.create(new, partial(order.pass_on, step.id))
         order.end(step.id)
 
         self._enter(landed)
