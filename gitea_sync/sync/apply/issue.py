@@ -19,7 +19,7 @@ from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.status import state_word
 from gitea_sync.errors import BugError, IssueChangedError, RequestError, UncertainWriteError
 from gitea_sync.sync.apply.keyed import KeyedWriter
-from gitea_sync.sync.apply.links import Links, may_name
+from gitea_sync.sync.apply.links import Answers, Links, may_name
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.context import Run
 
@@ -67,6 +67,8 @@ class IssueWriter:
         """Whether an existing issue has, or may have, taken any part of a write."""
         self.was_blocked = False
         """Whether Gitea refused a close, because an open issue blocks this one."""
+        self.linked = Answers()
+        """What the links of the latest body were made from."""
 
     def prepare(self, draft: Draft) -> NewIssue:
         """All that can be done for a create while earlier ones are still on their way."""
@@ -313,7 +315,8 @@ class IssueWriter:
         return landed
 
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
-        return render(draft, snapshot, self.display(draft), self._rules)
+        with self._links.noting() as self.linked:
+            return render(draft, snapshot, self.display(draft), self._rules)
 
     def _edit(self, issue: Issue, values: Mapping[str, object]) -> Issue:
         with self._touching():

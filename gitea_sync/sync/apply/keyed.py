@@ -54,6 +54,11 @@ class KeyedWriter:
     def syncs_blockers(self) -> bool:
         return blockers.NAME in self._now
 
+    @property
+    def has_blockers(self) -> bool:
+        """Whether the record names any, with an issue or without."""
+        return bool(self._values.get(blockers.NAME))
+
     def for_sidebar(self, record: Record) -> Record:
         """The record with its assignees where the sidebar looks for them."""
         if assignee.NAME not in self._now:
@@ -96,7 +101,7 @@ class KeyedWriter:
         if not self.syncs_blockers:
             return
         if issue.blockers is None:
-            if self._values[blockers.NAME]:
+            if self.has_blockers:
                 self._warn("dependencies are turned off in the repository's settings")
             return
         with _GRAPH:

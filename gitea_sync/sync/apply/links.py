@@ -1,12 +1,17 @@
 """Links from ids to issues. They come from Gitea's side, so every clone renders the same."""
 
 import posixpath
+import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from gitea_sync.core.summary import IssueSummary, Kind
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.lookup import Lookup
+
+Answers = dict[str, int | None]
+"""The issue, if any, that each of some ids had at one time."""
 
 
 class Links(Mapping[str, str]):
@@ -14,14 +19,15 @@ class Links(Mapping[str, str]):
 
     def __init__(self, run: Run, lookup: Lookup) -> None:
         self._run, self._lookup, self._mirror = run, lookup, run.mirror
+        self._own = threading.local()
 
     def __getitem__(self, bug_id: str) -> str:
-        if summary := self._issue_of(bug_id):
-            return self._run.repository.issue_url(summary.number)
+        if number := self._answer(bug_id):
+            return self._run.repository.issue_url(number)
         raise KeyError(bug_id)
 
     def __contains__(self, bug_id: object) -> bool:
-        return isinstance(bug_id, str) and self._issue_of(bug_id) is not None
+        return isinstance(bug_id, str) and self._answer(bug_id) is not None
 
     def __iter__(self) -> Iterator[str]:
         summaries = list(self._mirror.summaries.values())
@@ -31,9 +37,27 @@ class Links(Mapping[str, str]):
         return sum(1 for _ in self)
 
     def __bool__(self) -> bool:
-        return bool(self._mirror.summaries)
+        return True  # Even with no issues, it must be asked, so that `noting` sees the question.
 
-    def _issue_of(self, bug_id: str) -> IssueSummary | None:
+    @contextmanager
+    def noting(self) -> Iterator[Answers]:
+        """Collect what this thread is told about the ids of the folder's bugs."""
+        self._own.answers = answers = Answers()
+        try:
+            yield answers
+        finally:
+            del self._own.answers
+
+    def still_gives(self, answers: Answers) -> bool:
+        return all(self._issue_of(bug_id) == number for bug_id, number in answers.items())
+
+    def _answer(self, bug_id: str) -> int | None:
+        number = self._issue_of(bug_id)
+        if bug_id in self._run.index.by_id and hasattr(self._own, "answers"):
+            self._own.answers[bug_id] = number
+        return number
+
+    def _issue_of(self, bug_id: str) -> int | None:
         """Of several with one id, a marker wins, then an own id over an alias, then the oldest."""
         found = self._mirror.naming(bug_id)
         if number := self._lookup.import_number(bug_id):
@@ -41,9 +65,8 @@ class Links(Mapping[str, str]):
         if not found:
             return None  # Every word of a text is asked about, and this is the usual answer.
         named = (summary for summary in found if bug_id in self.ids(summary))
-        return min(
-            named, key=lambda s: (s.kind != Kind.MARKED, s.claim != bug_id, s.number), default=None
-        )
+        ranks = ((s.kind != Kind.MARKED, s.claim != bug_id, s.number) for s in named)
+        return min(ranks, default=(None,))[-1]
 
     def ids(self, summary: IssueSummary) -> list[str]:
         if summary.kind == Kind.MARKED:

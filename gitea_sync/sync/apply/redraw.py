@@ -4,7 +4,7 @@ That happens when a bug that they mention gets its issue, and when a file that t
 reaches the branch, moves or leaves it.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from functools import partial
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ def redraw_links(shared: Shared, report: Report, progress: Callable[[str, int, i
         words = None if looks_at_all else set(files or ()).union(*map(shared.links.names, news))
         numbers = [
             issue.number
-            for issue in _holding(run, words)
+            for issue in _holding(run, words, but=_drawn_in_full(shared, news))
             if draft_if_outdated(shared, issue, new_ids, report.warn)
         ]
     except BugError as error:
@@ -79,9 +79,21 @@ def _note_as_done(run: Run, news: list[IssueSummary], follows_branch: bool) -> N
         run.connection.store.notes.links_follow(run.project.folder.path).set(run.branch_stamp)
 
 
-def _holding(run: Run, words: Collection[str] | None) -> Iterator[Issue]:
+def _drawn_in_full(shared: Shared, news: list[IssueSummary]) -> set[int]:
+    """The issues that this run has created with every link that they could have now."""
+    if any(summary.number not in shared.created for summary in news):
+        return set()  # Its id may be none of the folder's, and only those were noted.
+    return {
+        number
+        for number, linked in shared.created.items()
+        if linked is not None and shared.links.still_gives(linked)
+    }
+
+
+def _holding(run: Run, words: Collection[str] | None, but: Set[int]) -> Iterator[Issue]:
     """The issues that may have one of these words. For many words, that is every issue."""
+    issues = filter(None, map(run.mirror.issue, sorted(run.mirror.summaries.keys() - but)))
     if words is None or len(words) > _FEW_WORDS:
-        yield from run.mirror.issues()
+        yield from issues
     elif words:
-        yield from (issue for issue in run.mirror.issues() if may_name(issue.body, words))
+        yield from (issue for issue in issues if may_name(issue.body, words))

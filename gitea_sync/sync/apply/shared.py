@@ -5,7 +5,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from gitea_sync.state.runlog import RunLog
-from gitea_sync.sync.apply.links import Links
+from gitea_sync.sync.apply.links import Answers, Links
 from gitea_sync.sync.apply.order import CreateOrder
 from gitea_sync.sync.apply.source_links import SourceLinks
 from gitea_sync.sync.guard import ChangeKind
@@ -23,6 +23,9 @@ class Shared:
     sources: SourceLinks
     interrupted: threading.Event
     failed: threading.Event = field(default_factory=threading.Event)
+    created: dict[int, Answers | None] = field(default_factory=dict)
+    """Each issue that this run has created, with what its links were made from. That is None
+    if it has blockers, which may have to be added later. A worker adds only its own issue."""
 
     def must_stop(self) -> bool:
         """Whether no further bug may be started."""

@@ -138,6 +138,8 @@ class _Job:
         landed = self.issues.create(new, partial(order.pass_on, step.id))
         order.end(step.id)
 
+        linked = None if new.fields.has_blockers else self.issues.linked
+        self._shared.created[landed.issue.number] = linked
         self._enter(landed)
         self._store.bases.save(landed.issue, landed.record, pushed=True)
         try:
