@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from gitea_sync.core.prose import decorate, without_code
 
-_REFERENCE = re.compile(r"(?<![^\s(\[])#([0-9]{1,15})(?![\w-])")
+# With the `#` first, the search skips from one to the next.
+_REFERENCE = re.compile(r"#(?<![^\s(\[]#)([0-9]{1,15})(?![\w-])")
 
 
 def referenced(text: str, numbers: Collection[int]) -> set[int]:

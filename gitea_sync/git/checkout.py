@@ -110,7 +110,9 @@ class Checkout:
 
     def operation(self) -> str | None:
         """The merge or rebase that is under way."""
-        return next((what for name, what in _BUSY.items() if (self._git_dir / name).exists()), None)
+        # A run asks three times for each bug, and `Path.exists` takes several times as long.
+        found = (name for name in _BUSY if os.access(f"{self._git_dir}/{name}", os.F_OK))
+        return _BUSY.get(next(found, ""))
 
     @cached_property
     def _git_dir(self) -> Path:
