@@ -421,3 +421,18 @@ def test_the_token_is_in_no_output_and_no_log(linked, wire, monkeypatch):
     assert crashed.err.count("\n") == 1 and "crash.log" in crashed.err
     assert not any(token in result.out + result.err for result in results)
     assert not any(token.encode() in p.read_bytes() for p in linked.state.rglob("*") if p.is_file())
+
+
+def test_a_new_issue_is_remembered_though_its_close_is_refused(clone, tracker, wire):
+    def left_open_then_refused(request, forward):
+        if request.is_create:
+            return httpx.Response(201, json={**forward().json(), "state": "open"})
+        return httpx.Response(422, json={"message": "no"}) if request.is_write else forward()
+
+    clone.add(status="fixed")
+    wire.fault = left_open_then_refused
+    clone.run("push", code=1)
+    assert clone.json("status", "--offline").bug()["state"] != "new"
+    wire.fault = None
+    clone.run("sync")
+    assert (len(tracker.issues()), clone.file().keys.issue) == (1, 1)

@@ -157,6 +157,46 @@ def test_a_link_to_the_bug_just_before_costs_no_second_write(clone, tracker, wir
     assert [write for write in wire.writes if write.method == "PATCH"] == []
 
 
+def test_a_first_push_leaves_every_way_of_naming_a_bug_linked(clone, tracker, wire):
+    naming_a_later_one = [
+        {"text": "See bug-12."},
+        {"text": "See [[bug-12]]."},
+        {"text": "See [that one](bug-12.md)."},
+        {"text": "See [that one](with%20spaces.md)."},
+        {"related": ["bug-12"]},
+        {"duplicate_of": "bug-12"},
+        {"status": "wontfix", "status_note": "As in [that one](bug-12.md)."},
+        {"related": ["bug-8"]},
+    ]
+    needing_no_more = [{"text": "See bug-1."}, {"text": "Run `bug-12`."}, {"text": "See bug-99."}]
+    for number, parts in enumerate([*naming_a_later_one, *needing_no_more, {}], 1):
+        clone.add(number, **parts)
+    clone.path(1).with_name("with spaces.md").write_text(bugs.source(13))
+    clone.run("push")
+    redrawn = {
+        int(write.path.rpartition("/")[2]) for write in wire.writes if write.method == "PATCH"
+    }
+    assert redrawn == set(range(1, 9))
+    wire.requests.clear()
+    clone.run("push", "--refresh")
+    assert wire.writes == []
+
+
+def test_an_issue_that_is_opened_during_a_push_gets_its_links(clone, tracker, wire):
+    clone.add(1, text="See issue-3.")
+    clone.add(2)
+    clone.add(3)
+
+    def teammate_comes_third(request, forward):
+        if request.is_create and "bug-3" in request.json["title"]:
+            tracker.open("Opened meanwhile")
+        return forward()
+
+    wire.fault = teammate_comes_third
+    clone.run("push")
+    assert "/issues/3>" in tracker.body(1)
+
+
 def test_many_links_to_a_later_bug_survive_one_that_fails(clone, tracker, wire):
     for number in range(1, 11):
         clone.add(number, text=f"Finding {number} is caused by bug-11.")
