@@ -5,12 +5,13 @@ labels or events, and Forgejo with the first page of them. So no reply is taken 
 because of how it was asked for.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from gitea_sync.errors import ServerError
 from gitea_sync.gitea.client import Client, Reply
@@ -18,7 +19,10 @@ from gitea_sync.gitea.failures import not_the_api
 
 PAGE_SIZE = 50
 _PAGES_AT_ONCE = 3
+_PAGES_AHEAD = 12
 _WALKS = 4
+
+_Item = TypeVar("_Item")
 
 
 def pages(
@@ -71,6 +75,19 @@ def pages(
             limit = max(min(limit, sizes[0] or limit) * 3 // 4, 1)
         earlier, earlier_totals = seen, set(totals)
     raise incomplete(path)
+
+
+def read_ahead(walk: Generator[list[_Item], None, None]) -> Generator[list[_Item], None, None]:
+    """The same pages, for a caller that is slow over each: Gitea does not wait for it."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        ahead = deque(pool.submit(next, walk, None) for _ in range(_PAGES_AHEAD))
+        while (page := ahead.popleft().result()) is not None:
+            ahead.append(pool.submit(next, walk, None))
+            yield page
+    finally:
+        pool.shutdown(cancel_futures=True)
+        walk.close()
 
 
 def incomplete(path: str) -> ServerError:
