@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -111,14 +111,17 @@ class Folder:
         homes = (self._root.resolve(), self.path.resolve())
         return any(map(path.is_relative_to, homes)) and path.suffix.lower() == ".md"
 
-    def _walk(self, folder: str) -> Iterator[str]:
+    def _walk(self, folder: str) -> list[str]:
+        names = []
         with os.scandir(self._prefix + folder) as entries:
             for entry in entries:
+                name = entry.name
                 if entry.is_dir(follow_symlinks=False):
-                    if _is_bug_folder(entry.name):
-                        yield from self._walk(f"{folder}{entry.name}/")
-                elif _is_bug_file(entry.name):
-                    yield folder + entry.name
+                    if _is_bug_folder(name):
+                        names += self._walk(f"{folder}{name}/")
+                elif _is_bug_file(name):
+                    names.append(folder + name)
+        return names
 
     def is_excluded(self, name: str) -> bool:
         excluded = self._excluded

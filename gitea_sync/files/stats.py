@@ -5,6 +5,7 @@ A program can put a file's mtime back, but not its ctime: the system sets that o
 
 import os
 import re
+import struct
 import sys
 import time
 from collections.abc import Iterable, Mapping
@@ -17,6 +18,8 @@ from gitea_sync.files.folder import Folder
 SETTLED_NS = 3_000_000_000
 """A second save within one tick of the file system's clock would leave the stat as it was."""
 _DAY_NS = 86400 * 10**9
+# The mtime is a float, since a program may set one that is too large for 64 bits of nanoseconds.
+_KEY = struct.Struct("<QqdqI")
 _MOUNTS = "/proc/self/mounts"
 # FAT has no ctime, and network and FUSE mounts may cache it, or report the mtime in its place.
 _KEEP_CTIME = {
@@ -52,21 +55,33 @@ class FileStats:
 
     def of_each(self, names: Iterable[str]) -> dict[str, str]:
         keys = dict.fromkeys(names, "")
-        prefix, day, trusted = self._prefix, self._day, self._trusted_devices
+        try:
+            # Looking a name up in the open folder is quicker than following its whole path.
+            folder = os.open(self._folder.path, os.O_RDONLY)
+        except OSError:
+            return keys  # Windows opens no folder, and has no ctime to trust either.
+        try:
+            self._fill(keys, folder)
+        finally:
+            os.close(folder)
+        return keys
+
+    def _fill(self, keys: dict[str, str], folder: int) -> None:
+        """In a large folder this loop is much of a command's time, hence the local names."""
+        lstat, packed = os.lstat, _KEY.pack
+        day, settled_before, trusted = self._day, self._settled_before, self._trusted_devices
         for name in keys:
-            path, target = prefix + name, ""
             try:
-                s = os.lstat(path)
+                s, target = lstat(name, dir_fd=folder), ""
                 if S_ISLNK(s.st_mode):
                     # Whether a link is followed depends on where its file is.
-                    s, target = os.stat(path), os.path.realpath(path)
+                    s, target = os.stat(name, dir_fd=folder), os.path.realpath(self._prefix + name)
             except OSError:
                 continue
-            if s.st_dev not in trusted:
-                trusted[s.st_dev] = keeps_ctime(path)
-            if trusted[s.st_dev] and 0 < s.st_ctime_ns < self._settled_before:
-                keys[name] = f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {day}{target}"
-        return keys
+            if (is_trusted := trusted.get(s.st_dev)) is None:
+                is_trusted = trusted[s.st_dev] = keeps_ctime(self._prefix + name)
+            if is_trusted and 0 < (ctime := s.st_ctime_ns) < settled_before:
+                keys[name] = packed(s.st_ino, s.st_size, s.st_mtime, ctime, day).hex() + target
 
 
 def digest_of(keys: Mapping[str, str]) -> str:

@@ -72,6 +72,18 @@ def test_a_file_just_saved_or_from_the_future_has_no_key(folder, later, seconds)
     assert FileStats(folder).of_bugs()["a.md"] == ""
 
 
+@pytest.mark.parametrize("seconds", [-1, 10**10])
+def test_any_mtime_can_be_part_of_a_key(folder, later, seconds):
+    os.utime(folder.path / "a.md", (0, seconds))
+    later(60)
+    assert FileStats(folder).of_bugs()["a.md"] != ""
+
+
+def test_a_folder_that_cannot_be_opened_gives_no_keys(tmp_path, later):
+    later(60)
+    assert FileStats(Folder(tmp_path / "gone", tmp_path)).of_each(["a.md"]) == {"a.md": ""}
+
+
 def test_keys_last_a_day_and_a_doubtful_disk_gives_none(folder, later, monkeypatch):
     later(60)
     today = FileStats(folder).of_bugs()["a.md"]
