@@ -36,11 +36,14 @@ def page(lines: Iterable[Line]) -> None:
     """Print lines as they are laid out, through the user's pager if they overfill the screen."""
     stream = sys.stdout
     lines, has_colour = list(lines), _has_colour(stream)
-    texts = iter(all_safe([text for line in lines for text, _ in line]))
-    shown = [
-        "".join([_coloured(next(texts), colour if has_colour else "") for _, colour in line])
-        for line in lines
-    ]
+    shown = all_safe([text for line in lines for text, _ in line])
+    # Plain lines of one piece each, as a program gets them, are ready as they are.
+    if has_colour or len(shown) != len(lines) or not all(lines):
+        texts = iter(shown)
+        shown = [
+            "".join([_coloured(next(texts), colour if has_colour else "") for _, colour in line])
+            for line in lines
+        ]
     is_long = stream.isatty() and len(shown) >= shutil.get_terminal_size().lines
     if shown and not (is_long and _was_paged("\n".join(shown))):
         _write(stream, "\n".join(shown))

@@ -123,6 +123,7 @@ def as_words(value: "Value | None") -> list[str]:
 
 
 @lru_cache(1024)
+@lru_cache(1024)  # A folder has few such words, and each of its bugs asks.
 def word_key(word: str) -> str:
     """A status or label word, less its case, spaces, hyphens and apostrophes."""
     return re.sub("[\\s_'\u2019-]+", "", word.lower())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
@@ -11,27 +11,36 @@ from gitea_sync.state.facts import FactCache, Row
 Learn = Callable[[str, bytes | InvalidFileError], tuple[tuple[Any, ...], str | None]]
 """From a file's name and its bytes, or why it cannot be read, to its facts and perhaps its text."""
 
+_R = TypeVar("_R", bound=Row)
 # An interrupted first run keeps what it has done.
 _SAVED_AT_ONCE = 2000
 
 
 def current_facts(
-    folder: Folder, keys: Mapping[str, str], cache: FactCache, learn: Learn, *, full: bool = False
-) -> list[Row]:
-    """A row for each file that `FileStats` has given a key. The cache forgets every other file.
+    folder: Folder,
+    keys: Mapping[str, str],
+    cache: FactCache,
+    learn: Learn,
+    kind: type[_R],
+    *,
+    full: bool = False,
+) -> list[_R]:
+    """A row of that `kind` for each file that `FileStats` has given a key.
 
-    A file is read if its stat cannot vouch for it or `full` is set, and parsed if it is new.
+    A file is read if its stat cannot vouch for it or `full` is set, and parsed if its content is
+    new. The cache forgets every other file.
     """
-    cached = cache.load()
-    rows: list[Row] = []
+    cached = cache.load(kind)
+    rows: list[_R] = []
     fresh: list[tuple[Row, str | None]] = []
     for name, key in keys.items():
         row = known = cached.pop(name, None)
         if full or not (row and key and row[1] == key):
-            row, text = read_facts(folder, name, learn, key, known)
+            values, text = read_facts(folder, name, learn, key, known)
+            row = tuple.__new__(kind, values)
             # With no digest the file could not be read, and the next command tries again.
-            if row[2] and row != known:
-                fresh.append((row, text))
+            if values[2] and values != known:
+                fresh.append((values, text))
             if len(fresh) == _SAVED_AT_ONCE:
                 cache.save(fresh)
                 fresh = []

@@ -39,7 +39,7 @@ def cached_findings(folder: Folder, settings: Settings) -> list[Findings]:
     depends_on = Findings._fields, sorted(settings.private), redaction.fingerprint(), settings.root
     keys, learn = FileStats(folder).of_bugs(), partial(_learn, settings.private)
     with closing(FactCache(folder.path, "check", depends_on)) as cache:
-        return list(map(Findings._make, current_facts(folder, keys, cache, learn)))
+        return current_facts(folder, keys, cache, learn, Findings)
 
 
 def fresh_findings(

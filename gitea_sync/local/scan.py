@@ -27,7 +27,7 @@ def scan(project: Project, keys: Mapping[str, str], full: bool = False) -> list[
     # The root decides which symbolic links are followed.
     depends_on = FileSummary._fields, sorted(private), project.settings.root
     with closing(FactCache(folder.path, "scan", depends_on)) as cache:
-        rows = current_facts(folder, keys, cache, learn, full=full)
+        rows = current_facts(folder, keys, cache, learn, tuple, full=full)
     return [FileSummary(row[0], *row[3:]) for row in rows]
 
 

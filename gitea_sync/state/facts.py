@@ -4,7 +4,7 @@ import marshal
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zlib import crc32
 
 from gitea_sync.errors import DamagedStateError
@@ -13,6 +13,7 @@ from gitea_sync.state.disposable import Disposable
 
 Row = tuple[Any, ...]
 """A file's name, the key of its stat and the digest of its content, and then the facts."""
+_R = TypeVar("_R", bound=Row)
 
 # A row is one marshalled value, which loads several times faster than columns or JSON do.
 # SQLite notices damage to its own structure, but not to a value, hence the checksums.
@@ -32,14 +33,16 @@ class FactCache:
     def close(self) -> None:
         self._cache.close()
 
-    def load(self) -> dict[str, Row]:
-        def read(database: Database) -> dict[str, Row]:
-            found = {}
+    def load(self, kind: type[_R]) -> dict[str, _R]:
+        """Each file's row, by its name. `kind` is `tuple`, or a named tuple with a row's fields."""
+
+        def read(database: Database) -> dict[str, _R]:
+            found, make, loads = {}, tuple.__new__, marshal.loads
             with database.decoding(), closing(database.each(_ALL_ROWS)) as stored:
                 for checksum, packed in stored:
                     if crc32(packed) != checksum:
                         raise DamagedStateError(database.path)
-                    row = marshal.loads(packed)
+                    row = make(kind, loads(packed))
                     found[row[0]] = row
             return found
 

@@ -205,3 +205,9 @@ def test_the_guide_names_real_commands_and_this_folder(folder):
         manual = folder.run(command, "--help").out
         assert all(flag in manual for flag in re.findall(r"--[\w-]+", rest))
     assert "This project" not in folder.json("guide", "--dir", "nowhere").json["text"]
+
+
+def test_a_tab_in_a_value_adds_no_column_for_a_program(local):
+    local.add(1, status="on\thold", component="a\tb")
+    assert local.run("list").out == "bug-1\ton hold\t\tworker 1 hangs\n"
+    assert local.run("list", "--count-by", "component").out == "a b\t1\n"

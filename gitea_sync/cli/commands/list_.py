@@ -10,7 +10,7 @@ from gitea_sync.cli.tracker.frame import Filters, name_the_invalid, on_the_files
 from gitea_sync.report import Report
 
 if TYPE_CHECKING:
-    from gitea_sync.local.tracker.roster import Roster
+    from gitea_sync.local.tracker.roster import Bug, Roster
 
 
 @with_flag_groups
@@ -38,6 +38,7 @@ def list_(
       gitea-sync list --where component=scheduler --sort -occurrences
     """
     columns: list[str] = []
+    piped: list[Bug] = []
 
     def job(roster: "Roster", report: Report) -> None:
         from gitea_sync.local.tracker.query import Query
@@ -51,21 +52,25 @@ def list_(
             report.extra["counts"] = dict([*query.counted(bugs, count_by).items()][: filters.limit])
         else:
             bugs = bugs[: filters.limit]
-        # Lines for a program have no fields, and decoding them is slow in a large folder.
-        shows_fields = common.json or terminal.columns() is not None
-        report.extra["bugs"] = [roster.described(bug, with_fields=shows_fields) for bug in bugs]
+        if not (common.json or terminal.columns()):
+            # Lines for a program need little of a bug, and describing is slow in a large folder.
+            piped.extend(bugs)
+            bugs = []
+        report.extra["bugs"] = list(map(roster.described, bugs))
         sorted_by = (roster.field_name(key.strip().lstrip("-")) for key in sort.split(","))
         columns.extend([*filter(None, sorted_by), *roster.project.settings.labels.scoped])
 
-    on_the_files("list", common, job, lambda report: _show(report, columns))
+    on_the_files("list", common, job, lambda report: _show(report, columns, piped))
 
 
-def _show(report: Report, columns: list[str]) -> None:
-    from gitea_sync.cli.tracker.table import bug_table, fitted, plain
+def _show(report: Report, columns: list[str], piped: "list[Bug]") -> None:
+    from gitea_sync.cli.tracker.table import bug_table, fitted, plain, plain_bug
 
     bugs, total, room = report.extra["bugs"], report.extra["total"], terminal.columns()
     counts = report.extra.get("counts")
-    if counts is None:
+    if counts is None and room is None:
+        lines = [plain_bug(bug.id, bug.status, bug.issue, bug.title) for bug in piped]
+    elif counts is None:
         lines = bug_table(bugs, columns)
     elif room is None:
         lines = [plain([word, str(count)]) for word, count in counts.items()]

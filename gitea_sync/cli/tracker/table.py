@@ -43,7 +43,13 @@ def bug_table(bugs: Sequence[dict[str, Any]], fields: Sequence[str] = ()) -> lis
 
 def _plain_row(bug: dict[str, Any]) -> Line:
     snippet = [bug["snippet"]] if bug.get("snippet") else []
-    return plain([bug["id"], bug["status"], _issue(bug), _title(bug), *snippet])
+    return plain_bug(bug["id"], bug["status"], bug["issue"], bug["title"], *snippet)
+
+
+def plain_bug(bug_id: str, status: str, issue: int | None, title: str, *more: str) -> Line:
+    """A bug's line for a program."""
+    number, short_title = f"#{issue}" if issue else "", title.removeprefix(f"{bug_id}: ")
+    return plain([bug_id, status, number, short_title, *more])
 
 
 def _columns(
@@ -83,7 +89,10 @@ def _title(bug: dict[str, Any]) -> str:
 
 def plain(cells: Sequence[str]) -> Line:
     """One line for a program."""
-    return [("\t".join(cell.replace("\t", " ") for cell in cells), "")]
+    line = "\t".join(cells)
+    if line.count("\t") >= len(cells):
+        line = "\t".join(cell.replace("\t", " ") for cell in cells)
+    return [(line, "")]
 
 
 def fitted(text: str, room: int) -> str:

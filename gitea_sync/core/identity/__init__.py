@@ -17,10 +17,17 @@ def stem(name: str) -> str:
     return unicodedata.normalize("NFC", name.rpartition("/")[2][: -len(".md")]).strip() or name
 
 
-def natural_order(bug_id: str) -> list[tuple[int, str]]:
-    """Sorts bug-9 before bug-10."""
-    parts = re.split(r"([0-9]+)", bug_id.lower())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)]
+_NUMBERS = re.compile(r"([0-9]+)")
+
+
+def natural_order(bug_id: str) -> list[str | int]:
+    """Sorts bug-9 before bug-10. A number stands as the count of its digits, and then those."""
+    parts = _NUMBERS.split(bug_id.lower())
+    key: list[str | int] = [parts[0]]
+    for at in range(1, len(parts), 2):
+        digits = parts[at].lstrip("0")
+        key += len(digits), digits, parts[at + 1]
+    return key
 
 
 def id_shape(bug_id: str) -> str:

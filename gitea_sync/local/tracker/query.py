@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from gitea_sync.core.identity import natural_order
@@ -31,7 +32,8 @@ class Query:
         """The bugs that meet every condition, and are open or closed if that is asked."""
         bugs = self._roster.bugs
         if closed is not None:
-            bugs = [bug for bug in bugs if self._roster.is_closed(bug) == closed]
+            is_closed = cache(self._roster.vocabulary.is_closed)
+            bugs = [bug for bug in bugs if is_closed(bug.status) == closed]
         for text in where:
             key, operator, wanted = _parsed(text)
             name = self.name(key)

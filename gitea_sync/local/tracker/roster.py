@@ -67,8 +67,7 @@ class Roster:
         self._tell, self._work = tell, Counter[str]()
         keys = FileStats(self.folder).of_bugs()
         self._cache = FactCache(self.folder.path, "roster", Bug._fields)
-        rows = current_facts(self.folder, keys, self._cache, self._learn)
-        files = list(map(Bug._make, rows))
+        files = current_facts(self.folder, keys, self._cache, self._learn, Bug)
         others = not_bugs(self.folder, files, project.settings)
         self.files = [file for file in files if file.name not in others] if others else files
         """Invalid files too."""
@@ -132,7 +131,7 @@ class Roster:
             return glance.closing_commit(self.project.settings, bug.issue)
         return None
 
-    def described(self, bug: Bug, *, with_fields: bool = True) -> dict[str, Any]:
+    def described(self, bug: Bug) -> dict[str, Any]:
         """A bug in the JSON."""
         return {
             "id": bug.id,
@@ -142,7 +141,7 @@ class Roster:
             "closed": self.is_closed(bug),
             "issue": bug.issue,
             "url": self.url(bug),
-            "fields": bug.fields if with_fields else {},
+            "fields": bug.fields,
         }
 
     @cached_property

@@ -97,7 +97,7 @@ def _comment_digests(roster: Roster) -> dict[str, str]:
         return {}
     keys = FileStats(folder).of_each(names)
     with closing(FactCache(folder.path, "comments")) as cache:
-        rows = current_facts(folder, keys, cache, lambda name, data: ((), None))
+        rows = current_facts(folder, keys, cache, lambda name, data: ((), None), tuple)
     return {name: digest for name, _, digest in rows}
 
 
