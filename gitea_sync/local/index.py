@@ -31,6 +31,8 @@ class FileIndex:
         self, file: FileSummary, number: int | None, shown: Callable[[str], str]
     ) -> str | None:
         """Why this file cannot be the one for its id and for issue `number`, with the remedy."""
+        if self.by_id.get(file.id) == self.by_number.get(number or 0) == [file]:
+            return None  # A run asks this of every file, and nearly all are alone.
         same_id, same_issue = self.sharing_id(file), self.sharing_issue(file, number)
         if not (same_id or same_issue):
             return None

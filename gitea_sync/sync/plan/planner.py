@@ -21,11 +21,17 @@ class Planner:
         if issue is None or file.hash != issue.hash or file.opted_out or run.options.refresh:
             return False
         revs = [*map(int, issue.revs.split())]
-        others = (other for other in run.mirror.naming(file.id) if other is not issue)
+        naming = run.mirror.naming(file.id)
         return (
             file.keys.are_current(issue.number, file.hash, issue.closed, revs, run.rules.vocabulary)
             and (file.id in issue.ids if revs else file.rev == 0)
-            and not any(s.kind == Kind.MARKED and s.claim == file.id for s in others)
+            and (
+                naming == [issue]  # As it is for nearly every bug, and quick to see.
+                or not any(
+                    other is not issue and other.kind == Kind.MARKED and other.claim == file.id
+                    for other in naming
+                )
+            )
             and not run.index.duplicate(file, file.issue, str)
         )
 
