@@ -1,6 +1,6 @@
 """A run from start to end: lock, plan, guard, apply, commit, log and unlock."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import DamagedStateError, SyncError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.local.project import Project
+from gitea_sync.local.scan import Scan
 from gitea_sync.report import Entry, Report
 from gitea_sync.state.runlog import RunLog
 from gitea_sync.sync import comment_cache, guard
@@ -34,11 +35,11 @@ def begin(
     connection: Connection,
     options: Options,
     report: Report,
-    stat_keys: Mapping[str, str] | None = None,
+    scan: Scan | None = None,
 ) -> Plan:
     """Read both sides and decide. Unless it is a dry run, this takes the lock until `finish`.
 
-    `stat_keys` are those that the short cut has taken of the files, if it has.
+    `scan` is the one that the short cut has begun, if it has.
     """
     if options.commit and not project.checkout:
         raise UsageError("--commit needs the bug folder to be in a git checkout")
@@ -52,7 +53,7 @@ def begin(
     try:
         with (
             failures_logged(project, connection, options, report),
-            closing(gather(project, connection, options, report, stat_keys)) as run,
+            closing(gather(project, connection, options, report, scan)) as run,
         ):
             if bound:
                 return make_plan(run, report)

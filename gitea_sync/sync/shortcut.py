@@ -15,6 +15,7 @@ from gitea_sync import redaction
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError
 from gitea_sync.files.stats import FileStats, digest_of
 from gitea_sync.local.project import Project
+from gitea_sync.local.scan import Scan
 from gitea_sync.report import Action, Report
 from gitea_sync.settings import as_values
 from gitea_sync.state.idle import IdleRun
@@ -30,15 +31,15 @@ if TYPE_CHECKING:
 
 
 class Shortcut:
-    """For one run. Call `take`; if that fails, plan from `stat_keys`, and then call `keep`."""
+    """For one run. Call `take`; if that fails, plan from `scan`, and then call `keep`."""
 
     def __init__(
         self, project: Project, connection: Connection, options: Options, report: Report
     ) -> None:
         self._project, self._connection = project, connection
         self._options, self._report = options, report
-        self.stat_keys: dict[str, str] | None = None
-        """The files' keys, if `take` got as far as taking them."""
+        self.scan: Scan | None = None
+        """None unless `take` got as far as taking the files' stats."""
         self._may_keep = False
         self._copies_comments = (
             options.mode.pulls and project.settings.import_.comments and not options.dry_run
@@ -158,9 +159,18 @@ class Shortcut:
             answers = list(map(background.start, questions))
             # The files are looked at while Gitea works.
             is_same = self._digest_at_start == last.local
+            if not is_same:
+                self._get_ready_to_plan()
             repository, now = looking.result()
             is_same &= all(answer.result() for answer in answers)
         return is_same and repository == connection.store.notes.repository(), now
+
+    def _get_ready_to_plan(self) -> None:
+        """The part of an ordinary run that needs no reply."""
+        import gitea_sync.sync.plan.plan  # noqa: F401
+
+        if self.scan:
+            self.scan.summaries()
 
     def _lists_no_news(self, since: str) -> bool:
         cache, pages = self._connection.store.issues, self._connection.api.issues(since)
@@ -180,14 +190,14 @@ class Shortcut:
     @cached_property
     def _digest_at_start(self) -> str:
         """The digest of this machine's side when the run began, before any file was read."""
-        self.stat_keys = FileStats(self._project.folder).of_bugs()
+        self.scan = Scan(self._project)
         return self._digest_local()
 
     def _digest_local(self) -> str:
         """Empty if only reading the files can tell, or while git is at work."""
         project, folder = self._project, self._project.folder
         copies = FileStats(folder).of_each(folder.copies() if self._copies_comments else ())
-        digests = digest_of(self.stat_keys or {}), digest_of(copies)
+        digests = digest_of(self.scan.stat_keys if self.scan else {}), digest_of(copies)
         if not all(digests) or project.waiting_for_git():
             return ""
         position = project.checkout and project.checkout.position()

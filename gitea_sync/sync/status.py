@@ -22,7 +22,7 @@ def status(workspace: Workspace, options: Options, report: Report, *, everything
     if everything or not shortcut.take():
         from gitea_sync.sync.run import begin
 
-        found = begin(workspace.project, workspace.connection, options, report, shortcut.stat_keys)
+        found = begin(workspace.project, workspace.connection, options, report, shortcut.scan)
         shortcut.keep(found)
         _complete_bugs(found, everything=everything)
     report.extra |= {"dir": workspace.folder.shown(), "repository": workspace.repository.url}

@@ -122,7 +122,7 @@ def run(
         if not shortcut.take():
             from gitea_sync.sync.run import begin
 
-            found = begin(project, connection, options, report, shortcut.stat_keys)
+            found = begin(project, connection, options, report, shortcut.scan)
             apply(workspace, found, watcher)
             shortcut.keep(found)
 

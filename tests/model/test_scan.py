@@ -1,6 +1,7 @@
 """A run with changes reads only the files whose stats cannot vouch for them, and misses no edit."""
 
 import os
+import threading
 import time
 from unittest import mock
 
@@ -100,6 +101,20 @@ def test_the_stats_are_taken_once_and_under_the_lock(world, job):
     with mock.patch.object(stats.FileStats, "of_bugs", try_the_lock):
         assert run(world, *job)[0] == {"bug-1": "pushed"}
     assert others_kept_out == [True]
+
+
+def test_the_files_are_read_while_the_short_cut_waits_for_gitea(world):
+    was_read, read = threading.Event(), Folder.read
+
+    def slow(request):
+        assert was_read.wait(20)
+        return world.gitea.handle(request)
+
+    assert world.settle()
+    edit_unseen(world, 1)
+    world.answer = slow
+    with mock.patch.object(Folder, "read", lambda *call: was_read.set() or read(*call)):
+        assert world.clone.json("sync").bug()["action"] == "pushed"
 
 
 def test_a_field_that_becomes_private_is_taken_off_its_issue(world):

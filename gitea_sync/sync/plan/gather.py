@@ -1,7 +1,7 @@
 """Read both sides, and so start a run."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -10,10 +10,9 @@ from gitea_sync.core.issue import Label
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import word_key
 from gitea_sync.core.status import Vocabulary
-from gitea_sync.files.stats import FileStats
 from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.project import Project
-from gitea_sync.local.scan import scan
+from gitea_sync.local.scan import Scan
 from gitea_sync.report import Report
 from gitea_sync.settings import Settings
 from gitea_sync.state.files import FileSummary
@@ -27,17 +26,13 @@ from gitea_sync.sync.plan.skipping import index_of
 
 
 def gather(
-    project: Project,
-    connection: Connection,
-    options: Options,
-    report: Report,
-    stat_keys: Mapping[str, str] | None = None,
+    project: Project, connection: Connection, options: Options, report: Report, scan: Scan | None
 ) -> Run:
-    """`stat_keys` are the files' keys, if this run has taken them already."""
-    keys = FileStats(project.folder).of_bugs() if stat_keys is None else stat_keys
+    """`scan` is the one that this run has begun already, if it has."""
+    scan = scan or Scan(project, full=options.full)
     settings, store = project.settings, connection.store
     with ThreadPoolExecutor(1) as pool:  # The files are read while Gitea is waited for.
-        scanning = pool.submit(scan, project, keys, options.full)
+        scanning = pool.submit(scan.summaries)
         if options.offline:
             repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
         else:

@@ -116,7 +116,7 @@ class _Job:
             return
         from gitea_sync.sync.run import begin, finish
 
-        plan = begin(copy, self._connection, options, report, shortcut.stat_keys)
+        plan = begin(copy, self._connection, options, report, shortcut.scan)
         finish(plan, self._watcher, lambda written: self._publish(copy, written, report))
         report.error = report.error or self._fetch_error
         shortcut.keep(plan)
