@@ -12,10 +12,10 @@ from itertools import chain
 from typing import NamedTuple, Protocol
 
 from gitea_sync.core import backlog, stamps
-from gitea_sync.core.decide import Version
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import REBUILD_STEP, are_rivals
 from gitea_sync.core.merge import Side, merge
+from gitea_sync.core.past import Version
 from gitea_sync.core.reconstruct import reconstructed
 from gitea_sync.core.record import Record
 

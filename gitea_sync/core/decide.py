@@ -1,18 +1,16 @@
 """The decision table: given a file and its issue, what should both hold?"""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
-from typing import Protocol
 
 from gitea_sync.core import backlog, baseless, heading, stamps
+from gitea_sync.core.base_finder import BaseFinder
 from gitea_sync.core.body import Body
 from gitea_sync.core.issue import Issue
-from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Accepted, Marker
 from gitea_sync.core.merge import Clash, Merge, Side, merge, with_status_date
+from gitea_sync.core.past import Past, Version
 from gitea_sync.core.reading import (
     Reading,
     Rules,
@@ -22,59 +20,11 @@ from gitea_sync.core.reading import (
     stand_in,
     with_others_pulls,
 )
-from gitea_sync.core.record import Record, changed_fields
+from gitea_sync.core.record import CREATION_FIELDS, Record, changed_fields
 from gitea_sync.core.sidebar import assignee
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.core.state import Basis, State
 from gitea_sync.core.trust import vetted
-
-CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
-
-
-@dataclass(frozen=True)
-class Version:
-    """A bug file at one moment: now, or in a commit."""
-
-    id: str
-    record: Record
-    keys: SyncKeys
-    source: str
-    name: str
-    """The path below the bug folder."""
-
-
-class Past(Protocol):
-    """Where earlier versions of one bug are found."""
-
-    def stored(self, record_hash: str) -> Record | None:
-        """A record that the local state has seen on this issue."""
-
-    def seen_with(self, record_hash: str) -> Snapshot | None:
-        """What stood on the issue when that record was pulled, if no marker recorded it."""
-
-    def committed(self) -> Iterator[Version]:
-        """The file in the commits behind HEAD, newest first."""
-
-    def synced_at(self, record_hash: str) -> str:
-        """The issue's `updated_at` when this machine found that record on it, or ""."""
-
-    def was_pushed(self, record_hash: str) -> bool:
-        """Whether this machine sent that record, just as a file had it."""
-
-    def had_file(self, name: str) -> bool:
-        """Whether this branch has had a file for the issue, which its marker calls `name`."""
-
-    def committed_keys(self, name: str) -> SyncKeys | None:
-        """The last keys for the issue that a commit has in a file of this name, whatever its id."""
-
-    def last_written(self) -> SyncKeys | None:
-        """The keys that this machine last wrote for the issue, on this branch."""
-
-    def wrote_only_keys(self) -> bool:
-        """Whether all that this machine has pulled into the file is committed."""
-
-    def titles(self) -> Iterator[str]:
-        """The titles that the issue has had before, oldest first. It costs a request."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +71,7 @@ def decide(
     private |= file.record.named(private)
     local = file.record.without(private)
     seen = past.seen_with(keys.hash) if keys.hash else None
-    finder = _BaseFinder(file, marker, past, private, rules.stamps)
+    finder = BaseFinder(file, marker, past, private, rules.stamps)
     reader = _Reader(file, local, issue, body, rules, finder, seen)
     remote, base = reader.with_marker(marker, trusted) if marker else reader.without_marker()
     remote = replace(remote, record=remote.record.without(private))
@@ -197,7 +147,7 @@ class _Reader:
     issue: Issue
     body: Body
     rules: Rules
-    finder: "_BaseFinder"
+    finder: BaseFinder
     seen: Snapshot | None
 
     def with_marker(
@@ -253,93 +203,6 @@ def _state(
     if local.hash == (base or merged.record).hash:
         return State.REMOTE_CHANGED if base else State.LOCAL_CHANGED
     return State.BOTH_CHANGED
-
-
-class _BaseFinder:
-    """Looks for records by their hashes, in the file, the marker, the local state and git."""
-
-    def __init__(
-        self,
-        file: Version,
-        marker: Marker | None,
-        past: Past,
-        private: frozenset[str],
-        stamped: frozenset[str],
-    ) -> None:
-        self._file, self._past, self._private, self._stamped = file, past, private, stamped
-        self._stamps: list[stamps.Stamps] = []
-        if marker:
-            known = [stamps.of(marker.outline, stamped), *reversed(marker.lineage.stamps)]
-            self._stamps = [one for one in known if one and one.keys() <= stamped]
-
-    def effective(self, marker: Marker, guesses: list[Record]) -> Record | None:
-        """The latest version of this file that Gitea took in while the file carried these keys.
-
-        Its write-back never reached this checkout, so it is a better base than the stored hash.
-        """
-        file, past, pair = self._file, self._past, self._file.keys.pair
-        stored = cache(lambda: self.stored(guesses))
-        for accepted in reversed(marker.lineage.accepted):
-            if accepted.pair != pair:
-                continue
-            with_pair = (version for version in past.committed() if version.keys.pair == pair)
-            versions = (version.record for version in chain([file], with_pair, _without_keys(past)))
-            if record := self._having(accepted.hash, versions):
-                return record
-            # It was never committed, and an editor's stale buffer has since dropped the new keys.
-            elsewhere = filter(None, [*guesses, past.stored(accepted.hash)])
-            record = self._having(accepted.hash, elsewhere)
-            if record and _includes(file.record, record, stored(), self._stamped):
-                return record
-        return stored()
-
-    def stored(self, guesses: Iterable[Record]) -> Record | None:
-        """The record whose hash the file stores, from the cheapest place that has it."""
-        wanted = self._file.keys.hash
-        if wanted is None:
-            return None
-
-        def candidates() -> Iterator[Record]:
-            yield self._file.record
-            yield from guesses
-            yield from filter(None, [self._past.stored(wanted)])
-            yield from (version.record for version in self._past.committed())
-
-        return self._having(wanted, candidates())
-
-    def _having(self, wanted: str, records: Iterable[Record]) -> Record | None:
-        """The first of `records` that has this hash, with its own stamps or with earlier ones."""
-        for found in records:
-            for record in stamps.variants(found, self._stamps, self._stamped):
-                public = record.without(self._private)
-                # A field may have become private since the hash was taken.
-                if wanted in (public.hash, record.hash):
-                    return public
-        return None
-
-
-def _without_keys(past: Past) -> Iterator[Version]:
-    """The commits since the last one with sync keys, in which an editor has dropped them."""
-    latest: list[Version] = []
-    for version in past.committed():
-        if version.keys.issue:
-            yield from latest
-            return
-        latest.append(version)
-
-
-def _includes(later: Record, earlier: Record, base: Record | None, stamped: frozenset[str]) -> bool:
-    """Whether `later` has every change that `earlier` made to `base`, or to nothing."""
-    base = base or Record("", "")
-    later, earlier, base = (stamps.unstamped(r, stamped) for r in (later, earlier, base))
-    old, middle, new = (Counter(filter(None, r.text.split("\n"))) for r in (base, earlier, later))
-    return (
-        earlier.title in (base.title, later.title)
-        and not set(changed_fields(base, earlier)) & set(changed_fields(earlier, later))
-        and all(new[line] >= middle[line] for line in middle - old)
-        and all(new[line] <= middle[line] for line in old - middle)
-        and (earlier.text == base.text or old != middle)  # Moved lines leave no trace here.
-    )
 
 
 def _from_marker(marker: Marker, local: Record, remote: Record) -> Iterator[Record]:

@@ -11,6 +11,8 @@ from typing import TypeAlias
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
 WORD_LISTS = ("tags", "assignees")
+CREATION_FIELDS = ("timestamp", "created", "created_at", "createdat", "created_date")
+"""The keys under which files say when a bug was filed."""
 UNKNOWN = "unknown"
 ALIASES = {"status": "state", "tags": "labels"}
 _NULLS = ("", "null", "~")

@@ -5,11 +5,12 @@ from enum import Enum, auto
 
 from gitea_sync.core import render, stamps
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import Verdict, Version
+from gitea_sync.core.decide import Verdict
 from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Accepted, Lineage, Marker
 from gitea_sync.core.mode import Mode
+from gitea_sync.core.past import Version
 from gitea_sync.core.reading import Reading
 from gitea_sync.core.record import word_key
 from gitea_sync.core.render import Draft

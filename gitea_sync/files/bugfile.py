@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from gitea_sync.core import keys as sync_keys
-from gitea_sync.core.decide import Version
 from gitea_sync.core.identity import stem
 from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.past import Version
 from gitea_sync.core.record import (
     WORD_LISTS,
     Record,

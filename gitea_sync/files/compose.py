@@ -7,10 +7,9 @@ from dataclasses import replace
 
 import frontmatter
 
-from gitea_sync.core.decide import CREATION_FIELDS
 from gitea_sync.core.identity import stem
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.record import Record, field_names, is_field, unix_lines
+from gitea_sync.core.record import CREATION_FIELDS, Record, field_names, is_field, unix_lines
 from gitea_sync.core.sidebar.assignee import spelled_like
 from gitea_sync.files import bugfile, style
 from gitea_sync.files.bugfile import BugFile

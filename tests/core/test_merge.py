@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 
 from gitea_sync.core import body
-from gitea_sync.core.decide import Version, decide
+from gitea_sync.core.decide import decide
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.merge import Merger, Side, merge
+from gitea_sync.core.past import Version
 from gitea_sync.core.record import Record
 from gitea_sync.core.state import State
 from tests.support import strategies

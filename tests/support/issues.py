@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field, replace
 
 from gitea_sync.core import body, labels, writes
-from gitea_sync.core.decide import Version, decide
+from gitea_sync.core.decide import decide
 from gitea_sync.core.issue import Issue, Label, shown_title
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.labels import LabelRules
 from gitea_sync.core.marker import Lineage
 from gitea_sync.core.mode import Mode
+from gitea_sync.core.past import Version
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.render import Display, Draft, render
 from gitea_sync.core.snapshot import Snapshot

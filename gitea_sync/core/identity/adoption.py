@@ -17,10 +17,10 @@ from functools import cached_property
 
 from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies, spellings
-from gitea_sync.core.decide import Version
 from gitea_sync.core.identity import leading_number, stem
 from gitea_sync.core.identity.resemblance import MOSTLY, NEARLY_ALL, bare_title, shared_words
 from gitea_sync.core.issue import Issue, shown_title
+from gitea_sync.core.past import Version
 
 _TEMPLATE = 3
 """A line that this many issues have is from a template, and says nothing about any of them."""

@@ -14,7 +14,6 @@ from itertools import chain, dropwhile
 from gitea_sync.core import backlog, spellings
 from gitea_sync.core import body as bodies
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import CREATION_FIELDS, Past, Version
 from gitea_sync.core.identity import claimed_ids
 from gitea_sync.core.identity.resemblance import (
     MOSTLY,
@@ -29,7 +28,8 @@ from gitea_sync.core.identity.resemblance import (
 )
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker import Marker, is_unique
-from gitea_sync.core.record import Record, clean_title, digest, word_key
+from gitea_sync.core.past import Past, Version
+from gitea_sync.core.record import CREATION_FIELDS, Record, clean_title, digest, word_key
 
 _TELLING_LINES = 3
 _TICK = re.compile(r"\[[xX]\]")

@@ -9,12 +9,12 @@ from typing import Protocol
 from gitea_sync.core import body as bodies
 from gitea_sync.core import remedies
 from gitea_sync.core.body import Body
-from gitea_sync.core.decide import Past, Version
 from gitea_sync.core.identity import claimed_ids, evidence
 from gitea_sync.core.identity.evidence import Likeness
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import Lineage, NewerMarkerError, is_unique
+from gitea_sync.core.past import Past, Version
 from gitea_sync.core.reading import Rules, read
 from gitea_sync.core.record import clean_text
 from gitea_sync.core.state import State

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from gitea_sync.core.decide import CREATION_FIELDS
 from gitea_sync.core.issue import shown_title
-from gitea_sync.core.record import Record, canonical, changed_fields
+from gitea_sync.core.record import CREATION_FIELDS, Record, canonical, changed_fields
 
 MOSTLY = 0.5
 NEARLY_ALL = 0.8

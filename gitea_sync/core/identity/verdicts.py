@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from gitea_sync.core import backlog
-from gitea_sync.core.decide import Past, Verdict, Version, decide
+from gitea_sync.core.decide import Verdict, decide
 from gitea_sync.core.identity.lost_writes import has_lost_a_write
 from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.merge import Clash, Side
+from gitea_sync.core.past import Past, Version
 from gitea_sync.core.reading import Rules
 from gitea_sync.core.record import Record, Value, changes
 from gitea_sync.core.stamps import same_but_for, unstamped

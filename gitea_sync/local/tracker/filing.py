@@ -6,10 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from gitea_sync.core.blocks import outside_code
-from gitea_sync.core.decide import CREATION_FIELDS
 from gitea_sync.core.identity import stem
 from gitea_sync.core.keys import SyncKeys
-from gitea_sync.core.record import UNKNOWN, Record, Value, clean_text, clean_title, is_field
+from gitea_sync.core.record import (
+    CREATION_FIELDS,
+    UNKNOWN,
+    Record,
+    Value,
+    clean_text,
+    clean_title,
+    is_field,
+)
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile

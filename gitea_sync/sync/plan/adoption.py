@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitea_sync.core import remedies
-from gitea_sync.core.decide import Version
 from gitea_sync.core.identity import leading_number
 from gitea_sync.core.identity.pairing import Held, Pairing, body_of
 from gitea_sync.core.keys import SyncKeys
 from gitea_sync.core.marker import NewerMarkerError
 from gitea_sync.core.not_bugs import copied_from
+from gitea_sync.core.past import Version
 from gitea_sync.core.record import digest
 from gitea_sync.core.state import State
 from gitea_sync.core.summary import IssueSummary, Kind

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gitea_sync.core.decide import Version
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.keys import SyncKeys
+from gitea_sync.core.past import Version
 from gitea_sync.core.record import Record
 from gitea_sync.core.snapshot import Snapshot
 from gitea_sync.state.bases import Bases
@@ -15,7 +15,7 @@ from gitea_sync.sync.context import Run
 
 @dataclass(frozen=True)
 class BugPast:
-    """The `Past` of the core, which says what each method gives."""
+    """The `Past` of `core/past.py`, which says what each method gives."""
 
     run: Run
     file: Version
