@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitea_sync.core.identity import stem as stem
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files.backlog import task_name
 from gitea_sync.files.encoding import MAX_BYTES

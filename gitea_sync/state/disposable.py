@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from gitea_sync.core.record import digest
 from gitea_sync.errors import SyncError
+from gitea_sync.home import state_folder
 from gitea_sync.state.database import Database
-from gitea_sync.state.paths import state_folder
 from gitea_sync.version import __version__
 
 _T = TypeVar("_T")

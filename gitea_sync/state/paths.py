@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from gitea_sync.core.record import digest
-from gitea_sync.home import state_folder as state_folder
+from gitea_sync.home import state_folder
 
 
 def state_path(url: str, repo: str) -> Path:

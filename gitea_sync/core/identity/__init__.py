@@ -31,6 +31,7 @@ def natural_order(bug_id: str) -> list[str | int]:
 
 
 def id_shape(bug_id: str) -> str:
+    """What ids of one pattern have in common: `bug-0` for `BUG-12` and for `bug-7`."""
     return re.sub(r"[0-9]+", "0", bug_id.lower())
 
 
