@@ -77,7 +77,11 @@ class Links(Mapping[str, str]):
         return [*claimed, self._lookup.import_id(summary.number)]
 
     def names(self, summary: IssueSummary) -> set[str]:
-        """The words by which a text may refer to this issue's bug: its ids and its file's name."""
+        """The words by which a text may refer to this issue's bug: its ids and its file's name.
+
+        That name is as the disk spells it, and not the file's `stem`, whose accents are normalised:
+        a link leads to the file only if it has the disk's spelling.
+        """
         ids = self.ids(summary)
         files = (file for bug_id in ids for file in self._run.index.by_id.get(bug_id, ()))
         return {*ids, *(posixpath.splitext(posixpath.basename(file.name))[0] for file in files)}
