@@ -124,7 +124,6 @@ def as_words(value: "Value | None") -> list[str]:
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
-@lru_cache(1024)
 @lru_cache(1024)  # A folder has few such words, and each of its bugs asks.
 def word_key(word: str) -> str:
     """A status or label word, less its case, spaces, hyphens and apostrophes."""
