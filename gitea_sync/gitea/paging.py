@@ -79,12 +79,14 @@ def pages(
 
 def read_ahead(walk: Generator[list[_Item], None, None]) -> Generator[list[_Item], None, None]:
     """The same pages, for a caller that is slow over each: Gitea does not wait for it."""
+    page = next(walk, None)  # On this thread, Ctrl-C can end the wait for a server that hangs.
     pool = ThreadPoolExecutor(1)
     try:
         ahead = deque(pool.submit(next, walk, None) for _ in range(_PAGES_AHEAD))
-        while (page := ahead.popleft().result()) is not None:
-            ahead.append(pool.submit(next, walk, None))
+        while page is not None:
             yield page
+            page = ahead.popleft().result()
+            ahead.append(pool.submit(next, walk, None))
     finally:
         pool.shutdown(cancel_futures=True)
         walk.close()
