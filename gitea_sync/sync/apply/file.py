@@ -37,7 +37,7 @@ class FileWriter:
         self.written.append(path)
 
     def link_saved(self, pushed: BugFile, keys: SyncKeys) -> None:
-        """Snapshot a push's keys onto a file that was saved while the request was in flight."""
+        """Put a push's keys into a file that was saved while the request was in flight."""
         for _ in range(_ATTEMPTS):
             try:
                 file = bugfile.read(pushed.name, self._folder.read(pushed.name))
