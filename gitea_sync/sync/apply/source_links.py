@@ -5,6 +5,7 @@ import threading
 from functools import cached_property
 from urllib.parse import quote
 
+from gitea_sync.core.identity import stem
 from gitea_sync.errors import RequestError
 from gitea_sync.sync.apply.links import Links
 from gitea_sync.sync.branch import shown_branch
@@ -45,10 +46,9 @@ class SourceLinks:
         name = self._name_of(path)
         if name is None or not self._run.project.folder.is_bug(name):
             return None
-        stem = posixpath.basename(name)[: -len(".md")]
         if name not in self._ids and self._has(path):
-            return self._links.get(stem)  # It is new on the branch, or it is no bug at all.
-        return self._links.get(self._ids.get(name) or self._ids.get(self._moved(name), stem))
+            return self._links.get(stem(name))  # It is new on the branch, or it is no bug at all.
+        return self._links.get(self._ids.get(name) or self._ids.get(self._moved(name), stem(name)))
 
     def called(self, name: str) -> str | None:
         found = self._by_leaf.get(name.lower()) or self._local_by_leaf.get(name.lower())
