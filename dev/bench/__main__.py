@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from dev.bench.preload import preload
 from dev.bench.stage import Checkout, Stage
 from dev.bench.timing import print_heading
 
-_PARTS = ("push", "daily", "large", "referring", "growth")
+_PARTS = ("push", "daily", "large", "referring", "apart", "growth")
 
 
 def main() -> None:
@@ -23,12 +24,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--push-rounds", type=int, default=3)
     options = parser.parse_args()
-    if set(options.only) != {"growth"}:
+    if set(options.only) - {"apart", "growth"}:
         with server.running() as gitea, tempfile.TemporaryDirectory() as folder:
             version = gitea.call("GET", "/version")["version"]
             print(f"{os.cpu_count()} cores, Python {platform.python_version()}, Gitea {version}\n")
             _print_comparisons(Stage(gitea, Path(folder)), options)
             print()
+    if "apart" in options.only:
+        _print_apart(options)
     if "growth" in options.only:
         growth.print_tables()
 
@@ -53,6 +56,24 @@ def _print_comparisons(stage: Stage, options: argparse.Namespace) -> None:
         cases.changed(stage, checkout, min(rounds, 5))
     if "referring" in options.only:
         cases.first_push(stage, options.bugs, options.push_rounds, referring=True)
+
+
+def _print_apart(options: argparse.Namespace) -> None:
+    """The two cases that compete with Gitea for the processor, when they need not."""
+    if sys.platform != "linux" or len(cores := sorted(os.sched_getaffinity(0))) < 2:
+        print("Keeping Gitea on cores of its own needs Linux and two cores.\n")
+        return
+    half = len(cores) // 2
+    os.sched_setaffinity(0, cores[:half])  # A child keeps the cores that it was started with.
+    with server.running() as gitea, tempfile.TemporaryDirectory() as folder:
+        os.sched_setaffinity(0, cores[half:])
+        stage = Stage(gitea, Path(folder))
+        print(f"Gitea on {half} of the cores, and all that is timed on the rest\n")
+        print_heading()
+        checkout = cases.first_push(stage, options.bugs, options.push_rounds)
+        cases.no_local_state(stage, checkout, min(options.rounds, 5))
+        print()
+    os.sched_setaffinity(0, cores)
 
 
 def _preloaded(stage: Stage, count: int) -> Checkout:
