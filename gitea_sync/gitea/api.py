@@ -1,7 +1,7 @@
 """The routes of one repository that gitea-sync uses."""
 
 import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
@@ -92,7 +92,7 @@ class Api:
         with suppress(RequestError):
             self.client.write("PATCH", f"{self.path}/issues/0", {}, repeatable=True)
 
-    def issues(self, since: str | None = None) -> Generator[list[Issue], None, None]:
+    def issues(self, since: str | None = None) -> Iterator[list[Issue]]:
         query = {**_ALL_ISSUES, **({"since": since} if since else {})}
         with self._reading_issues():
             for page in pages(self.client, f"{self.path}/issues", query):

@@ -5,13 +5,12 @@ labels or events, and Forgejo with the first page of them. So no reply is taken 
 because of how it was asked for.
 """
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from gitea_sync.errors import ServerError
 from gitea_sync.gitea.client import Client, Reply
@@ -19,10 +18,7 @@ from gitea_sync.gitea.failures import not_the_api
 
 PAGE_SIZE = 50
 _PAGES_AT_ONCE = 3
-_PAGES_AHEAD = 12
 _WALKS = 4
-
-_Item = TypeVar("_Item")
 
 
 def pages(
@@ -75,21 +71,6 @@ def pages(
             limit = max(min(limit, sizes[0] or limit) * 3 // 4, 1)
         earlier, earlier_totals = seen, set(totals)
     raise incomplete(path)
-
-
-def read_ahead(walk: Generator[list[_Item], None, None]) -> Generator[list[_Item], None, None]:
-    """The same pages, for a caller that is slow over each: Gitea does not wait for it."""
-    page = next(walk, None)  # On this thread, Ctrl-C can end the wait for a server that hangs.
-    pool = ThreadPoolExecutor(1)
-    try:
-        ahead = deque(pool.submit(next, walk, None) for _ in range(_PAGES_AHEAD))
-        while page is not None:
-            yield page
-            page = ahead.popleft().result()
-            ahead.append(pool.submit(next, walk, None))
-    finally:
-        pool.shutdown(cancel_futures=True)
-        walk.close()
 
 
 def incomplete(path: str) -> ServerError:

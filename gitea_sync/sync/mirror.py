@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 
 from gitea_sync.core.issue import Issue, Label, Repository
@@ -12,7 +12,6 @@ from gitea_sync.core.summary import IssueSummary, Kind, provisional, summarise
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
-from gitea_sync.gitea.paging import read_ahead
 from gitea_sync.state.store import Store
 from gitea_sync.sync.blockers import Blockers
 from gitea_sync.sync.cursor import advance, is_fresh
@@ -206,9 +205,7 @@ class Mirror:
     def _list_all(self, api: Api) -> None:
         self.listed_in_full = True
         self.latest = ""  # What was known may be from before a restore.
-        with closing(read_ahead(api.issues())) as pages:
-            unlisted = set(self.summaries) - self._take(pages)
-        for number in unlisted:
+        for number in set(self.summaries) - self._take(api.issues()):
             self.reread(api, number)
 
     def _take(self, pages: Iterable[list[Issue]]) -> set[int]:

@@ -1,7 +1,5 @@
 """No listing is taken for complete unless that is proved, however a server pages it."""
 
-import threading
-
 import httpx
 import pytest
 
@@ -9,7 +7,7 @@ from gitea_sync.credentials import Token
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Client
-from gitea_sync.gitea.paging import pages, read_ahead
+from gitea_sync.gitea.paging import pages
 
 TOKEN = Token.of("secret-token", "the test")
 TIME = "2026-01-01T00:00:00Z"
@@ -132,36 +130,3 @@ def test_a_tree_is_whole_or_an_error(second, has_total):
     else:
         with pytest.raises(ServerError, match="nothing is decided"):
             api.tree("main")
-
-
-def test_reading_ahead_keeps_the_order_and_passes_on_a_failure():
-    def walk():
-        yield from ([number] for number in range(30))
-        yield []
-        raise ServerError("incomplete")
-
-    seen = []
-    with pytest.raises(ServerError, match="incomplete"):
-        seen.extend(read_ahead(walk()))
-    assert seen == [*([number] for number in range(30)), []]
-
-
-def test_reading_ahead_does_not_wait_for_the_reader_and_stops_with_it():
-    fetched, is_ahead, is_closed = [], threading.Event(), threading.Event()
-
-    def walk():
-        try:
-            for number in range(1000):
-                fetched.append(number)
-                if number == 5:
-                    is_ahead.set()
-                yield [number]
-        finally:
-            is_closed.set()
-
-    reader = read_ahead(walk())
-    assert next(reader) == [0]
-    assert is_ahead.wait(10)
-    reader.close()
-    assert is_closed.is_set()
-    assert len(fetched) < 20
