@@ -39,7 +39,7 @@ class Shortcut:
         self._project, self._connection = project, connection
         self._options, self._report = options, report
         self.scan: Scan | None = None
-        """None unless `take` got as far as taking the files' stats."""
+        """None unless `take` has taken the files' stats, and the plan may still go by them."""
         self._may_keep = False
         self._copies_comments = (
             options.mode.pulls and project.settings.import_.comments and not options.dry_run
@@ -63,10 +63,11 @@ class Shortcut:
             last = store.idle_runs.get(self._job, self._generation)
             is_same = last is not None and self._meets_the_same(last)
             # `keep` needs the files' stats from before the plan reads them.
-            self._may_keep = bool(self._digest_at_start)
+            self._may_keep = bool(self._digest_at_start and self.scan)
         except (LockedError, DamagedStateError):
             raise
         except SyncError:
+            self.scan = None  # It has grown old, if a request has timed out.
             return False  # The ordinary run tries again, and reports what lasts.
         if not (last and is_same):
             return False
@@ -146,6 +147,8 @@ class Shortcut:
                 comment_cache.advance(store, latest, now)
         if is_same or is_overtaken:  # Otherwise the ordinary run goes on with these replies.
             connection.api.client.forget_trial()
+        if is_overtaken:
+            self.scan = None  # The other run may have written files too.
         return is_same
 
     def _compare_both_sides(self, last: IdleRun, since: str) -> tuple[bool, datetime]:

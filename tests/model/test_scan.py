@@ -11,6 +11,7 @@ from gitea_sync.errors import LockedError
 from gitea_sync.files import bugfile, stats
 from gitea_sync.files.folder import Folder
 from gitea_sync.state.lock import RunLock
+from gitea_sync.sync.shortcut import Shortcut
 from tests.model.test_shortcut import World
 
 ALL = set(range(1, 9))
@@ -132,3 +133,16 @@ def test_a_damaged_cache_hides_no_edit(world):
     (cache,) = (world.clone.state / "gitea-sync" / "folders").glob("*.scan")
     cache.write_bytes(b"junk" * 999)
     assert run(world, "sync") == ({"bug-1": "pushed"}, ALL, ALL)
+
+
+def test_status_does_not_miss_a_file_that_a_sync_has_imported_meanwhile(world):
+    def overtaken(shortcut, last, since, compare=Shortcut._compare_both_sides):
+        compared = compare(shortcut, last, since)
+        world.team.open("From a teammate")
+        with mock.patch.object(Shortcut, "take", lambda _: False):
+            assert world.clone.json("sync").bug("issue-9")["action"] == "imported"
+        return compared
+
+    assert world.settle(["status"])
+    with mock.patch.object(Shortcut, "_compare_both_sides", overtaken):
+        assert world.clone.json("status").json["counts"] == {"in_sync": 9}
