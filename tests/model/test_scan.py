@@ -5,6 +5,7 @@ import threading
 import time
 from unittest import mock
 
+import httpx
 import pytest
 
 from gitea_sync.errors import LockedError
@@ -146,3 +147,31 @@ def test_status_does_not_miss_a_file_that_a_sync_has_imported_meanwhile(world):
     assert world.settle(["status"])
     with mock.patch.object(Shortcut, "_compare_both_sides", overtaken):
         assert world.clone.json("status").json["counts"] == {"in_sync": 9}
+
+
+@pytest.mark.parametrize("gitea", ["answers", "fails once"])
+@pytest.mark.parametrize("after_an_idle_run", [False, True])
+def test_a_file_that_arrives_during_a_run_is_not_imported_again(world, after_an_idle_run, gitea):
+    """A shared folder may bring what another machine has imported."""
+    other, scanned, arrived = world.clone.another(), threading.Event(), threading.Lock()
+    assert not after_an_idle_run or world.settle()
+    world.team.open("From a teammate")
+    other.run("pull")
+
+    def of_bugs(self, really=stats.FileStats.of_bugs):
+        keys = really(self)
+        scanned.set()
+        return keys
+
+    def meanwhile(request):
+        assert scanned.wait(20)
+        if arrived.acquire(blocking=False):
+            world.clone.write("issue-9.md", other.read("issue-9.md"))
+            if gitea == "fails once":
+                return httpx.Response(503)
+        return world.gitea.handle(request)
+
+    world.answer = meanwhile
+    with mock.patch.object(stats.FileStats, "of_bugs", of_bugs):
+        assert world.clone.json("sync").json["bugs"] == []
+    assert world.clone.json("sync").json["counts"] == {"in_sync": 9}

@@ -75,7 +75,7 @@ class Importer:
             return self._import(bug_id, number, State.REMOTE_ONLY)
         return Hold(bug_id, None, number, State.REMOTE_ONLY, message)
 
-    def _orphan(self, summary: IssueSummary, bug_id: str) -> Hold | Import:
+    def _orphan(self, summary: IssueSummary, bug_id: str) -> Hold | Import | None:
         """For an issue whose file is gone or elsewhere. It gets a new one only if that is asked."""
         number, named = summary.number, self._named
         if summary.kind == Kind.NEWER:
@@ -128,7 +128,7 @@ class Importer:
         name = self._folder.name_for(bug_id)
         return any(old.keys.issue == number for old in self._run.history.versions(name))
 
-    def _import(self, bug_id: str, number: int, state: State) -> Hold | Import:
+    def _import(self, bug_id: str, number: int, state: State) -> Hold | Import | None:
         from gitea_sync.files import compose
 
         issue, snapshot = self._run.mirror.issue(number), None
@@ -146,6 +146,9 @@ class Importer:
             )
         name = self._folder.name_for(bug_id, self._usable(marker.lineage.path) if marker else "")
         if os.path.lexists(self._folder.path / name):
+            if self._has_just_arrived(name, number):
+                self._run.doubts.add("a file has arrived since the folder was listed")
+                return None
             name = self._folder.name_for(f"{bug_id}-{issue.number}")
         rev = marker.lineage.rev if marker else 0
         public_hash = record.without(self._settings.private).hash
@@ -157,6 +160,16 @@ class Importer:
                 bug_id, None, number, State.INVALID, f"#{number} makes no bug file: {error}"
             )
         return Import(bug_id, name, number, state, file, issue, snapshot)
+
+    def _has_just_arrived(self, name: str, number: int) -> bool:
+        """Whether this is the issue's own file, which the scan would have met had it been there.
+
+        Git or a shared folder may bring it while Gitea is waited for. The next run takes it in.
+        """
+        index, folder = self._run.index, self._folder
+        if number in index.by_number or name in index.skipped or not folder.is_bug(name):
+            return False
+        return summarise_at(folder, name, frozenset())[0].issue == number
 
     def _usable(self, name: str) -> str:
         """A marker's path, if a file can be put there."""
