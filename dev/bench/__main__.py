@@ -13,12 +13,13 @@ from dev.bench.preload import preload
 from dev.bench.stage import Checkout, Stage
 from dev.bench.timing import print_heading
 
-_PARTS = ("push", "daily", "large", "referring", "apart", "growth")
+_PARTS = ("push", "daily", "large", "referring", "growth")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS, help="parts to run")
+    parts = (*_PARTS, "apart")  # That one runs only when it is named.
+    parser.add_argument("--only", nargs="+", choices=parts, default=_PARTS, help="parts to run")
     parser.add_argument("--bugs", type=int, default=2000)
     parser.add_argument("--many", type=int, default=20000, help="the bugs of the large part")
     parser.add_argument("--rounds", type=int, default=9)
