@@ -48,8 +48,7 @@ def _plain_row(bug: dict[str, Any]) -> Line:
 
 def plain_bug(bug_id: str, status: str, issue: int | None, title: str, *more: str) -> Line:
     """A bug's line for a program."""
-    number, short_title = f"#{issue}" if issue else "", title.removeprefix(f"{bug_id}: ")
-    return plain([bug_id, status, number, short_title, *more])
+    return plain([bug_id, status, _issue(issue), _title(bug_id, title), *more])
 
 
 def _columns(
@@ -66,7 +65,7 @@ def _columns(
         if any(cells) and left >= (_TITLE_ROOM if len(widths) > 1 else _LEAST_TITLE_ROOM):
             table[name.upper()] = cells
             widths.append(size)
-    table["TITLE"] = list(map(_title, bugs))
+    table["TITLE"] = [_title(bug["id"], bug["title"]) for bug in bugs]
     return table, [*widths, room - sum(widths) - len(_GAP) * len(widths)]
 
 
@@ -74,17 +73,17 @@ def _cells(bugs: Sequence[dict[str, Any]], name: str) -> list[str]:
     if name == "status":
         return [bug["status"] for bug in bugs]
     if name == "issue":
-        return list(map(_issue, bugs))
+        return [_issue(bug["issue"]) for bug in bugs]
     values = (bug["fields"].get(name) for bug in bugs)
     return [", ".join(words_in(value)) if value else "" for value in values]
 
 
-def _issue(bug: dict[str, Any]) -> str:
-    return f"#{bug['issue']}" if bug["issue"] else ""
+def _issue(number: int | None) -> str:
+    return f"#{number}" if number else ""
 
 
-def _title(bug: dict[str, Any]) -> str:
-    return str(bug["title"]).removeprefix(f"{bug['id']}: ")
+def _title(bug_id: str, title: str) -> str:
+    return title.removeprefix(f"{bug_id}: ")
 
 
 def plain(cells: Sequence[str]) -> Line:
