@@ -1,7 +1,7 @@
 """A local copy of the repository's issues, kept fresh with one `since` request."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
@@ -115,8 +115,8 @@ class Mirror:
             return None
         return self._unsaved.get(number) or self._cache.issue(number)
 
-    def issues(self) -> Iterator[Issue]:
-        return filter(None, map(self.issue, sorted(self.summaries)))
+    def issues(self, but: Set[int] = frozenset()) -> Iterator[Issue]:
+        return filter(None, map(self.issue, sorted(self.summaries.keys() - but)))
 
     def naming(self, bug_id: str) -> list[IssueSummary]:
         """The issues that name this id, lowest number first."""

@@ -92,8 +92,7 @@ def _drawn_in_full(shared: Shared, news: list[IssueSummary]) -> set[int]:
 
 def _holding(run: Run, words: Collection[str] | None, but: Set[int]) -> Iterator[Issue]:
     """The issues that may have one of these words. For many words, that is every issue."""
-    issues = filter(None, map(run.mirror.issue, sorted(run.mirror.summaries.keys() - but)))
     if words is None or len(words) > _FEW_WORDS:
-        yield from issues
+        yield from run.mirror.issues(but)
     elif words:
-        yield from (issue for issue in issues if may_name(issue.body, words))
+        yield from (issue for issue in run.mirror.issues(but) if may_name(issue.body, words))
