@@ -12,9 +12,9 @@ from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.files.folder import Folder, is_bug_name
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.objects import GitObjects
+from gitea_sync.local import last_run
 from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Content, contents, scan, summaries
-from gitea_sync.state import last_run
 from gitea_sync.state.cache import key_of, with_cache
 
 # They must fit on a command line. The history of any other branch is only read again.

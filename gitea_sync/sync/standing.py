@@ -17,11 +17,11 @@ from gitea_sync.errors import SyncError
 from gitea_sync.git.checkout import NO_FETCHES
 from gitea_sync.git.remote import GitRemote, RemoteError
 from gitea_sync.git.routes import Server
+from gitea_sync.local.last_run import asked
 from gitea_sync.local.project import Project
 from gitea_sync.report import counted
 from gitea_sync.settings.credentials import find_token
 from gitea_sync.settings.declared import Settings
-from gitea_sync.state.last_run import asked
 from gitea_sync.state.notes import Notes
 
 SUBJECT_START = "Sync bugs with Gitea: "

@@ -11,10 +11,10 @@ from gitea_sync.core.identity.ids import whole_ids
 from gitea_sync.errors import UsageError
 from gitea_sync.git import commits
 from gitea_sync.git.checkout import GitError
+from gitea_sync.local import last_run
 from gitea_sync.local.code.graph import Graph, Line, published_tip
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import text_of
-from gitea_sync.state import last_run
 from gitea_sync.state.files import FileSummary
 
 

@@ -14,11 +14,11 @@ from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import ALIASES, login_key, word_key
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+from gitea_sync.local import last_run
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Progress, contents, no_progress, scan, summaries, text_of
-from gitea_sync.state import last_run
 from gitea_sync.state.files import FileSummary
 
 if TYPE_CHECKING:
