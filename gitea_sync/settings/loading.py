@@ -3,15 +3,17 @@
 import os
 import tomllib
 from copy import copy as copy_of
+from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from gitea_sync.errors import UsageError
 from gitea_sync.files.encoding import given_text
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.routes import Remote
-from gitea_sync.settings.cache import validated_once
-from gitea_sync.settings.declared import ENV_PREFIX, Settings
+from gitea_sync.redaction import VARIABLES
+from gitea_sync.settings.declared import ENV_PREFIX, Declared, Settings
+from gitea_sync.state.cache import key_of, with_cache
 
 FILE_NAME = "gitea-sync.toml"
 
@@ -41,7 +43,7 @@ def load_settings(
     if not all(is_given(name) or from_file.get(name) for name in ("url", "repo")):
         remotes = known_remotes(root)
         implied = {"url": remotes[0].url, "repo": remotes[0].repo} if remotes else {}
-    settings = validated_once(flags, {**implied, **from_file}, file)
+    settings = _validated(flags, {**implied, **from_file}, file)
     start = here if is_given("dir") else file.parent if file else root
     settings.dir = (start / os.path.expanduser(settings.dir)).resolve()
     settings.cwd, settings.root, settings.file = here, root, file
@@ -60,7 +62,7 @@ def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | No
     settings, file, folder = copy_of(own), own.file or root / FILE_NAME, own.dir
     if config is not None:
         server = {"url": own.url, "repo": own.repo}
-        settings = validated_once(server, parsed(config, file), file)
+        settings = _validated(server, parsed(config, file), file)
         # What either config keeps private stays so, since ours may not have been pushed yet.
         settings.private_fields = tuple(sorted(settings.private | own.private))
         settings.exclude = (*settings.exclude, *own.exclude)
@@ -74,17 +76,37 @@ def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | No
     return settings
 
 
+def _validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Settings:
+    """Sound settings are cached under all that they were made from, since pydantic loads slowly."""
+    # It reads the environment in any case of letters. The token is not a setting.
+    names = (n for n in os.environ if n.upper().startswith(ENV_PREFIX) and n not in VARIABLES)
+    key = key_of(Declared(), flags, from_file, sorted((name, os.environ[name]) for name in names))
+    if (values := with_cache(lambda cache: cache.one("settings", key))) is None:
+        from gitea_sync.settings.validation import validated
+
+        values = validated(flags, from_file, file)
+        with_cache(lambda cache: cache.put("settings", {key: values}))
+    return cast(Settings, _filled(Settings(cwd=Path(), root=Path()), values))
+
+
+def _filled(default: Any, value: Any) -> Any:
+    """A value from JSON, in the type of its default."""
+    if is_dataclass(default) and not isinstance(default, type):
+        return replace(default, **{k: _filled(getattr(default, k), v) for k, v in value.items()})
+    if isinstance(default, Path):
+        return Path(value)
+    if isinstance(default, dict):
+        return {key: tuple(words) for key, words in value.items()}
+    return tuple(value) if isinstance(value, list) else value
+
+
 def known_remotes(root: Path) -> list[Remote]:
     """What the machine itself, and no checked-out file, says about this project's server."""
-    checkout = Checkout.around(root)
-    return [*filter(None, [_actions_remote()]), *(checkout.remotes() if checkout else [])]
-
-
-def _actions_remote() -> Remote | None:
-    env = os.environ
+    checkout, env = Checkout.around(root), os.environ
     url = env.get("GITEA_SERVER_URL") or env.get("GITHUB_SERVER_URL")
     repo = env.get("GITEA_REPOSITORY") or env.get("GITHUB_REPOSITORY")
-    return Remote(url, repo) if env.get("GITEA_ACTIONS") == "true" and url and repo else None
+    of_actions = [Remote(url, repo)] if env.get("GITEA_ACTIONS") == "true" and url and repo else []
+    return of_actions + (checkout.remotes() if checkout else [])
 
 
 def find(here: Path) -> Path | None:

@@ -4,6 +4,7 @@ It holds nothing that cannot be learned again, so it needs no migrations and nev
 """
 
 import marshal
+import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
@@ -19,7 +20,7 @@ from gitea_sync.state.database import Database
 from gitea_sync.state.files import FileSummary
 from gitea_sync.version import __version__
 
-Table = Literal["files", "documents", "histories", "folders"]
+Table = Literal["files", "documents", "histories", "folders", "settings"]
 """`documents` has each bug's terms for `search`, and `folders` what holds for one day."""
 
 _T = TypeVar("_T")
@@ -109,11 +110,9 @@ class Cache:
                 is_unused = time.time() - path.stat().st_mtime > _DAY  # Opening renews the time.
                 if is_unused and path.stem != self._database.path.stem:
                     path.unlink()
-        # Up to 0.2.1 each folder had its caches here, with the whole text of every bug.
-        with suppress(OSError):
-            for path in (state_folder() / "folders").iterdir():
-                path.unlink()
-            (state_folder() / "folders").rmdir()
+        # Up to 0.2.1 there were these caches, and the first had the whole text of every bug.
+        for name in ("folders", "settings"):
+            shutil.rmtree(state_folder() / name, ignore_errors=True)
 
 
 def _create(database: Database) -> None:

@@ -62,17 +62,17 @@ def test_neither_a_token_nor_wrong_settings_are_kept(monkeypatch):
         CONFIG.write_text(wrong)
         with pytest.raises(SyncError):
             load_settings()
-    (entry,) = (state_folder() / "settings").iterdir()
-    assert "secret" not in entry.read_text()
+    (entry,) = (state_folder() / "cache").iterdir()
+    assert b"max_changes" in entry.read_bytes() and b"secret" not in entry.read_bytes()
 
 
 def test_a_damaged_or_unwritable_cache_is_passed_over(monkeypatch):
     agreed()
-    (entry,) = (state_folder() / "settings").iterdir()
+    (entry,) = (state_folder() / "cache").iterdir()
     good = entry.read_bytes()
-    for damaged in (b"", b"\xff\n\xff", good[:-9], good.replace(b'changes": 50', b'changes": 51')):
+    assert (other := good.replace(b"issue-{number}", b"other-{number}")) != good
+    for damaged in (b"", b"\xff\n\xff", good[:-9], other):
         entry.write_bytes(damaged)
-        assert agreed().max_changes == 50
-        assert entry.read_bytes() == good
+        assert agreed().import_.id == "issue-{number}"
     monkeypatch.setenv("XDG_STATE_HOME", str(entry))
     assert agreed().max_changes == 50
