@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from gitea_sync.core.fields.status import Vocabulary, learn
+from gitea_sync.core.fields.status import StatusSettings, Vocabulary
 from gitea_sync.core.record import Record, Value, as_word, as_words, key_name
 
 NAME = "Backlog.md"
@@ -44,7 +44,8 @@ class Board(NamedTuple):
         """A board's last column is the finished one, unless another is called so."""
         words = as_words(self.config.get("statuses"))
         words = words if words[1:] else ["To Do", "In Progress", "Done"]
-        usual = Vocabulary(on_close=done if (done := learn(words).on_close) in words else words[-1])
+        done = StatusSettings().vocabulary(words).on_close
+        usual = Vocabulary(on_close=done if done in words else words[-1])
         opened = [word for word in words if not usual.is_closed(word)] or ["To Do"]
         first = as_word(self.config.get("default_status"))
         others = ["docs", "decisions", "milestones", "archive/milestones"]

@@ -3,40 +3,18 @@
 These are plain dataclasses, because importing pydantic takes longer than all the rest of a `list`.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
-from gitea_sync.core.fields import status
 from gitea_sync.core.fields.labels import SCOPED, LabelRules
 from gitea_sync.core.fields.stamps import DEFAULT as USUAL_STAMPS
-from gitea_sync.core.record import word_key
+from gitea_sync.core.fields.status import StatusSettings
 from gitea_sync.errors import UsageError
 from gitea_sync.settings import checks
 from gitea_sync.settings.checks import Check
 
 ENV_PREFIX = "GITEA_SYNC_"
-
-
-@dataclass(frozen=True)
-class StatusSettings:
-    open: tuple[str, ...] = status.OPEN_WORDS
-    closed: tuple[str, ...] = status.CLOSED_WORDS
-    on_close: str = ""
-    on_reopen: str = ""
-
-    def vocabulary(self, statuses: Iterable[str]) -> status.Vocabulary:
-        """A word that the user lists as open wins over the default list of closed ones."""
-        claimed = (*(self.open if self.open != status.OPEN_WORDS else ()), self.on_reopen)
-        opened = set(map(word_key, claimed))
-        return status.learn(
-            statuses,
-            open_words=self.open,
-            closed_words=[word for word in self.closed if word_key(word) not in opened],
-            on_close=self.on_close,
-            on_reopen=self.on_reopen,
-        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from gitea_sync.core.fields.status import learn
+from gitea_sync.core.fields.status import StatusSettings
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.record import Record
 
@@ -59,5 +59,5 @@ def test_natural_order():
     ],
 )
 def test_default_statuses_come_from_the_folder(statuses, on_close, on_reopen):
-    vocabulary = learn(statuses)
+    vocabulary = StatusSettings().vocabulary(statuses)
     assert (vocabulary.on_close, vocabulary.on_reopen) == (on_close, on_reopen)

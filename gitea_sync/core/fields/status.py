@@ -74,31 +74,34 @@ class Vocabulary:
         return self.spellings.get(word_key(status), status)
 
 
-def learn(
-    statuses: Iterable[str],
-    *,
-    open_words: Iterable[str] = OPEN_WORDS,
-    closed_words: Iterable[str] = CLOSED_WORDS,
-    on_close: str | None = None,
-    on_reopen: str | None = None,
-) -> Vocabulary:
-    """The vocabulary of a folder. Defaults that are not set are its own commonest words."""
-    counts = Counter(statuses)
-    used = sorted(filter(None, counts), key=lambda word: (-counts[word], word))
-    opened, closed = tuple(open_words), tuple(closed_words)
+@dataclass(frozen=True)
+class StatusSettings:
+    open: tuple[str, ...] = OPEN_WORDS
+    closed: tuple[str, ...] = CLOSED_WORDS
+    on_close: str = ""
+    on_reopen: str = ""
 
-    def commonest(words: Iterable[str], fallback: str) -> str:
-        keys = set(map(word_key, words))
-        return next((word for word in used if word_key(word) in keys), fallback)
+    def vocabulary(self, statuses: Iterable[str]) -> Vocabulary:
+        """That of a folder. Defaults that are not set are its own commonest words."""
+        counts = Counter(statuses)
+        used = sorted(filter(None, counts), key=lambda word: (-counts[word], word))
 
-    # A plain close must never become "wontfix", however common that is.
-    done_keys = set(map(word_key, _DONE_WORDS))
-    done = [word for word in closed if word_key(word) in done_keys]
-    on_reopen = on_reopen or commonest(_FRESH_WORDS, opened[0] if opened else "open")
-    on_close = on_close or commonest(done, "")
-    if not on_close and on_reopen == "To Do" and "done" in map(word_key, done):
-        on_close = "Done"  # Backlog.md has no column for `fixed`.
-    is_guess = not on_close and "closed" in closed
-    on_close = on_close or next(iter([*done, *closed]), "closed")
-    spellings = {word_key(word): word for word in reversed(used)}
-    return Vocabulary(opened, closed, on_close, on_reopen, spellings, is_guess)
+        def commonest(words: Iterable[str], fallback: str) -> str:
+            keys = set(map(word_key, words))
+            return next((word for word in used if word_key(word) in keys), fallback)
+
+        # A word that the user lists as open wins over the default list of closed ones.
+        listed = self.open if self.open != OPEN_WORDS else ()
+        claimed = set(map(word_key, (*listed, self.on_reopen)))
+        closed = tuple(word for word in self.closed if word_key(word) not in claimed)
+        # A plain close must never become "wontfix", however common that is.
+        done_keys = set(map(word_key, _DONE_WORDS))
+        done = [word for word in closed if word_key(word) in done_keys]
+        on_reopen = self.on_reopen or commonest(_FRESH_WORDS, next(iter(self.open), "open"))
+        on_close = self.on_close or commonest(done, "")
+        if not on_close and on_reopen == "To Do" and "done" in map(word_key, done):
+            on_close = "Done"  # Backlog.md has no column for `fixed`.
+        is_guess = not on_close and "closed" in closed
+        on_close = on_close or next(iter([*done, *closed]), "closed")
+        spellings = {word_key(word): word for word in reversed(used)}
+        return Vocabulary(self.open, closed, on_close, on_reopen, spellings, is_guess)
