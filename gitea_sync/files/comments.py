@@ -33,8 +33,6 @@ _ATTACHED = re.compile(
 _UPLOAD = re.compile(r"""(\]\(<?|\b(?:src|href)=["']?|\]: *)/?(attachments/[0-9a-f-]{36})""")
 _HOME = re.compile(r"(?:https?://[\w.:/~-]{1,200}?)?/?(?=issues/\d|attachments/)")
 """This start of an address changes when the repository moves."""
-_ANY_HEADING = re.compile(r"^(?=## .*#issuecomment-\d+\)$)", re.MULTILINE)
-_NUMBER = re.compile(r"#issuecomment-(\d+)\)$", re.MULTILINE)
 
 
 @dataclass
@@ -78,12 +76,6 @@ def copy_name(bug_id: str) -> str:
 
 def is_copy(data: bytes) -> bool:
     return data.startswith(tuple(notice.encode() for notice in _NOTICES))
-
-
-def is_generated(line: str) -> bool:
-    """Whether a line has the form of one that syncing writes."""
-    forms = (_HEADING, _SEAL, _ATTACHED)
-    return line in _NOTICES or _is_quoted(line) or any(form.fullmatch(line) for form in forms)
 
 
 def sections(data: bytes) -> dict[int, CopySection]:
@@ -226,10 +218,13 @@ def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     Of a comment that was edited between two syncs, either wording will do, since the next sync
     corrects the copy. Words that a person typed are on no server: None if they would be lost.
     """
-    old, mine, other = map(_by_comment, (base, ours, theirs))
+    old, mine, other = (
+        {key: "\n".join(section.lines).rstrip("\n") for key, section in sections(copy).items()}
+        for copy in (base, ours, theirs)
+    )
     kept = []
-    for number in sorted({*mine, *other}):
-        was, first, second = (copy.get(number, "") for copy in (old, mine, other))
+    for key in sorted({*mine, *other}):
+        was, first, second = (copy.get(key, "") for copy in (old, mine, other))
         if was in (first, second):
             chosen = second if first == was else first
         else:
@@ -243,19 +238,8 @@ def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     return whole.replace("\n", "\r\n" if b"\r\n" in ours else "\n").encode(errors="surrogateescape")
 
 
-def _by_comment(data: bytes) -> dict[int, str]:
-    """Each comment's section by its number, and what stands above the first."""
-    top, *sections = _ANY_HEADING.split(unix_lines(data.decode(errors="surrogateescape")))
-    found = {TOP: top.rstrip("\n")}
-    for section in sections:
-        number = int(_NUMBER.findall(section)[0][:18])
-        found[number] = "\n\n".join(filter(None, [found.get(number), section.rstrip("\n")]))
-    return found
-
-
 def _typed(section: str) -> set[str]:
-    """The lines that are neither a heading, the comment itself nor the name of an attachment."""
-    lines = section.split("\n")
-    quoted = {line for line in lines if line.startswith(">")} - {*CopySection(None, lines).quote}
-    plain = {line for line in lines if not is_generated(line) and not _ANY_HEADING.match(line)}
-    return {line for line in quoted | plain if line.strip()}
+    """The lines that are not the comment itself, and have no form that syncing writes."""
+    lines, forms = section.split("\n"), (_HEADING, _SEAL, _ATTACHED)
+    others = {*filter(str.strip, lines)} - {*_NOTICES, *CopySection(None, lines).quote}
+    return {line for line in others if not any(form.fullmatch(line) for form in forms)}
