@@ -70,7 +70,8 @@ def test_a_damaged_or_unwritable_cache_is_passed_over(monkeypatch):
     agreed()
     (entry,) = (state_folder() / "cache").iterdir()
     good = entry.read_bytes()
-    assert (other := good.replace(b"issue-{number}", b"other-{number}")) != good
+    other = good.replace(b"issue-{number}", b"other-{number}")
+    assert other != good
     for damaged in (b"", b"\xff\n\xff", good[:-9], other):
         entry.write_bytes(damaged)
         assert agreed().import_.id == "issue-{number}"
