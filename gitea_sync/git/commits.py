@@ -14,7 +14,11 @@ from gitea_sync.git.checkout import NO_FETCHES, Checkout
 
 _FORMAT = "--format=%x00%H%x00%P%x00%ct%x00%at%x00%an%x00%B%x00"
 _FIELDS = 7
-_HEADING_OR_CHANGE = re.compile(r"(\w+)\0|:\d+ \d+ \w+ (\w+) (?:R\d+\0([^\0]+)|[^\0]+)\0([^\0]+)\0")
+CHANGES = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-abbrev")
+# The modes come first and the blobs next, each for the parents and then for the commit.
+_HEADING_OR_CHANGE = re.compile(
+    r"(\w+)\0|:+(?:(\d{6}) )+(?:(\w{40,}) )+(?:R\d+\0([^\0]+)|\w+)\0([^\0]+)\0"
+)
 
 
 class Logged(NamedTuple):
@@ -29,10 +33,10 @@ class Logged(NamedTuple):
 
 class Change(NamedTuple):
     commit: str
-    blob: str
-    """All zeros for a deletion."""
-    renamed_from: str
     path: str
+    """Below the checkout's root."""
+    blob: str
+    """Empty if the commit deleted the file, or left something there that is no plain file."""
 
 
 def resolved(checkout: Checkout, names: Iterable[str]) -> dict[str, str]:
@@ -57,12 +61,18 @@ def logged(checkout: Checkout, revisions: Iterable[str], *flags: str) -> Iterato
 
 def changes(checkout: Checkout, commits: Iterable[str], *arguments: str) -> Iterator[Change]:
     """What each commit did. A merge is passed over, unless it is given as `MERGE PARENT`."""
-    command = ("diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-abbrev", *arguments)
-    output, commit = _fed(checkout, commits, *command), ""
-    for heading, *change in _HEADING_OR_CHANGE.findall(output):
+    return changes_in(_fed(checkout, commits, *CHANGES, *arguments))
+
+
+def changes_in(output: str) -> Iterator[Change]:
+    """What `CHANGES` has printed. A rename is a deletion, and then an addition."""
+    commit = ""
+    for heading, mode, blob, former, path in _HEADING_OR_CHANGE.findall(output):
         commit = heading or commit
-        if not heading:
-            yield Change(commit, *change)
+        if former:
+            yield Change(commit, former, "")
+        if path:
+            yield Change(commit, path, blob if mode.startswith("100") else "")
 
 
 def changed_since(checkout: Checkout, commit: str) -> list[str]:

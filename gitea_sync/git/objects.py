@@ -6,12 +6,10 @@ first fails, and whatever is not here counts as missing from then on.
 """
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import NamedTuple
 
 from gitea_sync.git.checkout import (
     NO_FETCHES,
@@ -21,19 +19,9 @@ from gitea_sync.git.checkout import (
     end_with_children,
     ended_after,
 )
+from gitea_sync.git.commits import CHANGES, Change, changes_in
 
 PATIENCE_SECONDS = 20.0
-# With `-c`, a merge is listed only for a version that none of its parents had.
-_CHANGES = ("diff-tree", "--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-abbrev")
-_COMMIT_OR_CHANGE = re.compile(rb"(\w+)\0|(:+)([^\0]+)\0([^\0]+)\0")
-
-
-class Change(NamedTuple):
-    commit: str
-    path: str
-    """Below the checkout's root."""
-    blob: str
-    """Empty if the commit deleted the file, or left something there that is no plain file."""
 
 
 class GitObjects:
@@ -48,30 +36,15 @@ class GitObjects:
     def changes(self, path: Path, *revisions: str) -> Iterator[Change]:
         """What each commit did at or below `path`, a commit before its parents.
 
-        `revisions` are arguments of `git rev-list`. A rename is a deletion and an addition.
+        `revisions` are arguments of `git rev-list`. A merge counts only where it made a version
+        that none of its parents had.
         """
-        commits, listed = self._output("rev-list", "--date-order", *revisions, "--")
-        arguments = (*_CHANGES, "--no-renames", "--", str(path))
-        output, whole = self._output(*arguments, given=commits)
-        if commits and not whole and self._may_fetch:
-            # This may be a clone that lacks even the trees of old commits.
-            fetched, whole = self._output(*arguments, given=commits, fetch=True)
-            output, self._may_fetch = max(output, fetched, key=len), whole
-        self.is_whole &= listed and whole
-        commit = ""
-        for heading, colons, change, name in _COMMIT_OR_CHANGE.findall(output):
-            if heading:
-                commit = heading.decode()
-                continue
-            # The modes come first and the blobs next, each for the parents and then the commit.
-            words = change.decode().split()
-            is_file = words[len(colons)].startswith("100")
-            yield Change(commit, os.fsdecode(name), words[-2] if is_file else "")
+        commits = self._output("rev-list", "--date-order", *revisions, "--")
+        return changes_in(self._output(*CHANGES, "-c", "--", str(path), given=commits))
 
-    def deleted(self, command: str, *arguments: str) -> list[str]:
+    def deleted(self, *arguments: str) -> list[str]:
         """The paths that `diff-tree` or `diff-index` finds deleted."""
-        output, _ = self._output(command, "--name-only", "--diff-filter=D", "-z", *arguments, "--")
-        return os.fsdecode(output).split("\0")
+        return self._output(*arguments, "--name-only", "--diff-filter=D", "-z", "--").split("\0")
 
     def blob(self, name: str) -> bytes | None:
         """By its id, or as `COMMIT:PATH`. None if it is not to be had, or too large."""
@@ -101,17 +74,19 @@ class GitObjects:
             with suppress(OSError):
                 reader.communicate()
 
-    def _output(
-        self, *arguments: str, given: bytes = b"", fetch: bool = False
-    ) -> tuple[bytes, bool]:
-        """What git printed, and whether it got to the end."""
-        if not fetch:
-            with suppress(GitError):
-                done = self._checkout.call(*arguments, given=given, env=NO_FETCHES)
-                return done.output, done.code == 0
-            return b"", False
-        with self._start(*arguments, fetch=True) as process, ended_after(PATIENCE_SECONDS, process):
-            return process.communicate(given)[0], process.returncode == 0
+    def _output(self, *arguments: str, given: str = "") -> str:
+        """What git printed, as far as it got. A clone may lack even the trees of old commits."""
+        output, data = b"", os.fsencode(given)
+        with suppress(GitError):
+            code, output, _ = self._checkout.call(*arguments, given=data, env=NO_FETCHES)
+            if code and given and self._may_fetch:
+                with self._start(*arguments, fetch=True) as git, ended_after(PATIENCE_SECONDS, git):
+                    output = max(output, git.communicate(data)[0], key=len)
+                code, self._may_fetch = git.returncode, not git.returncode
+            if not code:
+                return os.fsdecode(output)
+        self.is_whole = False
+        return os.fsdecode(output)
 
     def _start(self, *arguments: str, fetch: bool) -> Process:
         env = {} if fetch else NO_FETCHES

@@ -125,7 +125,8 @@ class Graph(_Learned):
         line = self.head
         if new := self.hashes[self.renames_read :]:
             found = commits.changes(self.checkout, new, "-M", "--diff-filter=R")
-            self.renames += [(self.places[c.commit], c.renamed_from, c.path) for c in found]
+            pairs = zip(found, found, strict=True)
+            self.renames += [(self.places[old.commit], old.path, to.path) for old, to in pairs]
             self.renames_read = len(self.hashes)
             self._save()
         names: dict[str, str] = {}

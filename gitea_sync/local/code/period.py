@@ -37,7 +37,7 @@ def committed(code: BugsInCode, tip: int, counts: Callable[[int], bool]) -> list
     with closing(GitObjects(checkout, MAX_BYTES, may_fetch=False)) as objects:
         for at, path, blob in written:
             name = path.split("/", len(inside.parts))[-1]
-            if blob.strip("0") and folder.is_bug(name) and (data := objects.blob(blob)):
+            if blob and folder.is_bug(name) and (data := objects.blob(blob)):
                 times.append(at)
                 files.append((name, data))
         if not objects.is_whole:
