@@ -6,13 +6,12 @@ Git is optional: without it, there is no checkout.
 import os
 import signal
 import subprocess
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from gitea_sync.errors import SyncError
 from gitea_sync.git.routes import Remote, parse_remote
@@ -84,51 +83,8 @@ class GitError(SyncError):
         return GitError(f"git {command} failed: {reason}", code)
 
 
-def _start(
-    arguments: Sequence[str],
-    cwd: Path,
-    env: Mapping[str, str],
-    *,
-    output: IO[bytes] | int = subprocess.PIPE,
-    errors: IO[bytes] | int = subprocess.PIPE,
-    detached: bool = False,
-) -> Process:
-    """A `detached` git has no terminal, so that not even ssh can ask for a passphrase."""
-    dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES, *_TRACE_VARIABLES)
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
-    try:
-        return subprocess.Popen(
-            ["git", "--literal-pathspecs", *arguments],
-            cwd=cwd,
-            env={**kept, **_UNOBTRUSIVE, **env},
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=errors,
-            start_new_session=detached,
-        )
-    except OSError as error:
-        raise GitError(
-            f"cannot run git: {error.strerror}; install it, or add its folder to the PATH of "
-            "this job, as `gitea-sync schedule` does"
-        ) from None
-
-
-@contextmanager
-def ended_after(seconds: float, process: Process) -> Iterator[None]:
-    """End a detached git if the block takes longer than this, or is interrupted."""
-    timer = threading.Timer(seconds, end_with_children, [process])
-    timer.start()
-    try:
-        yield
-    except BaseException:
-        end_with_children(process)
-        raise
-    finally:
-        timer.cancel()
-
-
 def end_with_children(process: Process) -> None:
-    """End a detached git, and any ssh, helper or fetch that it has started."""
+    """End a git that has a session of its own, and any ssh, helper or fetch that it has started."""
     if process.poll() is None:
         with suppress(OSError):
             if hasattr(os, "killpg"):
@@ -149,8 +105,22 @@ class Checkout:
         return next((Checkout(p) for p in (path, *path.parents) if (p / ".git").exists()), None)
 
     def start(self, *arguments: str, env: Mapping[str, str] | None = None, **how: Any) -> Process:
-        """`how` goes to `_start`."""
-        return _start(arguments, self.root, {**self.env, **(env or {})}, **how)
+        """`how` goes to `Popen`. In a new session, not even ssh has a terminal to ask on."""
+        dropped = (*_HOOK_VARIABLES, *_PATHSPEC_VARIABLES, *_TRACE_VARIABLES)
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+        how = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | how
+        try:
+            return subprocess.Popen(
+                ["git", "--literal-pathspecs", *arguments],
+                cwd=self.root,
+                env={**kept, **_UNOBTRUSIVE, **self.env, **(env or {})},
+                **how,
+            )
+        except OSError as error:
+            raise GitError(
+                f"cannot run git: {error.strerror}; install it, or add its folder to the PATH of "
+                "this job, as `gitea-sync schedule` does"
+            ) from None
 
     def call(
         self, *arguments: str, given: bytes = b"", env: Mapping[str, str] | None = None
@@ -217,6 +187,12 @@ class Checkout:
     def git_dir(self) -> Path:
         """This worktree's own."""
         return self.root / (self.ask("rev-parse", "--git-dir").removesuffix("\n") or ".git")
+
+    def clone(self) -> tuple[Path, bool]:
+        """The folder that all worktrees share, and whether the clone is shallow."""
+        found = self.run("rev-parse", "--is-shallow-repository", "--git-common-dir")
+        shallow, _, shared = found.strip().partition("\n")
+        return (self.root / shared).resolve(), shallow == "true"
 
     def position(self) -> tuple[str, bytes]:
         """A value that changes with the branch, its last commit, or a shallow clone's depth."""

@@ -6,19 +6,13 @@ first fails, and whatever is not here counts as missing from then on.
 """
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
 
-from gitea_sync.git.checkout import (
-    NO_FETCHES,
-    Checkout,
-    GitError,
-    Process,
-    end_with_children,
-    ended_after,
-)
+from gitea_sync.git.checkout import NO_FETCHES, Checkout, GitError, Process, end_with_children
 from gitea_sync.git.commits import CHANGES, Change, changes_in
 
 PATIENCE_SECONDS = 20.0
@@ -53,7 +47,7 @@ class GitObjects:
             reader = self._reader or self._start("cat-file", "--batch", fetch=self._may_fetch)
             self._reader = reader
             assert reader.stdin is not None and reader.stdout is not None
-            with ended_after(PATIENCE_SECONDS, reader):
+            with _with_patience(reader):
                 reader.stdin.write(os.fsencode(f"{name}\n"))
                 reader.stdin.flush()
                 size = int(reader.stdout.readline().rpartition(b" ")[2])
@@ -80,7 +74,7 @@ class GitObjects:
         with suppress(GitError):
             code, output, _ = self._checkout.call(*arguments, given=data, env=NO_FETCHES)
             if code and given and self._may_fetch:
-                with self._start(*arguments, fetch=True) as git, ended_after(PATIENCE_SECONDS, git):
+                with self._start(*arguments, fetch=True) as git, _with_patience(git):
                     output = max(output, git.communicate(data)[0], key=len)
                 code, self._may_fetch = git.returncode, not git.returncode
             if not code:
@@ -90,4 +84,18 @@ class GitObjects:
 
     def _start(self, *arguments: str, fetch: bool) -> Process:
         env = {} if fetch else NO_FETCHES
-        return self._checkout.start(*arguments, env=env, errors=DEVNULL, detached=True)
+        return self._checkout.start(*arguments, env=env, stderr=DEVNULL, start_new_session=True)
+
+
+@contextmanager
+def _with_patience(git: Process) -> Iterator[None]:
+    """End this git if the block takes too long, or is interrupted."""
+    timer = threading.Timer(PATIENCE_SECONDS, end_with_children, [git])
+    timer.start()
+    try:
+        yield
+    except BaseException:
+        end_with_children(git)
+        raise
+    finally:
+        timer.cancel()

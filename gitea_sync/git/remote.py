@@ -116,19 +116,19 @@ class GitRemote:
         env, code, heard = route.environment(self.config), None, 0
         with (
             tempfile.TemporaryFile() as said,  # An ssh that stays on would hold a pipe open.
-            where.start(*command, env=env, detached=True, output=said, errors=said) as process,
+            where.start(*command, env=env, start_new_session=True, stdout=said, stderr=said) as git,
         ):
-            assert process.stdin is not None
-            process.stdin.close()
+            assert git.stdin is not None
+            git.stdin.close()
             try:
                 while code is None:
                     try:
-                        code = process.wait(self.patience)
+                        code = git.wait(self.patience)
                     except subprocess.TimeoutExpired:
                         if heard == (heard := os.fstat(said.fileno()).st_size):
                             break
             finally:
-                end_with_children(process)
+                end_with_children(git)
             said.seek(0)
             return code, os.fsdecode(said.read()).replace("\r", "\n")
 

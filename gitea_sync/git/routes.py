@@ -73,11 +73,9 @@ def parse_remote(address: str) -> Remote | None:
 
 
 @dataclass(frozen=True)
-class Server:
+class Server(Remote):
     """Gitea, and the token that it may be sent."""
 
-    url: str
-    repo: str
     token: str = field(repr=False)
 
 

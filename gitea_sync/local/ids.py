@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from random import Random
 
 from gitea_sync.core.identity.ids import id_parts, stem
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.files.folder import Folder, is_bug_name
-from gitea_sync.git.checkout import Checkout
+from gitea_sync.git.checkout import Checkout, GitError
 from gitea_sync.git.objects import GitObjects
 from gitea_sync.local import last_run
 from gitea_sync.local.project import Project, other_worktrees
@@ -108,7 +108,8 @@ def survey(project: Project, ids: Collection[str] | None = None) -> tuple[Number
         seen = {name for name in names if stem(name) in named_by_id}
         for _, other_folder, there in other_worktrees(project):
             others += contents(other_folder, set(there) - seen)
-        taken |= _in_history(project, checkout, named_by_id)
+        with suppress(GitError):  # Git is optional.
+            taken |= _in_history(project, checkout, named_by_id)
     taken |= _ids_of(project, others)
     return numbering if ids else numbering_of(taken, settings.import_.prefix), taken
 
@@ -136,9 +137,7 @@ def _in_history(project: Project, checkout: Checkout, named_by_id: set[str]) -> 
     """The ids in any commit of any branch, tag or the latest stash. Each commit is read once."""
     path = project.folder.path
     inside = path.relative_to(checkout.root)
-    clone = checkout.ask("rev-parse", "--is-shallow-repository", "--git-common-dir")
-    is_shallow, _, shared = clone.strip().partition("\n")
-    key = key_of((checkout.root / shared).resolve(), inside, is_shallow)
+    key = key_of(*checkout.clone(), inside)
     read, known = with_cache(lambda cache: cache.one("histories", key)) or ([], [])
     tips = checkout.ask("for-each-ref", *_NEWEST_TIPS, "refs/heads", "refs/remotes").split()
     ids, versions = set(known), dict[object, Content]()

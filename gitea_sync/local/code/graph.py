@@ -53,10 +53,8 @@ class Graph(_Learned):
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        clone = checkout.run("rev-parse", "--is-shallow-repository", "--git-common-dir")
-        shallow, _, shared = clone.strip().partition("\n")
-        self.is_shallow = shallow == "true"
-        self._key = key_of("commits", (checkout.root / shared).resolve(), *vars(_Learned()))
+        shared, self.is_shallow = checkout.clone()
+        self._key = key_of("commits", shared, *vars(_Learned()))
         # A shallow clone is small, and its commits get new parents when it is deepened.
         stored = None if self.is_shallow else with_cache(lambda c: c.one("histories", self._key))
         super().__init__(**stored or {})
