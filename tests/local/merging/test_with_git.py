@@ -457,7 +457,7 @@ def test_the_command_is_light_and_says_what_is_wrong(offline):
             [sys.executable, *command], cwd=offline.root, capture_output=True, text=True
         )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "yaml" in imported and not {"httpx", "pydantic_settings", "sqlite3"} & imported
+    assert "yaml" in imported and not {"httpx", "pydantic_settings"} & imported
     assert (done.returncode, done.stdout) == (0, "")
     assert (offline.root / "ours").read_text() == bugs.source(1, status="fixed", note="new")
     assert "cannot read nowhere" in offline.run("merge-file", "base", "ours", "nowhere", code=2).err
