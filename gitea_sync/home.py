@@ -1,10 +1,10 @@
-"""The folder in the user's home that holds all that this machine remembers."""
+"""The places in the user's home that hold what this machine remembers, and its tokens."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
+from platformdirs import user_config_path, user_state_path
 
 
 def state_folder() -> Path:
@@ -17,6 +17,15 @@ def state_folder() -> Path:
         if (folder := user_state_path("gitea-sync")).parts[0] != "~":
             return folder
     return Path(os.devnull, "gitea-sync")
+
+
+def tokens_folder() -> Path:
+    return user_config_path("gitea-sync") / "tokens"
+
+
+def tea_configs() -> tuple[Path, Path]:
+    # On Windows the folder would otherwise be tea/tea, for an author and an application.
+    return user_config_path("tea", appauthor=False) / "config.yml", Path.home() / ".tea" / "tea.yml"
 
 
 def make_room_for(path: Path) -> None:

@@ -1,6 +1,9 @@
 """Keep the token out of everything that is printed, logged or stored."""
 
 import os
+import re
+from contextlib import suppress
+from pathlib import Path
 from zlib import crc32
 
 VARIABLES = ("GITEA_SYNC_TOKEN", "GITEA_TOKEN")
@@ -9,6 +12,13 @@ _seen: set[str] = set()
 
 def hide(secret: str) -> None:
     _seen.add(secret)
+
+
+def hide_stored(path: Path, before: bytes = rb"\A\W*") -> None:
+    """Each token in a file that follows `before`. A pipe is left to whoever needs its token."""
+    with suppress(OSError):
+        data = path.read_bytes().replace(b"\0", b"") if path.is_file() else b""
+        _seen.update(map(os.fsdecode, re.findall(before + rb"(\w[\w.~+/=-]*)", data)))
 
 
 def redact(text: str) -> str:

@@ -21,6 +21,7 @@ from typer.main import get_command
 
 from gitea_sync.cli import commands
 from gitea_sync.cli.boundary import Outcome, answer_usage_error, execute
+from gitea_sync.cli.terminal import without_tokens
 from gitea_sync.sync.options import Watcher
 from gitea_sync.version import __version__
 
@@ -132,5 +133,5 @@ def main() -> None:
 
 
 def invoke(arguments: list[str]) -> None:
-    with answer_usage_error(arguments):
+    with without_tokens(), answer_usage_error(arguments):
         app(arguments, prog_name="gitea-sync")

@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from gitea_sync.cli import output, terminal
@@ -14,7 +15,7 @@ from gitea_sync.cli.flags import Common
 from gitea_sync.cli.progress import watching
 from gitea_sync.errors import Exit, SyncError
 from gitea_sync.home import make_room_for, state_folder
-from gitea_sync.redaction import redact
+from gitea_sync.redaction import hide_stored, redact
 from gitea_sync.report import Report, Result, Value
 from gitea_sync.state.reminders import Reminders
 from gitea_sync.sync.options import Watcher
@@ -39,6 +40,8 @@ def execute(
     command: str, common: Common, call: Callable[[Watcher], Outcome], flags: dict[str, Any]
 ) -> NoReturn:
     """Make the `call`, print its outcome as JSON or as text, name its problems, and exit."""
+    if common.token_file:
+        hide_stored(Path(os.path.expanduser(common.token_file)))
     try:
         with watching(common) as watcher, _stopping_on_signals(watcher):
             report, show = call(watcher)

@@ -8,18 +8,44 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from itertools import starmap
 from textwrap import TextWrapper
-from typing import TextIO
+from typing import Any, TextIO
 
-from gitea_sync.redaction import redact
+from gitea_sync.home import tea_configs, tokens_folder
+from gitea_sync.redaction import hide_stored, redact
 
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _COLOURS = {"red": 31, "green": 32, "yellow": 33, "cyan": 36, "bold": 1, "dim": 2}
 
 Line = list[tuple[str, str]]
 """Pieces of text, each with its colour."""
+
+
+class _Redacting:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        return self._stream.write(redact(text))
+
+
+@contextmanager
+def without_tokens() -> Iterator[None]:
+    """Whoever prints, Typer too, prints no stored token, even if the command needs none."""
+    with suppress(OSError, RuntimeError):  # The last is for a user with no home.
+        for path in tea_configs():
+            hide_stored(path, rb"token[\"']?:\s+[\"']?")  # Loading YAML would take too long.
+        for path in tokens_folder().iterdir():
+            hide_stored(path)
+    out, err = (stream and _Redacting(stream) for stream in (sys.stdout, sys.stderr))
+    with redirect_stdout(out), redirect_stderr(err):
+        yield
 
 
 def say(text: str = "", colour: str = "", *, indent: int = 0, wrap: bool = True) -> None:
@@ -51,7 +77,7 @@ def ask_secret(question: str) -> str:
 
 def emit(text: str) -> None:
     """Text for a program, as it is."""
-    _write(sys.stdout, redact(text))
+    _write(sys.stdout, text)
 
 
 def page(lines: Iterable[Line]) -> None:
@@ -116,7 +142,7 @@ def _painted(stream: TextIO, lines: Iterable[Line]) -> str:
             return _escaped(text)
         return f"\x1b[{_COLOURS[colour]}m{_escaped(text)}\x1b[0m"
 
-    return redact("\n".join("".join(starmap(piece, line)) for line in lines))
+    return "\n".join("".join(starmap(piece, line)) for line in lines)
 
 
 def command_in(setting: str) -> list[str]:
@@ -137,7 +163,7 @@ def _was_paged(text: str) -> bool:
     before = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         command = command_in(os.environ.get("PAGER", "less"))
-        data = f"{text}\n".encode(sys.stdout.encoding or "utf-8", "backslashreplace")
+        data = redact(f"{text}\n").encode(sys.stdout.encoding or "utf-8", "backslashreplace")
         options = {"LESS": "FRX", "LV": "-c", **os.environ}
         if "R" not in options["LESS"]:
             options["LESS"] += " -R"

@@ -5,12 +5,11 @@ The parser is imported late, since a command that finds every row there does wit
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gitea_sync import redaction
 from gitea_sync.core.identity.ids import stem
-from gitea_sync.errors import InvalidFileError, SyncError
+from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.stats import FileStats
 from gitea_sync.local.project import Project
@@ -150,23 +149,12 @@ def _learned(
     """Parse each file. After the last, their rows are put in the cache."""
     private, fresh = settings.private, dict[int, object]()
     for name, data in files:
-        if not fresh:
-            _learn_the_token(settings)
         row, file = _summarise((name, data), private)
         row = row._replace(unsendable=_unsendable(file, private)) if screened and file else row
         if isinstance(data, bytes) and not redaction.has_token(data):
             fresh[row.content_key] = tuple(row)
         yield row
     cache.put("files", fresh)
-
-
-def _learn_the_token(settings: Settings) -> None:
-    """A command that needs no token has not read the stored one, and must keep it out too."""
-    from gitea_sync.settings.credentials import stored_token
-
-    with suppress(SyncError, OSError, RuntimeError):  # The last is for a user with no home.
-        if settings.url:
-            stored_token(settings.url)
 
 
 def _summarise(content: Content, private: frozenset[str]) -> "tuple[FileSummary, BugFile | None]":

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from platformdirs import user_config_path
-
 from gitea_sync.errors import UsageError
 from gitea_sync.files.encoding import given_text
+from gitea_sync.home import tea_configs, tokens_folder
 from gitea_sync.redaction import VARIABLES, hide
 from gitea_sync.settings.checks import server_address
 from gitea_sync.settings.declared import Settings
@@ -68,7 +67,7 @@ def stored_token(url: str) -> Token | None:
 
 
 def saved_path(url: str) -> Path:
-    return user_config_path("gitea-sync") / "tokens" / quote(url, safe="")
+    return tokens_folder() / quote(url, safe="")
 
 
 def save_token(url: str, token: Token) -> Path:
@@ -100,11 +99,7 @@ def _from_file(path: Path) -> Token:
 
 
 def _from_tea(url: str) -> Token | None:
-    # On Windows the folder would otherwise be tea/tea, for an author and an application.
-    folder = user_config_path("tea", appauthor=False)
-    for path in (folder / "config.yml", Path.home() / ".tea" / "tea.yml"):
-        if not path.is_file():
-            continue
+    for path in filter(Path.is_file, tea_configs()):
         import yaml
 
         try:

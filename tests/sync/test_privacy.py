@@ -181,6 +181,33 @@ def test_the_token_enters_no_file_and_no_state_whatever_is_allowed(linked, track
     assert files_with(token, linked.state) == []
 
 
+@pytest.mark.parametrize("kept_in", ["environment", "saved", "tea", "flag"])
+def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatch, kept_in):
+    token, flags = filled("«a40»") + kept_in, []
+    tracker.comment(1, "needle")
+    linked.run("sync")
+    linked.replace("> needle", f"> needle {'word ' * 24}{token}", COPY)
+    linked.replace("None yet.", token)
+    linked.replace("hangs", f"hangs {token}")
+    assert token in linked.run("show", "bug-1").out  # It is no token yet, and the caches are warm.
+    home = linked.root.with_name("config")
+    linked.env["XDG_CONFIG_HOME"] = str(home)
+    if kept_in == "environment":
+        linked.env["GITEA_TOKEN"] = token
+    else:
+        path = home / {"saved": "gitea-sync/tokens/a", "tea": "tea/config.yml"}.get(kept_in, "t")
+        path.parent.mkdir(parents=True)
+        path.write_text(f"logins:\n- token: '{token}'\n" if kept_in == "tea" else f"{token}\n")
+        flags = ["--token-file", path] * (kept_in == "flag")
+    commands = ["search needle", "show bug-1", "list", "report", "diff", "log --patch"]
+    for command in [*commands, *[f"list {token}"] * (not flags)]:
+        for form in ([], ["--json"]):
+            monkeypatch.setattr("gitea_sync.redaction._seen", set())  # As in a new process.
+            result = linked.run(*command.split(), *form, *flags, code=None)
+            assert token[:12] not in result.out + result.err, command
+    assert "[token]" in linked.run("search", "needle", *flags).out
+
+
 @pytest.mark.gitea
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_log_is_checked_before_it_is_attached(linked, tracker, encoding):

@@ -123,7 +123,7 @@ def _snippet(tracker: Tracker, bug: Bug, wanted: Mapping[str, float]) -> str:
         return [*filter(_folded(line).__contains__, wanted)]
 
     best = max(["", *_lines(tracker, bug)], key=lambda line: sum(wanted[t] for t in found(line)))
-    line = " ".join(best.split()) or bug.title
+    line = redact(" ".join(best.split()) or bug.title)  # A cut would leave part of a token.
     # A long line starts a little before its rarest term, so that this shows on a narrow terminal.
     at = _folded(line).find(max(found(line), key=wanted.__getitem__, default=""))
     start = line.rfind(" ", 0, at - _BEFORE) + 1 if at > 2 * _BEFORE else 0
