@@ -11,6 +11,8 @@ HASH = "gitea_synced_hash"
 REV = "gitea_synced_rev"
 NAMES = (ISSUE, STATUS, HASH, REV)
 OPT_OUT = "gitea_sync"
+MARKED = "\0"
+"""The `mark` of a file whose frontmatter calls it private. No text on Gitea has these words."""
 
 Pair = tuple[str | None, int | None]
 """A file's synced hash and revision, which together say what it last took in from Gitea."""

@@ -21,7 +21,7 @@ from gitea_sync.core.record import (
 )
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import InvalidFileError
-from gitea_sync.files import fences, oneline
+from gitea_sync.files import fences, oneline, opt_outs
 from gitea_sync.files.encoding import LINE_END, Encoding, decode, line_number, next_line
 from gitea_sync.files.fences import Frontmatter
 from gitea_sync.files.nodes import Form, KeyValue
@@ -51,6 +51,17 @@ class BugFile(Version):
     def is_folded(self) -> bool:
         """Whether its line breaks were lost, so that the frontmatter stands on one line."""
         return self.front is not None and self.front.one_line
+
+    @cached_property
+    def near_misses(self) -> list[opt_outs.NearMiss]:
+        opted_in = self.is_set(sync_keys.OPT_OUT)
+        return [*opt_outs.near_misses(self.entries, self.record.text, opted_in=opted_in)]
+
+    @property
+    def mark(self) -> str:
+        """Empty unless it is marked private, in any spelling. A line of text gives its words."""
+        marks = (miss.words or sync_keys.MARKED for miss in self.near_misses)
+        return sync_keys.MARKED if self.opted_out else next(marks, "")
 
     def is_set(self, name: str) -> bool:
         return name in self.entries and as_word(self.entries[name].node.value).lower() in _YES
@@ -101,15 +112,17 @@ def body_of(source: str, front: Frontmatter | None) -> str:
     return oneline.unfold_body(body) if front and front.one_line else body
 
 
-def salvage(name: str, data: bytes) -> tuple[str, int | None, bool]:
-    """What can be made out in an invalid file: its id, its issue, and whether it opted out."""
+def salvage(name: str, data: bytes) -> tuple[str, int | None, bool, str]:
+    """What can be made out in an invalid file: its id, its issue, `opted_out` and `mark`."""
     text = data[:65536].replace(b"\0", b"").decode(errors="replace")
     key = r"[\"']?id[\"']? *: *[\"']?(\w[^\s\"']{0,254})"
     # In a file that is all on one line, the key does not start a line.
     bug_id = re.search(f"(?im)^{key}", text) or re.search(rf"(?i)\A\W*--- .*?(?<![\w-]){key}", text)
     issue = re.search(r"gitea_issue[\"' ]*[:=][\"' #]*([0-9]{1,15})", text, re.IGNORECASE)
     opted_out = re.search(rf"gitea_sync *: *[\"']?({'|'.join(_NO)})\b", text, re.IGNORECASE)
-    return bug_id[1] if bug_id else stem(name), int(issue[1]) if issue else None, bool(opted_out)
+    number = int(issue[1]) if issue else None
+    mark = sync_keys.MARKED if opt_outs.in_a_broken_file(text) else ""
+    return bug_id[1] if bug_id else stem(name), number, bool(opted_out), mark
 
 
 @dataclass(frozen=True)

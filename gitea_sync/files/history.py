@@ -9,12 +9,13 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from gitea_sync.core.identity.ids import short_id, stem
+from gitea_sync.core.identity.ids import stem
 from gitea_sync.core.mentions import composed
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import MAX_BYTES
+from gitea_sync.files.folder import is_bug_name
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.objects import GitObjects
 
@@ -35,7 +36,6 @@ class History:
         # For each name below the folder: the place in the listing, the commit and the blob.
         self._changes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         self._namesakes: dict[str, list[str]] = defaultdict(list)
-        self._numbered: dict[str, list[str]] = defaultdict(list)
         self._gone_by_id: dict[str, dict[str, list[str]]] = {}
 
     def versions(self, name: str) -> Iterator[BugFile]:
@@ -43,9 +43,13 @@ class History:
         return filter(None, self.changes(name))
 
     def changes(self, *names: str) -> Iterator[BugFile | None]:
+        return (one for one in self.written(*names) if not isinstance(one, bytes))
+
+    def written(self, *names: str) -> Iterator[BugFile | bytes | None]:
         """What each commit wrote, before what its ancestors wrote. None stands for a deletion.
 
         A file that has moved to another subfolder, or with its folder, keeps its history.
+        An invalid version is given as bytes.
         """
         self._list()
         paths = {path: name for name in names for path in self._paths(name)}
@@ -58,6 +62,8 @@ class History:
                 yield None
             elif blob and (version := self._version(name, blob)):
                 yield replace(version, commit=commit)
+            elif blob:
+                yield self._objects.blob(blob) or b""
 
     def on_other_branches(self, name: str) -> Iterator[BugFile]:
         if self._checkout:
@@ -74,11 +80,29 @@ class History:
         blob = self._checkout.ask("rev-parse", "--quiet", "--verify", f"{revision}:{path}").strip()
         return self._version(name, blob) if blob else None
 
-    def retitled(self, name: str) -> list[str]:
-        """The names, now gone, that differ from this one only in the words after the id."""
+    def gone(self) -> Iterator[tuple[str, bytes]]:
+        """Each name that no file has any more, and what it last held."""
         self._list()
-        alike = self._numbered.get(short_id(stem(name)), ())
-        return [old for old in alike if _leaf(old) != _leaf(name) and self._is_gone(old)]
+        return (
+            (name, self._last(name))
+            for name in filter(is_bug_name, self._changes)
+            if self._is_gone(name)
+        )
+
+    def aside(self) -> Iterator[tuple[str, bytes]]:
+        """The names and versions that are only staged, stashed or on other branches."""
+        if not self._checkout:
+            return
+        self._list()
+        staged = self._checkout.ask("ls-files", "--stage", "-z", "--", str(self._folder))
+        found = {(path, blob) for blob, path in re.findall(r" (\w+) \d\t([^\0]+)", staged)}
+        others = "--branches", "--glob=refs/stas[h]", "--not", "HEAD"
+        found |= {(c.path, c.blob) for c in self._objects.changes(self._folder, *others)}
+        known = {"", *(blob for changes in self._changes.values() for *_, blob in changes)}
+        depth = len(self._folder.relative_to(self._checkout.root.resolve()).parts)
+        for path, blob in found:
+            if blob not in known and is_bug_name(name := path.split("/", depth)[-1]):
+                yield name, self._objects.blob(blob) or b""
 
     def is_whole(self) -> bool:
         """False with no git, in a shallow clone, and where git lacked something."""
@@ -106,12 +130,11 @@ class History:
         if (position := self._checkout.position()) == self._listed_at:
             return
         self._listed_at = position
-        for table in (self._changes, self._namesakes, self._numbered, self._gone_by_id):
+        for table in (self._changes, self._namesakes, self._gone_by_id):
             table.clear()
         for place, (name, commit, blob) in enumerate(self._folders_changes(self._checkout)):
             if name not in self._changes:
                 self._namesakes[_leaf(name)].append(name)
-                self._numbered[short_id(stem(name))].append(name)
             self._changes[name].append((place, commit, blob))
 
     def _folders_changes(self, checkout: Checkout) -> Iterator[tuple[str, str, str]]:
@@ -150,10 +173,10 @@ class History:
         if leaf not in self._gone_by_id:
             self._gone_by_id[leaf] = defaultdict(list)
             for old in filter(self._is_gone, namesakes):
-                self._gone_by_id[leaf][self._last_id(old)].append(old)
+                self._gone_by_id[leaf][_id_in(old, self._last(old))].append(old)
         if not (by_id := self._gone_by_id[leaf]):
             return [own]
-        ids = {self._last_id(own)} if own in self._changes else set()
+        ids = {_id_in(own, self._last(own))} if own in self._changes else set()
         with suppress(OSError):
             if (path := self._folder / name).is_file():
                 with path.open("rb") as file:
@@ -163,9 +186,9 @@ class History:
     def _is_gone(self, name: str) -> bool:
         return not os.path.lexists(self._folder / name)
 
-    def _last_id(self, name: str) -> str:
+    def _last(self, name: str) -> bytes:
         blob = next((blob for _, _, blob in self._changes[name] if blob), "")
-        return _id_in(name, (self._objects.blob(blob) if blob else None) or b"")
+        return (self._objects.blob(blob) if blob else None) or b""
 
 
 def _former_folder(deleted: list[str], arrived: Collection[str]) -> Path | None:

@@ -6,12 +6,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from gitea_sync.core import backlog
 from gitea_sync.core.identity.ids import id_parts
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.git.checkout import GitError
+from gitea_sync.git.checkout import Checkout, GitError
 from gitea_sync.local.project import Project
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.files import FileSummary
@@ -37,6 +38,7 @@ _NOTE = r"""(?ix) (.*/)? ( (evidence|attachments|assets|notes)/.*
 # Sync keys alone are what a push gives to a file that had no frontmatter.
 _FRONTMATTER = rb"(?!\W*---\s+(gitea_.*\s+)+---)[\s\x80-\xff]*(---|\+\+\+|<<<<<<<)"
 NOTE = "a note: it has no frontmatter, and the bugs here do"
+IGNORED = "git ignores it"
 _ANY_NAME = "any-name-at-all.md"
 
 
@@ -116,34 +118,43 @@ def _id_start(word: str) -> tuple[str, int] | None:
     return (parts.prefix, int(parts.count_digits)) if parts else None
 
 
+def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
+    """The files that get no issue unless they are named, each with the reason."""
+    new = [file for file in files if not (file.issue or file.opted_out)]
+    # What a link leads to may be ignored, excluded or in another repository.
+    links = (f.name for f in new if not f.error and os.path.islink(project.folder.path / f.name))
+    found = dict.fromkeys(links, "it is a link to another file")
+    return found | ignored(project, [file.name for file in new], [file.name for file in files])
+
+
 def ignored(project: Project, unlinked: Sequence[str], everything: Sequence[str]) -> dict[str, str]:
-    """Those of the `unlinked` files that are to stay local, each with the reason.
+    """Those of the `unlinked` files that git's rules name, committed or not, each with the reason.
 
     A folder that is ignored as a whole is only kept out of git, and says nothing about one bug.
+    The job obeys the user's checkout too, which has rules that are never pushed.
     """
-    if not (project.checkout and unlinked):
-        return {}
-    try:
-        found = _matching(project, unlinked)
-        everything = [*everything, _ANY_NAME]
-        if found and len(_matching(project, everything, "--no-index")) == len(everything):
-            return {}
-    except GitError as error:
-        folder = project.folder.path
-        places = [p for p in (folder, *folder.parents) if p.is_relative_to(project.checkout.root)]
-        if not any((place / ".gitignore").exists() for place in places):
-            return {}
-        return dict.fromkeys(unlinked, f"git cannot say whether it is ignored ({error})")
-    return dict.fromkeys(found, "git ignores it")
+    found: dict[str, str] = {}
+    for folder in {project.folder.path, project.logged_as} if unlinked else ():
+        if checkout := Checkout.around(folder):
+            try:
+                names, whole = _matching(checkout, folder, unlinked), [*everything, _ANY_NAME]
+                if names and len(_matching(checkout, folder, whole)) < len(whole):
+                    found |= dict.fromkeys(names, IGNORED)
+            except GitError as error:
+                places = (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root))
+                if any((place / ".gitignore").exists() for place in places):
+                    return dict.fromkeys(
+                        unlinked, f"git cannot say whether it is ignored ({error})"
+                    )
+    return found
 
 
-def _matching(project: Project, names: Sequence[str], *flags: str) -> list[str]:
-    assert project.checkout is not None
-    paths = {str(project.folder.path / name): name for name in names}
+def _matching(checkout: Checkout, folder: Path, names: Sequence[str]) -> list[str]:
+    paths = {str(folder / name): name for name in names}
     given = b"".join(os.fsencode(path) + b"\0" for path in paths)
     # This command takes no pathspecs, and so refuses the flag that makes them literal.
-    command = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z", *flags)
-    code, output, errors = project.checkout.call(*command, given=given)
+    command = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z", "--no-index")
+    code, output, errors = checkout.call(*command, given=given)
     if code > 1:
         raise GitError.of("check-ignore", errors, code)
     return [paths[path] for path in os.fsdecode(output).split("\0") if path]

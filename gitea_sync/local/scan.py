@@ -5,6 +5,7 @@ The parser is imported late, since a command that finds every row there does wit
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitea_sync import redaction
@@ -14,6 +15,7 @@ from gitea_sync.files.folder import Folder
 from gitea_sync.files.stats import FileStats
 from gitea_sync.local.project import Project
 from gitea_sync.settings.declared import Settings
+from gitea_sync.state import kept_local
 from gitea_sync.state.cache import Cache, key_of, with_cache
 from gitea_sync.state.files import FileSummary
 
@@ -53,7 +55,15 @@ def scan(
             progress("Reading the bugs", len(learned), len(new))
         return [rows.get(key) or learned[name] for name, key in keys.items()]
 
-    return with_cache(job)
+    kept_local.remember(project.logged_as, files := with_cache(job))
+    return files
+
+
+def scan_original(project: Project) -> list[FileSummary]:
+    """For the job: the files of the user's checkout, whose marks may never reach the branch."""
+    if not ((own := project.original) and own.is_dir()):
+        return []
+    return scan(replace(project, folder=Folder(own, own, project.settings.exclude)))
 
 
 def summaries(
@@ -167,9 +177,9 @@ def _summarise(content: Content, private: frozenset[str]) -> "tuple[FileSummary,
     try:
         file = bugfile.read(name, data)
     except InvalidFileError as error:
-        bug_id, issue, opted_out = bugfile.salvage(name, data)
+        bug_id, issue, opted_out, mark = bugfile.salvage(name, data)
         row = FileSummary(name, bug_id, issue=issue, opted_out=opted_out, content_key=key)
-        return row._replace(error=f"{error.line}: {error}"), None
+        return row._replace(error=f"{error.line}: {error}", mark=mark), None
     row, stray = FileSummary.of(file, private, key), stray_status(file)
     return row._replace(stray_status=stray.word) if stray else row, file
 

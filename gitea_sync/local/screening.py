@@ -1,13 +1,11 @@
 """Refuse to send a bug that has a secret, a git conflict or an opt-out that was not understood."""
 
-import re
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain
 
 from gitea_sync.core import remedies, secret_check, sync_keys
-from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Record, Value, as_word
+from gitea_sync.core.record import Record
 from gitea_sync.core.secret_check import Finding
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile, read
@@ -19,15 +17,6 @@ from gitea_sync.local.project import Project
 from gitea_sync.redaction import redact
 
 TOKEN = "the Gitea token"
-_A_SWITCH = re.compile(r"(?i)y|n|yes|no|true|false|on|off|[01]|never|disabled?|skip|local|private")
-_OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
-_MEANS_TO_OPT_OUT = re.compile(
-    r"(?:no|skip|(?:sync|push|publish)(?:to)?)?gi(?:t{1,2}ea|tae|ta|te)(?:no)?"
-    r"(?:s[ynich]{2,4}|skip|ignore|push|publish)?(?:enabled|disabled)?"
-)
-_STRAY_OPT_OUT = re.compile(
-    r"(?im)^\W{0,9}gitea.?sync\W{0,4}[:=]\W{0,4}(?:false|no|off)(?:\W{0,9}$| +#)"
-)
 
 
 def first_secret(text: str, known: str = "", *, allowed: bool = False) -> Finding | None:
@@ -102,25 +91,16 @@ def problem_since_sync(project: Project, folder: Folder, name: str) -> str | Non
 def _refuse_near_opt_outs(file: BugFile, sent: str) -> None:
     """Whoever wrote `gitea-sync: false`, or put it below the frontmatter, meant to keep the bug."""
     remedy = (
-        f"write `{sync_keys.OPT_OUT}: false` in the frontmatter to keep the bug local, "
-        "or remove this line to publish it"
+        f"write `{sync_keys.OPT_OUT}: false` in the frontmatter to keep the bug local. To publish "
+        f"it, remove this line and run {remedies.command('push', file.id)}"
     )
-    for name, entry in file.entries.items():
-        if name not in _OUR_KEYS and _is_near_opt_out([name], entry.node.value):
+    for entry, words, may_be_foreign in file.near_misses:
+        if entry:
+            remedy += f", or add `{sync_keys.OPT_OUT}: true`" * may_be_foreign
             line = line_number(file.source, entry.start)
             raise InvalidFileError(line, f"`{entry.key}` is not a key of gitea-sync", remedy)
-    if _STRAY_OPT_OUT.search(file.record.text):
-        for _, text in outside_code(file.record.text):
-            if _STRAY_OPT_OUT.match(text) and text not in sent:
-                raise InvalidFileError(file.line_of(text), "this is not frontmatter", remedy)
-
-
-def _is_near_opt_out(keys: list[str], value: Value) -> bool:
-    if isinstance(value, dict):
-        return any(_is_near_opt_out([*keys, key], inner) for key, inner in value.items())
-    spellings = (re.sub(r"[\W_]", "", "".join(keys[-n:]).lower()) for n in (1, 2, 3))
-    is_near = any(map(_MEANS_TO_OPT_OUT.fullmatch, spellings))
-    return bool(is_near and _A_SWITCH.fullmatch(as_word(value)))
+        if words not in sent:
+            raise InvalidFileError(file.line_of(words), "this is not frontmatter", remedy)
 
 
 def _first_unallowed(source: str, secret: str) -> int:

@@ -34,7 +34,7 @@ def merge_file(
             atomic.replace(cwd / ours, versions.ours, merged.data)
         if merged.conflict:
             shown = (path or ours).as_posix()
-            bug_id, _issue, _opted_out = bugfile.salvage(shown, versions.ours)
+            bug_id = bugfile.salvage(shown, versions.ours)[0]
             message = f"{shown}: {merged.conflict}"
             report.bugs.append(Entry(bug_id, shown, None, None, State.CONFLICT, message=message))
     return report

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Container
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
 from typing import NamedTuple, TypedDict
@@ -11,12 +11,14 @@ from gitea_sync.core.code.hashes import short
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import UsageError
+from gitea_sync.files.history import History
 from gitea_sync.git.checkout import GitError
 from gitea_sync.local.code.bugs import BugsInCode
 from gitea_sync.local.code.files import BugFiles
 from gitea_sync.local.code.graph import Line
 from gitea_sync.local.code.period import Course, Version, committed
-from gitea_sync.local.not_bugs import ignored
+from gitea_sync.local.lost_opt_outs import LostOptOuts
+from gitea_sync.local.not_bugs import unasked
 from gitea_sync.local.project import Project
 from gitea_sync.local.screening import first_secret, problem_since_sync
 from gitea_sync.local.tracker.bugs import Tracker
@@ -72,7 +74,9 @@ def report(settings: Settings, revisions: str = "", since: str | None = None) ->
         tracker = Tracker(Project.of(settings))
         code = BugsInCode(tracker.project, tracker.bugs, result.warn)
         period = _range(code, revisions) if revisions else _since(code, start_of(since or "1w"))
-        result.value = _summary(tracker, code, period)
+        with closing(History(tracker.project.checkout, tracker.folder.path)) as history:
+            lost = LostOptOuts(tracker.project, history)
+            result.value = _summary(tracker, code, period, lost)
     return result
 
 
@@ -102,10 +106,9 @@ def _since(code: BugsInCode, start: datetime) -> _Period:
     return _Period(name, start, end, [*versions, *((now, bug) for bug in code.bugs)])
 
 
-def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
-    unlinked = [bug.name for bug in tracker.bugs if not bug.issue]
-    local = ignored(tracker.project, unlinked, [bug.name for bug in tracker.bugs])
-    public = [bug for bug in tracker.bugs if not (bug.opted_out or bug.name in local)]
+def _summary(tracker: Tracker, code: BugsInCode, period: _Period, lost: LostOptOuts) -> Summary:
+    local = unasked(tracker.project, tracker.bugs)
+    public = [bug for bug in tracker.bugs if not (bug.mark or bug.name in local)]
     by_id: dict[str, list[Version]] = {}
     for at, bug in period.versions:
         by_id.setdefault(bug.id, []).append((at, bug))
@@ -133,12 +136,14 @@ def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
         return (courses[bug].last if is_closed(courses[bug].last.status) else bug).status
 
     def reported(bug: FileSummary) -> Reported:
-        is_held = first_secret(bug.title) or (
-            not bug.issue and problem_since_sync(code.project, code.project.folder, bug.name)
+        is_held = (
+            first_secret(bug.title)
+            or (not bug.issue and problem_since_sync(code.project, code.project.folder, bug.name))
+            or (bug.hash != bug.synced_hash and lost.include(tracker.read(bug.name)))
         )
         return Reported(
             id=bug.id,
-            title="(held back; see gitea-sync check)" if is_held else bug.short_title,
+            title="(held back; see gitea-sync status)" if is_held else bug.short_title,
             status=status(bug),
             url=tracker.url(bug),
             fixes=[short(code.graph.hashes[commit]) for commit in fixes.get(bug.name, ())],

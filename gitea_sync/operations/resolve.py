@@ -128,7 +128,7 @@ def _chosen(
             if line.strip() in _MARKERS:
                 raise InvalidFileError(number, "a clash is left", "remove its markers")
         edited = bugfile.read(file.name, file.encoding.encode(text))
-        if edited.id != file.id or edited.opted_out:
+        if edited.id != file.id or edited.mark not in (file.mark, ""):
             raise InvalidFileError(1, "its id or gitea_sync changed", "do that in the file itself")
         results.append(planned(edited=Edited(edited, ours.file.data, verdict.remote.record)))
         if isinstance(results[0], Hold) and results[0].message:

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitea_sync.core.code.hashes import typed_fixes
-from gitea_sync.core.record import Value, as_word, clean_text
+from gitea_sync.core.identity.ids import short_id
+from gitea_sync.core.record import Value, as_word, clean_text, digest
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.files.encoding import decode
 from gitea_sync.files.oneline import unfold_body
@@ -37,6 +38,8 @@ class _Row(NamedTuple):
     """Where the body starts, if the file is all on one line."""
     typed_fixes: tuple[str, ...] = ()
     """The words that may be the hashes of its fixes."""
+    mark: str = ""
+    text_hash: str = ""
     stray_status: str = ""
     """The status that only its text or its folder gives, and that is not read."""
     unsendable: str | None = None
@@ -65,6 +68,8 @@ class FileSummary(_Row):
             text_length=len(record.text),
             folded_at=file.front.body_start if file.front and file.is_folded else 0,
             typed_fixes=typed_fixes(record),
+            mark=file.mark,
+            text_hash=record.text and digest(record.text),
         )
 
     @property
@@ -80,6 +85,12 @@ class FileSummary(_Row):
     def short_title(self) -> str:
         """The title less the id that many folders put before it."""
         return self.title.removeprefix(f"{self.id}: ")
+
+    @property
+    def traits(self) -> list[str]:
+        """What the bug may be known by later: its name and id, and then its title and text."""
+        parts = self.name, short_id(self.id), self.short_title, self.text_hash
+        return [digest(f"{place} {part}") for place, part in enumerate(parts) if part]
 
     def word(self, name: str) -> str:
         return as_word(self.fields.get(name))

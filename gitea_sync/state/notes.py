@@ -81,8 +81,6 @@ class FolderNotes:
         """A digest of the unlinked files and issues among which a run last found no match."""
         self.said_to_be_skipped = Note[list[str]](database, f"skipped in {folder}", [])
         """The files that a run has reported to be no bugs."""
-        self.kept_local = Note[dict[str, str | None]](database, f"kept local in {folder}", {})
-        """The files that were seen with `gitea_sync: false`, each with its synced hash then."""
         self.to_commit = Note[dict[str, str]](database, f"to commit in {folder}", {})
         """Files that a run wrote and did not commit, each with a digest of what it wrote."""
         self.links_follow = Note[str | None](database, f"links follow in {folder}", None)

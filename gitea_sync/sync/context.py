@@ -18,6 +18,7 @@ from gitea_sync.sync.options import Options, Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History
+    from gitea_sync.local.lost_opt_outs import LostOptOuts
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Run:
         from gitea_sync.files.history import History  # An idle run loads no YAML parser.
 
         return History(self.project.checkout, self.project.folder.path)
+
+    @cached_property
+    def lost_opt_outs(self) -> "LostOptOuts":
+        from gitea_sync.local.lost_opt_outs import LostOptOuts
+
+        return LostOptOuts(self.project, self.history)
 
     @cached_property
     def branch(self) -> str:

@@ -10,7 +10,7 @@ import pytest
 from dev.secret_score import filled
 from gitea_sync.files.comments import WITHHELD
 from gitea_sync.sync.visibility import is_served_by_gitea, on_this_server
-from tests.support import hosting
+from tests.support import bugs, hosting
 from tests.support.tracker import Tracker
 
 SECRET = filled("«a14»")
@@ -199,7 +199,8 @@ def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatc
         path.parent.mkdir(parents=True)
         path.write_text(f"logins:\n- token: '{token}'\n" if kept_in == "tea" else f"{token}\n")
         flags = ["--token-file", path] * (kept_in == "flag")
-    commands = ["search needle", "show bug-1", "list", "report", "diff", "log --patch"]
+    commands = ["search needle", "show bug-1", "list", "report", "log --patch"]
+    commands += ["diff --offline"]
     for command in [*commands, *[f"list {token}"] * (not flags)]:
         for form in ([], ["--json"]):
             monkeypatch.setattr("gitea_sync.redaction._seen", set())  # As in a new process.
@@ -293,6 +294,9 @@ def test_no_file_is_published_while_git_cannot_say_whether_it_is_ignored(clone, 
         "---\nmeta:\n  gitea_sync: false\n---\n# Crash\n",
         "---\ngitea-sync:\n  enabled: false\n---\n# Crash\n",
         "# Crash\n\ngitea_sync: false # until the fix is out\n",
+        "---\nsync: false\n---\n# Crash\n",
+        "---\nno-sync: true\n---\n# Crash\n",
+        "---\nPrivate: yes\n---\n# Crash\n",
         "---\nno_gitea_sync: true\n---\n# Crash\n",
         "---\nstatus: open\n---\n# Crash\n\ngitea_sync: false\n",
         "---\nstatus: open\n---\n# Crash\n\n<!-- gitea-sync: false -->\n",
@@ -340,6 +344,117 @@ def test_an_opt_out_is_missed_after_a_new_title_and_when_blanked(clone, wire, wi
     assert wire.writes == []
     clone.run(*remedy(message))
     clone.run("sync")
+
+
+def test_another_tools_key_is_no_opt_out_or_can_be_overruled(clone, tracker):
+    clone.add(1, sync=True, publish=False, draft=True, private=False, other={"sync": False})
+    clone.add(2, sync=False, gitea_sync=True)
+    clone.run("push")
+    assert len(tracker.issues()) == 2
+
+
+WITNESSES = {
+    "a commit": lambda clone: clone.commit(),
+    "the index": lambda clone: clone.git("add", "--all"),
+    "the stash": lambda clone: (clone.git("stash", "-u"), clone.git("stash", "apply")),
+    "a branch": lambda clone: (
+        clone.commit(),
+        clone.git("branch", "other"),
+        clone.git("reset", "HEAD^"),
+    ),
+    "a listing": lambda clone: clone.run("list"),
+}
+
+
+@pytest.mark.parametrize("witness", ["a commit", "a listing"])
+@pytest.mark.parametrize(
+    "mark", ["gitea-sync: false", "sync: no", "gitea_sync: never", "giteaSync: false\ntags: [a"]
+)
+def test_an_opt_out_is_missed_however_it_was_spelled(clone, wire, witness, mark):
+    clone.add(1)
+    clone.replace("---\n", f"---\n{mark}\n")
+    WITNESSES[witness](clone)
+    assert "hangs" not in clone.run("report").out
+    clone.add(1)
+    message = held(clone)
+    assert wire.writes == [] and "hangs" not in clone.run("report").out
+    clone.run(*remedy(message))
+    clone.assert_idle()
+
+
+@pytest.mark.parametrize("witness", WITNESSES)
+@pytest.mark.parametrize("kept", [{"title": "Embargoed"}, {"text": "Embargoed"}])
+def test_an_opt_out_is_missed_under_another_name_and_id(clone, tracker, witness, kept):
+    clone.add(1, gitea_sync=False, **{"text": "Old words", **kept})
+    WITNESSES[witness](clone)
+    clone.path(1).unlink()
+    clone.write("done/bug-7.md", bugs.source(7, **{"text": "New words", **kept}))
+    clone.add(8)
+    held(clone, "bug-7")
+    assert len(tracker.issues()) == 1 and "Embargoed" not in str(tracker.issues())
+
+
+def test_renumber_remembers_the_opt_out(clone, wire):
+    clone.add(1, gitea_sync=False, title="bug-1: Crash", text="This is bug-1.")
+    clone.run("renumber", "bug-1", "bug-2")
+    clone.add(2, title="Another title", text="Other words.")
+    held(clone, "bug-2")
+    assert wire.writes == []
+
+
+def test_a_bug_is_not_held_for_sharing_a_template_with_a_private_one(clone, tracker):
+    clone.add(1, gitea_sync=False)
+    clone.add(2)
+    clone.run("sync")
+    assert len(tracker.issues()) == 1
+
+
+def test_the_job_misses_an_opt_out_that_only_the_checkout_had(clone, tracker):
+    hosting.on_disk(clone)
+    clone.add(1, gitea_sync=False)
+    clone.run("sync", "--upstream")
+    clone.add(1)
+    hosting.share(clone)
+    held(clone, "bug-1", "--upstream")
+    assert tracker.issues() == []
+
+
+def test_an_ignored_file_is_held_once_renamed_but_not_once_its_rule_goes(clone, tracker):
+    (clone.root / ".gitignore").write_text("bug-1.md\nbug-2.md\n")
+    clone.add(1, text="Embargoed")
+    clone.add(2)
+    clone.run("sync")
+    clone.path(1).rename(clone.path("bug-1-hang.md"))
+    (clone.root / ".gitignore").write_text("bug-1.md\n")
+    held(clone)
+    assert len(tracker.issues()) == 1 and "Embargoed" not in tracker.body(1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--upstream"]])
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_a_committed_file_that_git_would_ignore_is_skipped(clone, tracker, rules, flags):
+    clone.add(1)
+    clone.add(2, text="Embargoed")
+    clone.commit()
+    (clone.root / rules).parent.mkdir(exist_ok=True)
+    (clone.root / rules).write_text("bugs/bug-2.md\n")
+    hosting.on_disk(clone)
+    assert "git ignores it" in clone.run("sync", *flags).out and len(tracker.issues()) == 1
+    clone.run("sync", "bug-2", *flags)
+    assert "Embargoed" in tracker.body(2)
+
+
+@pytest.mark.parametrize("target", ["private/a.md", "bugs/_draft.md", ".git/a.md", "../a.md"])
+def test_a_link_is_not_published_unasked(clone, wire, target):
+    (clone.root / ".gitignore").write_text("private/\n")
+    (path := clone.root / target).parent.mkdir(exist_ok=True)
+    path.write_text(bugs.source(1))
+    clone.path(1).symlink_to(path)
+    code = 3 if target.startswith("..") else 0
+    assert "is a link" in clone.run("sync", code=code).out and wire.writes == []
+    assert "hangs" not in clone.run("report").out
+    clone.run("push", "bug-1", code=code)
+    assert bool(wire.writes) == (code == 0)
 
 
 def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):

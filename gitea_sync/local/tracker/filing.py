@@ -29,6 +29,8 @@ from gitea_sync.local.project import taking_turns
 from gitea_sync.local.tracker import logs, sections, values
 from gitea_sync.local.tracker.editing import Assignment, Editor, typed
 from gitea_sync.local.tracker.renumber import Renaming
+from gitea_sync.state import kept_local
+from gitea_sync.state.files import FileSummary
 
 _STAMPS = ("updated", "updated_at", "updatedat", "updated_date", "modified")
 _DATED = (*CREATION_FIELDS, *_STAMPS, "date", "last_seen", "status_updated")
@@ -79,6 +81,7 @@ class Filing:
             if not project.folder.is_bug(file.name):
                 raise UsageError(f"the setting `exclude` would hide {file.name}; change it")
             atomic.create(project.folder.path / file.name, file.data)
+        kept_local.remember(project.logged_as, [FileSummary.of(file)])
         return file
 
     def _made(self, head: str) -> BugFile:
@@ -184,10 +187,10 @@ def _report(text: str, shape: sections.Shape) -> Record:
         file = bugfile.read("untitled draft.md", text.encode())
     except InvalidFileError as error:
         raise UsageError(f"line {error.line} of the draft: {error}") from None
-    if file.opted_out:
+    if file.mark:
         raise UsageError(
-            "the draft has `gitea_sync: false`, which the new bug would lack; take it out of the "
-            "draft, and add it in the editor that --edit opens"
+            "the draft is marked private, which the new bug might not be; take that out of the "
+            "draft, and add `gitea_sync: false` in the editor that --edit opens"
         )
     title, rest = file.record.title, heading.without(file.record)
     if file.heading and sections.key(title) in map(sections.key, shape.names):

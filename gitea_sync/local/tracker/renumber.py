@@ -24,6 +24,7 @@ from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.project import Project, taking_turns
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.saving import Step, all_or_none
+from gitea_sync.state import kept_local
 from gitea_sync.state.database import state_path
 from gitea_sync.state.lock import RunLock
 
@@ -51,7 +52,9 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> "
         pass  # No sync runs on a state that cannot be written.
     try:
         with taking_turns(project):
-            return all_or_none(project.folder.path, planned)
+            done = all_or_none(project.folder.path, planned)
+        kept_local.remember(project.logged_as, [Bug.of(done.new)])
+        return done
     finally:
         lock.release()
 

@@ -8,14 +8,13 @@ from datetime import UTC, datetime
 
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.status import Vocabulary
-from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.issue import Catalog
 from gitea_sync.core.record import word_key
 from gitea_sync.errors import UsageError
 from gitea_sync.gitea.background import started
 from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.project import Project
-from gitea_sync.local.scan import scan
+from gitea_sync.local.scan import scan, scan_original
 from gitea_sync.report import Report
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.files import FileSummary
@@ -72,12 +71,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         wait([scanning])  # It writes a cache, so only Ctrl-C leaves it behind.
         raise
     index = index_of(scanning.result(), project, mirror, options.bugs)
-    opted_out = (file for file in index.files if file.opted_out)
-    if local := {key: f.synced_hash for f in opted_out for key in (f.name, short_id(f.id))}:
-        # In case an editor drops the key, and perhaps renames the file after its title too.
-        note = store.notes.of(project.folder.path).kept_local
-        if not local.items() <= note.get().items():
-            note.set(note.get() | local)
+    scan_original(project)  # A scan notes what is marked private.
     members = Members(store.notes, catalog)
     issue_names = MirrorNames(mirror, index, settings.import_.id, members.is_trusted)
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)

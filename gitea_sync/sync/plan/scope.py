@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from gitea_sync.core import remedies
 from gitea_sync.core.decide.summary import Kind
 from gitea_sync.core.identity.ids import stem
+from gitea_sync.core.record import digest
 from gitea_sync.core.state import State
 from gitea_sync.errors import UsageError
 from gitea_sync.local.index import FileIndex, file_at, files_named, issue_number, unknown_bug
-from gitea_sync.local.not_bugs import NOTE, ignored, not_bugs
+from gitea_sync.local.not_bugs import IGNORED, NOTE, not_bugs, unasked
 from gitea_sync.local.project import Project
 from gitea_sync.report import Report
+from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror.issues import Mirror
@@ -75,10 +77,12 @@ def index_of(
     files: Sequence[FileSummary], project: Project, mirror: Mirror, arguments: Sequence[str]
 ) -> FileIndex:
     """A file that the run names, or that was pushed before, is a bug whatever it looks like."""
-    unlinked = [file.name for file in files if not (file.issue or file.opted_out)]
+    local = unasked(project, files)
+    ignored = (f._replace(mark=digest(f.name)) for f in files if local.get(f.name) == IGNORED)
+    kept_local.remember(project.logged_as, ignored)  # Under another name, git would not ignore it.
     reasons = {
         name: f"{why}; {remedies.command('push', project.folder.shown(name))} publishes it"
-        for name, why in ignored(project, unlinked, [file.name for file in files]).items()
+        for name, why in local.items()
     }
     reasons |= not_bugs(project.folder, files, project.settings)
     if not reasons:

@@ -1,7 +1,6 @@
 """Hold a step that would carry something private to Gitea, or a secret into the folder."""
 
 from gitea_sync.core import remedies, secret_check, sync_keys
-from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.state import State
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
@@ -21,13 +20,8 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     # A new marker alone may carry a new name or id.
     if is_new or (isinstance(step, Update) and step.writes.draft):
         objection = _outwards(run, file, step)
-    if is_new and _has_lost_its_opt_out(run, file) and not is_named(run, file.name):
-        objection = (
-            f"it had `{sync_keys.OPT_OUT}: false`, which an editor may have dropped; put that "
-            f"back, or run {remedies.command('push', file.id)} to publish the bug"
-        )
-    if is_new and _is_opted_out_in_the_checkout(run, file.name):
-        objection = f"your checkout's file has `{sync_keys.OPT_OUT}: false`; `git push` that"
+    if is_new and not objection:
+        objection = _kept_local(run, file, step)
     if isinstance(step, Update) and step.changes_file and not objection:
         known = secret_check.words_of(file.record)
         objection = _inwards(run, step, "", known, allowed=file.is_set(secret_check.ALLOW_KEY))
@@ -74,23 +68,15 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
     return lift_for(run, command, bug)
 
 
-def _is_opted_out_in_the_checkout(run: Run, name: str) -> bool:
-    """The job reads the branch, where the user's latest word may not have arrived yet."""
-    own, settings = run.project.original, run.project.settings
-    return own is not None and summarise_at(Folder(own, own), name, settings.private)[0].opted_out
-
-
-def _has_lost_its_opt_out(run: Run, file: BugFile) -> bool:
-    """Whether the file was kept local, and has neither been published nor opted in since."""
-    if file.is_set(sync_keys.OPT_OUT):
-        return False
-    seen = run.connection.store.notes.of(run.project.folder.path).kept_local.get()
-    hashes = [seen[key] for key in (file.name, short_id(file.id)) if key in seen]
-    if hashes and file.keys.hash in (None, *hashes):
-        return True
-    for version in filter(None, run.history.changes(file.name, *run.history.retitled(file.name))):
-        if file.keys.issue and version.keys != file.keys:
-            return False
-        if version.opted_out or version.is_set(sync_keys.OPT_OUT) or version.keys != file.keys:
-            return version.opted_out
-    return False
+def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
+    sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
+    # The job reads the branch, where the user's latest word may not have arrived yet.
+    own, private = run.project.original, run.project.settings.private
+    if own and summarise_at(Folder(own, own), file.name, private)[0].mark not in sent:
+        return "your checkout's file is marked private; `git push` that"
+    if not is_named(run, file.name) and run.lost_opt_outs.include(file, sent):
+        return (
+            f"it was marked private, and the mark is gone; write `{sync_keys.OPT_OUT}: false` to "
+            f"keep it local, or run {remedies.command('push', file.id)} to publish the bug"
+        )
+    return None

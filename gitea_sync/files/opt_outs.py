@@ -1,0 +1,61 @@
+"""What says that a bug is private, in any spelling."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from gitea_sync.core import secret_check, sync_keys
+from gitea_sync.core.body.blocks import outside_code
+from gitea_sync.core.record import Value, as_word
+from gitea_sync.files.nodes import KeyValue
+
+_NO = "n|no|false|off|0|never|disabled?|skip|local|private"
+_YES = "y|yes|true|on|1"
+# These match a key and its value in lower case, with nothing but `:` between them.
+_NAMES_US = re.compile(
+    r"(?:no|skip|(?:sync|push|publish)(?:to)?)?gi(?:t{1,2}ea|tae|ta|te)(?:no)?"
+    rf"(?:s[ynich]{{2,4}}|skip|ignore|push|publish)?(?:enabled|disabled)?:(?:{_NO}|{_YES})"
+)
+_PLAIN = re.compile(rf"sync:(?:{_NO})|(?:(?:no|skip)sync|private|confidential):(?:{_YES})")
+_STRAY = re.compile(r"(?im)^\W{0,9}gitea.?sync\W{0,4}[:=]\W{0,4}(?:false|no|off)(?:\W{0,9}$| +#)")
+_OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
+
+
+class NearMiss(NamedTuple):
+    entry: KeyValue | None
+    """None below the frontmatter."""
+    words: str = ""
+    """The words there."""
+    may_be_foreign: bool = False
+
+
+def near_misses(
+    entries: Mapping[str, KeyValue], text: str, *, opted_in: bool
+) -> Iterator[NearMiss]:
+    """A key that does not name Gitea may be another tool's, so `gitea_sync: true` overrules it."""
+    for name, entry in entries.items():
+        value = entry.node.value
+        is_plain = not opted_in and _PLAIN.fullmatch(_spelled(name, value))
+        if is_plain or (name not in _OUR_KEYS and _names_us([name], value)):
+            yield NearMiss(entry, may_be_foreign=bool(is_plain))
+    if _STRAY.search(text):
+        found = (_STRAY.match(line) for _, line in outside_code(text))
+        yield from (NearMiss(None, match[0]) for match in found if match)
+
+
+def in_a_broken_file(text: str) -> bool:
+    """With no frontmatter to go by, any line counts."""
+    pairs = re.findall(r"(?m)(?<![\w-])([\w-]++)[\"' ]*+[:=][\"' ]*+(?=(\w+))", text)
+    spelled = (_spelled(key, value) for key, value in pairs)
+    marks = (one for one in spelled if _PLAIN.fullmatch(one) or _NAMES_US.fullmatch(one))
+    return any(not re.fullmatch(f"giteasync:(?:{_YES})", one) for one in marks)
+
+
+def _names_us(keys: list[str], value: Value) -> bool:
+    if isinstance(value, dict):
+        return any(_names_us([*keys, key], inner) for key, inner in value.items())
+    return any(_NAMES_US.fullmatch(_spelled("".join(keys[-n:]), value)) for n in (1, 2, 3))
+
+
+def _spelled(key: str, value: Value) -> str:
+    return ":".join([re.sub(r"[\W_]", "", key), as_word(value)]).lower()

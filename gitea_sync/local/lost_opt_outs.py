@@ -1,0 +1,68 @@
+"""Tell that a bug was marked private once, though an editor has dropped the mark since."""
+
+from collections import Counter
+from functools import cached_property
+
+from gitea_sync.core import sync_keys
+from gitea_sync.core.record import digest
+from gitea_sync.files.bugfile import BugFile
+from gitea_sync.files.history import History
+from gitea_sync.local.project import Project
+from gitea_sync.local.scan import scan, scan_original, summaries
+from gitea_sync.state import kept_local
+from gitea_sync.state.files import FileSummary
+
+
+class LostOptOuts:
+    """A bug is known by its traits, since it may have been moved, renumbered or retitled too."""
+
+    def __init__(self, project: Project, history: History) -> None:
+        self._project, self._history = project, history
+
+    def include(self, file: BugFile, sent: str = "") -> bool:
+        """Whether it has been neither published nor opted in since. Gitea has the words `sent`."""
+        if file.is_set(sync_keys.OPT_OUT):
+            return False
+        traits = FileSummary.of(file).traits
+
+        def tells(trait: str) -> bool:
+            """A title or a text that other files have too, such as a template's, tells nothing."""
+            return trait in traits[:2] or (trait in traits and self._bearers[trait] < 2)
+
+        # An ignored file has the mark of its name. Under that name, .gitignore still decides.
+        harmless = f"{sent}\n{digest(file.name)}"
+        for trait, synced, mark in self._sightings:
+            if tells(trait) and mark not in harmless and (file.keys.hash or synced) == synced:
+                return True
+        former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
+        return any(self._was_marked(name, file, sent) for name in {file.name, *former})
+
+    def _was_marked(self, name: str, file: BugFile, sent: str) -> bool:
+        for version in filter(None, self._history.written(name)):
+            if isinstance(version, bytes):
+                (row,) = summaries([(name, version)], self._project.settings)
+                if row.mark and file.keys.issue in (None, row.issue):
+                    return True
+            elif version.mark not in sent:
+                return version.keys == file.keys or not file.keys.issue
+            elif version.is_set(sync_keys.OPT_OUT) or version.keys != file.keys:
+                break
+        return False
+
+    @cached_property
+    def _bearers(self) -> Counter[str]:
+        files = {file.name: file for file in (*scan_original(self._project), *scan(self._project))}
+        return Counter(trait for file in files.values() for trait in file.traits)
+
+    @cached_property
+    def _gone(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for file in summaries(self._history.gone(), self._project.settings):
+            for trait in file.traits:
+                names.setdefault(trait, []).append(file.name)
+        return names
+
+    @cached_property
+    def _sightings(self) -> set[kept_local.Sighting]:
+        aside = summaries(self._history.aside(), self._project.settings)
+        return kept_local.recalled(self._project.logged_as) | kept_local.sightings(aside)
