@@ -62,6 +62,9 @@ class Api:
             return None
         return bool(self.shaped(shapes.repository, self.client.reply(response).data).private)
 
+    def has_commit(self, repo: str, commit: str) -> bool:
+        return self.client.send("GET", f"/repos/{repo}/git/commits/{commit}").is_success
+
     def may_write_issues(self) -> bool:
         """Without that right, Gitea creates issues all the same, and drops their labels.
 

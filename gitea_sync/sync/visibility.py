@@ -1,5 +1,8 @@
 """Keep bugs from flowing out of a private repository into a public one, unless `allow_public`."""
 
+import os
+import re
+import subprocess
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -20,23 +23,11 @@ class PublicError(SyncError):
 def objection(project: Project, api: Api, tracker: Repository, options: Options) -> str | None:
     """Why this run would publish what is private. Only Gitea's repositories can be told."""
     is_job = project.original is not None
-    checkout = Checkout.around(project.original) if project.original else project.checkout
     is_at_risk = is_job if tracker.private else options.mode.pushes
-    if project.settings.allow_public or not (checkout and is_at_risk):
+    if project.settings.allow_public or not is_at_risk:
         return None
-    # The job takes the tracker's own repository wherever that is among the remotes.
-    server = Server(api.client.url, tracker.name, "") if is_job else None
-    address = ""
-    with suppress(GitError):  # Git is optional.
-        remote = GitRemote.find(checkout, project.branch or checkout.branch(), server)
-        address = remote.address(push=bool(tracker.private)) if remote else ""
-    repo = on_this_server(address, api, tracker)
-    if not repo or repo.lower() == tracker.name.lower():
-        return None
-    is_private = api.is_private(repo)
-    if is_private is None and is_served_by_gitea(address, api, tracker):
-        is_private = True  # Only a repository that is not public is ever hidden.
-    if is_private in (None, tracker.private):
+    repo, is_private = home_of(project, api, tracker) or ("", tracker.private)
+    if is_private == tracker.private:
         return None
     what = (
         f"the issues of the private {tracker.name} would be committed to the public {repo}"
@@ -46,12 +37,28 @@ def objection(project: Project, api: Api, tracker: Repository, options: Options)
     return f"{what}; correct `repo`, or set allow_public = true in the config"
 
 
-def on_this_server(address: str, api: Api, tracker: Repository) -> str | None:
-    """The repository that a git remote's address names, if Gitea hosts it."""
-    ssh = parse_remote(tracker.ssh_url) or tracker
-    hosts = {urlsplit(url).hostname for url in (api.client.url, tracker.url, ssh.url)}
-    remote = parse_remote(address)
-    return remote.repo if remote and urlsplit(remote.url).hostname in hosts else None
+def home_of(project: Project, api: Api, tracker: Repository) -> tuple[str, bool] | None:
+    """The repository of the branch's remote and whether it is private, if Gitea hosts it."""
+    # The job takes the tracker's own repository wherever that is among the remotes.
+    server = Server(api.client.url, tracker.name, "") if project.original else None
+    if not (checkout := Checkout.around(project.logged_as)):
+        return None
+    address = ""
+    with suppress(GitError):  # Git is optional.
+        remote = GitRemote.find(checkout, project.branch or checkout.branch(), server)
+        address = remote.address(push=bool(tracker.private)) if remote else ""
+    if not (found := parse_remote(address)) or not re.fullmatch(r"[\w.-]+/[\w.-]+", found.repo):
+        return None
+    if (repo := found.repo).lower() == tracker.name.lower():
+        return repo, bool(tracker.private)
+    is_private = api.is_private(repo)
+    if is_served_by_gitea(address, api, tracker):
+        return repo, is_private is not False  # Only a repository that is not public is ever hidden.
+    if is_private is None:
+        return None
+    # A server may have any number of names. The first commit tells ours from a mere namesake.
+    firsts = checkout.ask("rev-list", "--max-parents=0", "HEAD").split()
+    return (repo, is_private) if any(api.has_commit(repo, first) for first in firsts) else None
 
 
 def is_served_by_gitea(address: str, api: Api, tracker: Repository) -> bool:
@@ -59,5 +66,24 @@ def is_served_by_gitea(address: str, api: Api, tracker: Repository) -> bool:
     if address.startswith(("http://", "https://")):
         remote = parse_remote(address)
         return remote is not None and remote.url in (api.client.url, tracker.url.rsplit("/", 2)[0])
-    account = tracker.ssh_url.removeprefix("ssh://").partition("@")[0]
-    return address.removeprefix("ssh://").startswith(f"{account}@")
+    account, host = _login(tracker.ssh_url)
+    hosts = {host, *(urlsplit(url).hostname for url in (api.client.url, tracker.url))}
+    logins = {(account, host) for host in hosts}
+    return _login(address) in logins or _resolved(*_login(address)) in logins
+
+
+def _login(address: str) -> tuple[str, str]:
+    """The account and the host of an ssh address."""
+    remote, account = parse_remote(address), re.match(r"(?:[\w+]+://)?([^@/:]+)@", address)
+    return account[1] if account else "", (remote and urlsplit(remote.url).hostname) or ""
+
+
+def _resolved(account: str, alias: str) -> tuple[str, str]:
+    """What the user's ssh makes of them. With `-G`, it connects to nothing."""
+    command, said = ["ssh", "-G", "--", f"{account}@{alias}".removeprefix("@")], ""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        said = os.fsdecode(
+            subprocess.run(command, input=b"", capture_output=True, timeout=10).stdout
+        )
+    settings = dict(re.findall(r"(?m)^(user|hostname) (\S+)", said))
+    return settings.get("user", account), settings.get("hostname", alias)

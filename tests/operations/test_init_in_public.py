@@ -25,6 +25,7 @@ def test_a_private_repository_gets_a_public_tracker_only_with_a_yes(
     assert tomllib.loads(config.read_text())["allow_public"] is True
 
 
+@pytest.mark.gitea
 def test_it_says_so_where_gitea_cannot_tell(clone):
     clone.git("remote", "add", "origin", "git@forge.example:team/app.git")
     assert "Anyone can read the issues" in clone.run("init", "--no-git").out

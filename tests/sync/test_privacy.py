@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from types import SimpleNamespace
 
 import httpx
@@ -9,7 +10,7 @@ import pytest
 
 from dev.secret_score import filled
 from gitea_sync.files.comments import WITHHELD
-from gitea_sync.sync.visibility import is_served_by_gitea, on_this_server
+from gitea_sync.sync.visibility import is_served_by_gitea
 from tests.support import bugs, hosting
 from tests.support.tracker import Tracker
 
@@ -494,15 +495,24 @@ def test_a_private_copy_does_not_publish_to_the_public_tracker(clone, gitea, tra
     assert len(tracker.issues()) == 1
 
 
-def test_a_remote_on_the_servers_ssh_host_is_known_to_be_there():
+def test_a_remote_on_the_servers_ssh_host_is_known_to_be_there(tmp_path, monkeypatch):
+    aliases = tmp_path / "ssh_config"
+    aliases.write_text(
+        "Host work\n HostName ssh.example.com\n User git\nHost hub\n HostName b.example\n"
+    )
+    # This ssh only ever prints its settings, so it connects to nothing.
+    hosting.script(tmp_path / "bin/ssh", f'exec {shutil.which("ssh")} -G -F {aliases} "$@"')
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     api = SimpleNamespace(client=SimpleNamespace(url="https://git.example.com"))
     tracker = SimpleNamespace(url=f"{api.client.url}/a/b", ssh_url="git@ssh.example.com:a/b.git")
-    assert on_this_server("ssh://git@ssh.example.com:2222/a/copy.git", api, tracker) == "a/copy"
-    assert on_this_server("git@other.example.com:a/copy.git", api, tracker) is None
     served = {
         "git@ssh.example.com:a/copy.git": True,
         "ssh://git@ssh.example.com:2222/a/copy.git": True,
         "https://me@git.example.com/a/copy.git": True,
+        "work:a/copy.git": True,
+        "ssh://git@work/a/copy.git": True,
+        "git@hub:a/copy.git": False,
+        "me@work:a/copy.git": False,
         "me@ssh.example.com:/srv/a/copy.git": False,
         "https://git.example.com:8443/a/copy.git": False,
     }
@@ -520,6 +530,20 @@ def test_a_remote_that_gitea_hides_is_private_only_if_gitea_serves_it(
     clone.add(1)
     clone.run("push", code=code)
     assert len(tracker.issues()) == (0 if code else 1)
+
+
+@pytest.mark.gitea
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_remote_under_any_name_is_known_by_its_commits(clone, gitea, tracker, is_ours):
+    hosting.on_gitea(clone, gitea, copy := Tracker.create(gitea))
+    copy.admin("PATCH", "", {"private": True})
+    clone.git("remote", "set-url", "origin", f"git@another-name.invalid:{copy.repo}.git")
+    if not is_ours:
+        clone.git("update-ref", "-d", "HEAD")
+        clone.commit()
+    clone.add(1)
+    assert ("allow_public" in clone.run("push", code=3 if is_ours else 0).err) == is_ours
+    assert len(tracker.issues()) == (not is_ours)
 
 
 @pytest.mark.gitea

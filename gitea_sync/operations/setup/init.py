@@ -137,9 +137,7 @@ def _mind_the_public(
         if not (questions and questions.ask(question).lower() in ("y", "yes")):
             raise visibility.PublicError(objection)
         project.settings.allow_public = True
-    remotes = project.checkout.remotes() if project.checkout else []
-    hosted = [visibility.on_this_server(f"{r.url}/{r.repo}", api, tracker) for r in remotes]
-    if not (hosted and all(hosted)):
+    if not visibility.home_of(project, api, tracker):
         report.notes.append(
             f"Anyone can read the issues of {tracker.name}, and Gitea cannot tell whether the bug "
             "files are meant to be private."
