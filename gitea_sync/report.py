@@ -1,15 +1,14 @@
 """What a run found and did. Text, JSON and the exit code all come from this."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Generic, Self, TypedDict, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import Exit, SyncError
 
-Value = TypeVar("Value", bound=Mapping[str, object])
+Value = TypeVar("Value")
 
 
 class Action(StrEnum):
@@ -123,16 +122,13 @@ class Result(Report, Generic[Value]):
     """The report of a command that has more to say than a run has."""
 
     value: Value | None = None
-    """The keys that it adds to the JSON, or replaces there. None if it did not get that far."""
+    """None if it did not get that far."""
+    key: str = ""
+    """The value's key in the JSON. With none, the value is a map of several."""
 
     def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), **(self.value or {})}
-
-
-class Text(TypedDict):
-    """The value of a command that makes a text for the user to keep."""
-
-    text: str
+        own: Any = {self.key: self.value} if self.key else self.value
+        return {**super().to_json(), **({} if self.value is None else own)}
 
 
 def sentence(clause: str) -> str:

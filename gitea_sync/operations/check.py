@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from gitea_sync.core import remedies
 from gitea_sync.core.identity.ids import stem
@@ -20,10 +20,6 @@ from gitea_sync.local.tracker.values import undeclared
 from gitea_sync.report import Action, Entry, Report, Result
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.files import FileSummary
-
-
-class Checked(TypedDict):
-    checked: int
 
 
 class _Chosen(NamedTuple):
@@ -43,9 +39,9 @@ class _Chosen(NamedTuple):
 
 def check(
     settings: Settings, paths: Sequence[Path] = (), *, fix: bool = False, links: bool = False
-) -> Result[Checked]:
+) -> Result[int]:
     """With `links`, those that lead nowhere are noted. They are no problem for syncing."""
-    with Result[Checked]("check") as result:
+    with Result[int]("check", key="checked") as result:
         project, here = Project.of(settings), settings.cwd
         if missing := [given for given in paths if not (here / given).exists()]:
             raise UsageError(f"there is no file or folder {missing[0]}")
@@ -53,7 +49,7 @@ def check(
         if fix:
             _mend(project, paths, result)
         chosen, told = list(_chosen(project, paths)), {entry.path for entry in result.bugs}
-        result.value = Checked(checked=len(chosen))
+        result.value = len(chosen)
         chosen = [bug for bug in chosen if not (bug.file.opted_out or bug.path in told)]
         result.bugs += (_entry(b.path, text) for b in chosen for text in _problems(project, b))
         sound = [bug for bug in chosen if not bug.file.error]

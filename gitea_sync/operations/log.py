@@ -1,7 +1,7 @@
 """`log` and `undo`: what runs overwrote, and writing that back into the files as an edit."""
 
 import re
-from typing import Any, TypedDict
+from typing import Any
 
 from gitea_sync.core.decide.differences import Section, between
 from gitea_sync.core.fields.stamps import same_but_for
@@ -25,22 +25,19 @@ from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
 from gitea_sync.sync.apply.file import FileWriter
 
 _RUNS_SHOWN = 20
-
-
-class PastRuns(TypedDict):
-    runs: list[dict[str, Any]]
-    """Each has the fields of a `LoggedRun`, and its `changes`."""
+PastRun = dict[str, Any]
+"""The fields of a `LoggedRun`, and its `changes`."""
 
 
 @rebuilding
 def log(
     settings: Settings, which: str | None = None, *, patch: bool = False, everything: bool = False
-) -> Result[PastRuns]:
+) -> Result[list[PastRun]]:
     """Newest first. `which` is a run's number or a BUG argument.
 
     Without it, the latest runs are given, or with `everything` all of them.
     """
-    with Result[PastRuns]("log") as result, Workspace(settings) as workspace:
+    with Result[list[PastRun]]("log", key="runs") as result, Workspace(settings) as workspace:
         runs = run_log(workspace)
         if which is None:
             latest = runs.runs(None if everything else _RUNS_SHOWN)
@@ -50,7 +47,7 @@ def log(
         else:
             about = _about(Tracker(workspace.project), runs, which)
             chosen = [(run, [change]) for run, change in reversed(about)]
-        result.value = PastRuns(runs=[_described(*entry, patch=patch) for entry in chosen])
+        result.value = [_described(*entry, patch=patch) for entry in chosen]
     return result
 
 
@@ -66,7 +63,7 @@ def _about(tracker: Tracker, runs: RunLog, argument: str) -> list[tuple[LoggedRu
     return entries
 
 
-def _described(run: LoggedRun, made: list[LoggedChange], *, patch: bool) -> dict[str, Any]:
+def _described(run: LoggedRun, made: list[LoggedChange], *, patch: bool) -> PastRun:
     changes: list[dict[str, Any]] = []
     for change in made:
         changes.append({"id": change.bug, "issue": change.issue, "action": change.action})
@@ -80,14 +77,10 @@ def _described(run: LoggedRun, made: list[LoggedChange], *, patch: bool) -> dict
     return {**vars(run), "changes": changes}
 
 
-class Undone(TypedDict):
-    run: int
-
-
 @rebuilding
-def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False) -> Result[Undone]:
+def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False) -> Result[int]:
     """Without `run_id`, it takes the last run that overwrote anything."""
-    with Result[Undone]("undo", dry_run) as result, Workspace(settings) as workspace:
+    with Result[int]("undo", dry_run, key="run") as result, Workspace(settings) as workspace:
         if not dry_run:
             workspace.connection.lock.acquire()
         project, log = workspace.project, run_log(workspace, "undo")
@@ -109,7 +102,7 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
                 _undo(project, None if dry_run else log, change, name, entry)
             except BugError as error:
                 entry.action, entry.message = Action.FAILED, str(error)
-        result.value = Undone(run=run.id)
+        result.value = run.id
         if not result.bugs:
             result.notes.append(f"Run {run.id} overwrote nothing.")
         if not dry_run:

@@ -1,8 +1,7 @@
 """Plans that are shown and not carried out: `status`, `diff`, and the troubles for `inbox`."""
 
-from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 from gitea_sync.core.decide.differences import Section, between, of_verdict
@@ -42,10 +41,6 @@ class Diff(TypedDict):
     sections: list[Section]
 
 
-class Diffs(TypedDict):
-    diffs: list[Diff]
-
-
 @dataclass
 class Look(Result[Value]):
     """Looking succeeds even if it finds bugs that need a person, unless it is `strict`."""
@@ -62,20 +57,13 @@ class Look(Result[Value]):
 
 @rebuilding
 def status(
-    settings: Settings,
-    bugs: Sequence[str] = (),
-    *,
-    offline: bool = False,
-    full: bool = False,
-    everything: bool = False,
-    strict: bool = False,
+    settings: Settings, options: Options, *, everything: bool = False, strict: bool = False
 ) -> Look[Status]:
     """With `everything`, the bugs in sync are listed too."""
     result = Look[Status]("status", dry_run=True, strict=strict)
     with result, Workspace(settings) as workspace:
-        asked = started(lambda: standing_of(workspace.project, offline=offline))
-        options = Options(bugs=bugs, dry_run=True, offline=offline, full=full)
-        found, standing = plan(workspace, options, result), asked.result()
+        asked = started(lambda: standing_of(workspace.project, offline=options.offline))
+        found, standing = plan(workspace, replace(options, dry_run=True), result), asked.result()
         for step, entry in found.work:
             if isinstance(step, Import):
                 entry.path = None  # It has no file yet.
@@ -83,7 +71,7 @@ def status(
             result.unlisted = 0
             for file in sorted(found.settled, key=lambda file: natural_order(file.id)):
                 found.add(Hold(file.id, file.name, file.issue, State.IN_SYNC))
-        if offline:
+        if options.offline:
             result.notes.append("Offline: Gitea's side is as it was last seen.")
         waiting = _last_waiting(workspace, standing, result)
         is_stuck = bool(waiting) or standing.job is Job.FAILING
@@ -102,13 +90,10 @@ def status(
 
 
 @rebuilding
-def diff(
-    settings: Settings, bugs: Sequence[str] = (), *, offline: bool = False, full: bool = False
-) -> Look[Diffs]:
-    with Look[Diffs]("diff", dry_run=True) as result, Workspace(settings) as workspace:
-        options = Options(bugs=bugs, dry_run=True, offline=offline, full=full)
-        steps = [step for step, _ in plan(workspace, options, result).work]
-        result.value = Diffs(diffs=[*filter(None, map(_diff, steps))])
+def diff(settings: Settings, options: Options) -> Look[list[Diff]]:
+    with Look[list[Diff]]("diff", True, key="diffs") as result, Workspace(settings) as workspace:
+        work = plan(workspace, replace(options, dry_run=True), result).work
+        result.value = [found for step, _ in work if (found := _diff(step))]
     return result
 
 

@@ -1,16 +1,13 @@
 """The commands that git and its hooks run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gitea_sync.cli.boundary import Outcome, shown
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.terminal import complain, say
-
-if TYPE_CHECKING:
-    from gitea_sync.operations.check import Checked
 
 
 def check(
@@ -31,10 +28,10 @@ def check(
 
     result = check(common.settings(), paths or (), fix=fix, links=common.verbose)
 
-    def show(value: "Checked") -> None:
+    def show(checked: int) -> None:
         for line in (*result.notes, *(entry.message for entry in result.bugs)):
             say(line, wrap=False)
-        say(f"{value['checked']} checked, {len(result.bugs)} with problems.", "bold")
+        say(f"{checked} checked, {len(result.bugs)} with problems.", "bold")
 
     return shown(result, show)
 

@@ -14,8 +14,8 @@ from gitea_sync.core.times import moment
 from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
-    from gitea_sync.operations.log import PastRuns
-    from gitea_sync.operations.setup.doctor import Checks
+    from gitea_sync.operations.log import PastRun
+    from gitea_sync.operations.setup.doctor import Check
 
 
 def doctor(
@@ -33,8 +33,8 @@ def doctor(
     return shown(doctor(common.sources(), upstream=upstream), _show_checks)
 
 
-def _show_checks(value: "Checks") -> None:
-    for check in value["checks"]:
+def _show_checks(checks: "list[Check]") -> None:
+    for check in checks:
         mark, colour = ("ok", "") if check["ok"] else ("FAIL", "red")
         if check.get("warning"):
             mark, colour = "warn", "yellow"
@@ -87,8 +87,8 @@ def log(
     return shown(result, lambda value: _show_runs(value, which, long=patch or bool(which)))
 
 
-def _show_runs(value: "PastRuns", which: str | None, *, long: bool) -> None:
-    for run in value["runs"]:
+def _show_runs(runs: "list[PastRun]", which: str | None, *, long: bool) -> None:
+    for run in runs:
         counts = Counter(change["action"] for change in run["changes"])
         outcome = [f"{count} {action}" for action, count in counts.items()]
         if run["exit_code"] != 0:
@@ -104,7 +104,7 @@ def _show_runs(value: "PastRuns", which: str | None, *, long: bool) -> None:
                 say(f"{change['id']}{number} {change['action']}", indent=2)
                 output.show_sections(change.get("sections", []), indent=4)
             say()
-    if not value["runs"]:
+    if not runs:
         say(f"No run has changed {which or 'anything'} yet.")
 
 

@@ -1,21 +1,14 @@
 """The commands that set a project up."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from gitea_sync.cli import output, terminal
 from gitea_sync.cli.boundary import Outcome, shown
 from gitea_sync.cli.flags import Commit, Common, Upstream
-from gitea_sync.cli.terminal import ask, ask_secret
-
-
-class Scheduler(StrEnum):
-    CRON = "cron"
-    SYSTEMD = "systemd"
-    ACTIONS = "actions"
+from gitea_sync.cli.terminal import ask, ask_secret, say
 
 
 def init(
@@ -37,7 +30,9 @@ def init(
 
 def schedule(
     common: Common,
-    scheduler: Annotated[Scheduler, Argument(help="What to print.")] = Scheduler.CRON,
+    scheduler: Annotated[
+        Literal["cron", "systemd", "actions"], Argument(help="What to print.")
+    ] = "cron",
     every: Annotated[int, Option(metavar="MINUTES", min=1, max=60, help="How often.")] = 5,
     branch: Annotated[
         str | None,
@@ -53,7 +48,7 @@ def schedule(
     from gitea_sync.operations.setup.schedule import schedule
 
     result = schedule(common.sources(), scheduler, every, branch, commit=commit, upstream=upstream)
-    return shown(result, lambda value: terminal.emit(value["text"]))
+    return shown(result, terminal.emit)
 
 
 def guide(
@@ -70,7 +65,5 @@ def guide(
 
     result = guide(common.sources(), skill)
     if skill:
-        return shown(
-            result, lambda page: terminal.say(f"The skill is in {page['path']}", wrap=False)
-        )
+        return shown(result, lambda page: say(f"The skill is in {page['path']}", wrap=False))
     return shown(result, lambda page: terminal.page([(x, "")] for x in page["text"].splitlines()))

@@ -18,7 +18,7 @@ from gitea_sync.sync.options import Options, Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.operations.inbox import Inbox
-    from gitea_sync.operations.looking import Diffs, Status
+    from gitea_sync.operations.looking import Diff, Status
 
 
 _HEADINGS = {
@@ -85,14 +85,8 @@ def status(
     """
     from gitea_sync.operations.looking import status
 
-    result = status(
-        common.settings(),
-        bugs or (),
-        offline=offline,
-        full=full,
-        everything=everything,
-        strict=exit_code,
-    )
+    options = Options(bugs=bugs or (), offline=offline, full=full)
+    result = status(common.settings(), options, everything=everything, strict=exit_code)
     long = everything or common.verbose or bool(bugs)
     return shown(result, lambda value: _show_status(result, value, long=long))
 
@@ -125,12 +119,12 @@ def diff(
     """
     from gitea_sync.operations.looking import diff
 
-    result = diff(common.settings(), bugs or (), offline=offline, full=full)
+    result = diff(common.settings(), Options(bugs=bugs or (), offline=offline, full=full))
     return shown(result, lambda value: _show_diffs(result, value))
 
 
-def _show_diffs(report: Report, value: "Diffs") -> None:
-    sections = {diff["id"]: diff["sections"] for diff in value["diffs"]}
+def _show_diffs(report: Report, diffs: "list[Diff]") -> None:
+    sections = {diff["id"]: diff["sections"] for diff in diffs}
     differing = [e for e in report.bugs if e.state not in (State.IN_SYNC, State.SKIPPED)]
     for entry in differing:
         number = f" #{entry.issue}" if entry.issue else ""

@@ -14,9 +14,8 @@ from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.remote import ALLOW_PUSHES, GitRemote
 from gitea_sync.git.routes import names_repository
 from gitea_sync.local.merging import driver_setup
-from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
-from gitea_sync.local.scan import summarise_at
+from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.operations.inputs import Sources
 from gitea_sync.operations.looking import troubles
 from gitea_sync.operations.workspace import Workspace, run_log
@@ -42,13 +41,9 @@ class Check(TypedDict):
     warning: NotRequired[bool]
 
 
-class Checks(TypedDict):
-    checks: list[Check]
-
-
-def doctor(sources: Sources, *, upstream: bool = False) -> Result[Checks]:
+def doctor(sources: Sources, *, upstream: bool = False) -> Result[list[Check]]:
     """The error is that of the first check that fails."""
-    result = Result("doctor", value=Checks(checks=(checks := list[Check]())))
+    result = Result("doctor", value=(checks := list[Check]()), key="checks")
 
     def passes(name: str, test: Callable[[], object], found: str = "", vital: bool = True) -> bool:
         """A test raises, or else says what it `found`. One that is not `vital` can only warn."""
@@ -106,10 +101,7 @@ def _version(version: str) -> str:
 
 
 def _folder(project: Project) -> str:
-    folder = project.folder
-    files = [summarise_at(folder, name, frozenset())[0] for name in folder.names()]
-    others = not_bugs(folder, files, project.settings)
-    files = [file for file in files if file.name not in others]
+    folder, files = project.folder, Tracker(project).files
     atomic.probe(folder.path / "bugs", 1)
     if invalid := sum(bool(file.error) and not file.opted_out for file in files):
         raise SyncError(f"{invalid} of the files cannot be read; run `gitea-sync check`")

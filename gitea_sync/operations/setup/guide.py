@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
-from typing import NotRequired
+from typing import NotRequired, TypedDict
 
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files import atomic
@@ -15,7 +15,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.conventions import Conventions
 from gitea_sync.operations.inputs import Sources
-from gitea_sync.report import Result, Text
+from gitea_sync.report import Result
 
 _OURS = "<!-- Written by `gitea-sync guide --skill`"
 _SKILL = f"""\
@@ -30,7 +30,8 @@ meet a crash, a failing test or another fault, before you change a file, and to 
 """
 
 
-class Guide(Text):
+class Guide(TypedDict):
+    text: str
     path: NotRequired[str]
     """Where the skill was written."""
 

@@ -13,7 +13,7 @@ from gitea_sync.errors import UsageError
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.remote import GitRemote
 from gitea_sync.operations.inputs import Sources
-from gitea_sync.report import Report, Result, Text
+from gitea_sync.report import Report, Result
 from gitea_sync.settings.credentials import stored_token
 from gitea_sync.settings.declared import ENV_PREFIX, Settings
 
@@ -99,9 +99,9 @@ def schedule(
     *,
     commit: bool = False,
     upstream: bool = False,
-) -> Result[Text]:
+) -> Result[str]:
     """`scheduler` is `cron`, `systemd` or `actions`."""
-    with Result[Text]("schedule") as result:
+    with Result[str]("schedule", key="text") as result:
         settings = sources.settings()
         settings.require_server()
         if 60 % minutes:
@@ -111,7 +111,7 @@ def schedule(
         flags = ["sync", "--quiet", "--remind", "24", *(["--branch", branch] if branch else [])]
         times = "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"
         if scheduler == "actions":
-            result.value = Text(text=_workflow(settings, flags, branch, times))
+            result.value = _workflow(settings, flags, branch, times)
             return result
 
         if upstream:
@@ -130,16 +130,15 @@ def schedule(
             result.warn("a scheduled run will find no token; save one with `gitea-sync init`")
         if scheduler == "cron":
             words = shlex.join([*(["env", *env] if env else []), *command])
-            text = f"{times} " + words.replace("%", r"\%")
+            result.value = f"{times} " + words.replace("%", r"\%")
         else:
-            text = _UNITS.format(
+            result.value = _UNITS.format(
                 name="gitea-sync-" + re.sub(r"[^\w.-]", "-", settings.repo),
                 repo=settings.repo,
                 environment="".join(f"Environment={_systemd_word(pair)}\n" for pair in env),
                 command=" ".join(_systemd_word(word).replace("$", "$$") for word in command),
                 calendar="hourly" if minutes == 60 else f"*:0/{minutes}",
             )
-        result.value = Text(text=text)
     return result
 
 
