@@ -65,6 +65,8 @@ class Client:
         self._authorization = {"Authorization": f"token {token.secret}"}
         self.requests = 0
         """How many have been sent."""
+        self.writes = 0
+        """How many of them have, or may have, changed something."""
         self.rehearsing = False
         """A dry run may call the code that writes, which then ends before its first write."""
         self.json_hook: Callable[[Any], Any] | None = None
@@ -212,9 +214,12 @@ class Client:
         seconds = time.monotonic() - began
         result = outcome.status_code if isinstance(outcome, httpx.Response) else repr(outcome)
         log.debug("%s %s -> %s (%.0f ms)", request.method, request.url, result, seconds * 1000)
+        never_arrived = result == 429 or isinstance(outcome, _NOT_CONNECTED)
+        # Gitea refuses a close with 412 only after it has taken the rest of that request.
+        is_refused = never_arrived or (result in range(400, 500) and result != 412)
+        self.writes += request.method != "GET" and not is_refused
         if _may_pass(outcome):
             self._lost += seconds
-            never_arrived = result == 429 or isinstance(outcome, _NOT_CONNECTED)
             if not (repeatable or never_arrived):
                 got = result if isinstance(result, int) else "no answer"
                 raise UncertainWriteError(f"a write to Gitea got {got}; the next run finishes it")

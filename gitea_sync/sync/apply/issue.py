@@ -1,7 +1,7 @@
 """Write a draft to Gitea, in such an order that the marker never claims what did not land."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -47,14 +47,13 @@ class IssueWriter:
         self._run, self._sources, self.warn = run, sources, warn
         self._api, self._mirror = run.connection.api, run.mirror
         self._rules, self._catalog = run.rules, run.catalog
-        self.touched = False
-        """Whether an existing issue has, or may have, taken any part of a write."""
         self.was_blocked = False
         """Whether Gitea refused a close, because an open issue blocks this one."""
 
     def create(self, draft: Draft) -> Landed:
         record, newest = draft.record, self._mirror.newest
-        sidebar = self._sidebar(draft, Sidebar().in_force(self._rules.sidebar_keys, draft.withheld))
+        blank = Sidebar().in_force(self._rules.sidebar_keys, draft.withheld)
+        sidebar = SidebarWriter(self._run, draft, blank, None, partial(self._dropped, draft))
         sent = Snapshot(
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
@@ -80,7 +79,7 @@ class IssueWriter:
             with suppress(BugError):
                 self._mirror.look_for_new(self._api, newest)
         if sent.closed and not issue.closed:
-            issue = self._edit(issue, {"state": "closed"})
+            issue = self._api.edit_issue(issue.number, {"state": "closed"})
         sidebar.settle(issue)
         try:
             sidebar.block(created)
@@ -92,7 +91,7 @@ class IssueWriter:
         if landed != sent or first != body:
             draft = replace(draft, lineage=advanced(draft.lineage, nonce=self._run.nonce()))
             body = self._body(draft, landed)
-            issue = self._edit(issue, {"body": body})
+            issue = self._api.edit_issue(issue.number, {"body": body})
         return self._checked(issue, body, draft)
 
     def update(self, issue: Issue, body: Body, remote: Reading, draft: Draft) -> Landed:
@@ -106,7 +105,8 @@ class IssueWriter:
         closed = self._rules.vocabulary.is_closed(record.status)
         if same_status and not self._run.options.refresh:
             closed = remote.closed
-        sidebar = self._sidebar(draft, remote.sidebar, remote.record)
+        warn = partial(self._dropped, draft)
+        sidebar = SidebarWriter(self._run, draft, remote.sidebar, remote.record, warn)
         sidebar.unblock(issue)
         current, refusal = self._set_state(issue, closed, sidebar.request())
         sidebar.settle(current)
@@ -154,10 +154,6 @@ class IssueWriter:
         new = map(self._mirror.issue, range(newest + 1, self._mirror.newest + 1))
         return next((issue for issue in new if issue and issue.body == body), None)
 
-    def _sidebar(self, draft: Draft, now: Sidebar, remote: Record | None = None) -> SidebarWriter:
-        warn = partial(self._dropped, draft)
-        return SidebarWriter(self._run, draft, now, remote, warn, self._touching)
-
     def _set_state(
         self, issue: Issue, closed: bool, values: dict[str, object]
     ) -> tuple[Issue, str | None]:
@@ -165,11 +161,10 @@ class IssueWriter:
         if closed != issue.closed:
             values["state"] = state_word(closed)
         try:
-            return self._edit(issue, values) if values else issue, None
+            return self._api.edit_issue(issue.number, values) if values else issue, None
         except RequestError as error:
             if error.status != 412:
                 raise
-            self.touched = self.touched or len(values) > 1  # The state is the last to be set.
             self.was_blocked = True
             refusal = (
                 f"Gitea will not close #{issue.number} while it has an open dependency; "
@@ -197,11 +192,9 @@ class IssueWriter:
     def _set_labels(self, issue: Issue, add: list[int], remove: set[int]) -> Issue:
         """Single labels are added and removed, which spares those that people add meanwhile."""
         if add:
-            with self._touching():
-                issue = replace(issue, labels=self._api.add_labels(issue.number, add))
+            issue = replace(issue, labels=self._api.add_labels(issue.number, add))
         for label in [label for label in issue.labels if label.id in remove]:
-            with self._touching():
-                self._api.remove_label(issue.number, label.id)
+            self._api.remove_label(issue.number, label.id)
         return self._reread(issue) if add or remove else issue
 
     def _set_body(self, issue: Issue, title: str, body: str, draft: Draft) -> Landed:
@@ -210,12 +203,8 @@ class IssueWriter:
             values["title"] = title
         if issue.content_version is not None:
             values["content_version"] = issue.content_version
-        touched = self.touched
         try:
-            written = self._edit(issue, values)
-        except IssueChangedError:
-            self.touched = touched  # A body that may have landed is never sent again.
-            raise
+            written = self._api.edit_issue(issue.number, values)
         except RequestError as error:
             if error.status == 409 or "already changed" in str(error):
                 raise IssueChangedError from None
@@ -232,7 +221,7 @@ class IssueWriter:
         accepted = tuple(t for t in draft.lineage.accepted if t.hash != draft.record.hash)
         lineage = advanced(replace(draft.lineage, accepted=accepted), nonce=self._run.nonce())
         body = self._body(replace(draft, lineage=lineage), marker.snapshot)
-        self._mirror.put([issue := self._edit(issue, {"body": body})])
+        self._mirror.put([issue := self._api.edit_issue(issue.number, {"body": body})])
         record = read(issue, parts.split(issue.body), marker, self._rules).record
         refusal = (
             f"Gitea stores another text in #{issue.number} than was sent; see `gitea-sync diff`"
@@ -254,20 +243,6 @@ class IssueWriter:
 
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
         return render(draft, snapshot, self._sources.display(draft), self._rules)
-
-    def _edit(self, issue: Issue, values: Mapping[str, object]) -> Issue:
-        with self._touching():
-            return self._api.edit_issue(issue.number, values)
-
-    @contextmanager
-    def _touching(self) -> Iterator[None]:
-        """Only a plain refusal proves that a write has changed nothing."""
-        before, self.touched = self.touched, True
-        try:
-            yield
-        except RequestError as error:
-            self.touched = before or error.status >= 500
-            raise
 
     def _reread(self, issue: Issue) -> Issue:
         if current := self._api.issue(issue.number):

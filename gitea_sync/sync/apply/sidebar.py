@@ -1,11 +1,10 @@
 """Give one issue the sidebar of a draft, and keep track of what its marker may then record."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from gitea_sync.core.body.render import Draft
 from gitea_sync.core.fields.sidebar import Sidebar
+from gitea_sync.core.fields.sidebar.field import Warn
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.record import Record
 from gitea_sync.sync.context import Run
@@ -14,21 +13,14 @@ from gitea_sync.sync.context import Run
 class SidebarWriter:
     """It serves one write of one issue.
 
-    `now` is what the issue has, and `remote` its record, which is None for a new issue. Each
-    request that changes the issue is made inside `touching`.
+    `now` is what the issue has, and `remote` its record, which is None for a new issue.
     """
 
     def __init__(
-        self,
-        run: Run,
-        draft: Draft,
-        now: Sidebar,
-        remote: Record | None,
-        warn: Callable[[str], None],
-        touching: Callable[[], AbstractContextManager[None]],
+        self, run: Run, draft: Draft, now: Sidebar, remote: Record | None, warn: Warn
     ) -> None:
         assert run.catalog is not None
-        self._run, self._record, self._warn, self._touching = run, draft.record, warn, touching
+        self._run, self._record, self._warn = run, draft.record, warn
         # Private fields are left out. So, under `push --refresh`, is a field whose key is no longer
         # that of the settings. The marker then drops it, and the next run binds any new key.
         private, keys = {*draft.withheld, *run.project.settings.private}, run.rules.sidebar_keys
@@ -90,7 +82,6 @@ class SidebarWriter:
         before = dict(field.value)
         after = {n: w for n, w in sorted({**before, blocker: word}.items()) if w is not None}
         if after.keys() != before.keys():
-            with self._touching():
-                self._run.connection.api.set_blocker(issue.number, blocker, blocks=blocker in after)
+            self._run.connection.api.set_blocker(issue.number, blocker, blocks=blocker in after)
             self._run.mirror.put([replace(issue, blockers=tuple(after), blockers_at="")])
         self._sidebar = self._sidebar.updated([field.having(tuple(after.items()))])

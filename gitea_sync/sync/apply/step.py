@@ -38,6 +38,7 @@ class Job:
     def __post_init__(self) -> None:
         self._run = run = self.plan.run
         self._api, self._bases = run.connection.api, run.connection.store.bases
+        self._earlier_writes = self._api.client.writes
 
     def do(self, step: Writing) -> None:
         try:
@@ -120,9 +121,8 @@ class Job:
         if landed.refusal:
             raise BugError(landed.refusal)
         self.entry.action, self.entry.message = Action.CREATED, step.note
-        if (
-            len(self.plan.planner.lookup.naming(step.id)) > 1
-        ):  # Another machine may have been quicker.
+        # Another machine may have been quicker.
+        if len(self.plan.planner.lookup.naming(step.id)) > 1:
             again = self._replanned(replace(step, choice=None))
             if isinstance(again, Update) and again.writes.twins:
                 self._update(again)
@@ -137,7 +137,7 @@ class Job:
             landed = self._write_issue(step)
             self._write_file(step, start, record, landed)
         except BugError:
-            if not (step.changes_issue and self.issues.touched):
+            if not (step.changes_issue and self._api.client.writes > self._earlier_writes):
                 self.log.retract(step.id)  # It overwrote nothing that `undo` could restore.
             raise
         if landed.refusal:
