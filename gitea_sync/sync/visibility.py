@@ -66,6 +66,8 @@ def is_served_by_gitea(address: str, api: Api, tracker: Repository) -> bool:
     if address.startswith(("http://", "https://")):
         remote = parse_remote(address)
         return remote is not None and remote.url in (api.client.url, tracker.url.rsplit("/", 2)[0])
+    if not re.fullmatch(r"([\w+]+://[^/]+/|[^/]+:/?)[^/]+/[^/]+/?", address):
+        return False  # A path on the disk, and not just an owner and a name.
     account, host = _login(tracker.ssh_url)
     hosts = {host, *(urlsplit(url).hostname for url in (api.client.url, tracker.url))}
     logins = {(account, host) for host in hosts}

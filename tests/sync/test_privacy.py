@@ -513,6 +513,7 @@ def test_a_remote_on_the_servers_ssh_host_is_known_to_be_there(tmp_path, monkeyp
         "ssh://git@work/a/copy.git": True,
         "git@hub:a/copy.git": False,
         "me@work:a/copy.git": False,
+        "work:/srv/a/copy.git": False,
         "me@ssh.example.com:/srv/a/copy.git": False,
         "https://git.example.com:8443/a/copy.git": False,
     }
