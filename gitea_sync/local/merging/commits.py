@@ -81,6 +81,10 @@ class Commits:
         commit = self._checkout and self._checkout.ask("merge-base", "HEAD", *self._their_tips)
         return next(iter(self._line("--max-count=1", commit.strip())), None) if commit else None
 
+    def behind(self, version: Version | None) -> Line:
+        """A commit and its ancestors. What a `Line` lists earlier may be of another branch."""
+        return self._line(version.commit) if version else Line()
+
     def of_the_rebase(self, name: str) -> str:
         """A commit that a rebase has noted, or "". Git has no command that tells these."""
         assert self._checkout is not None
@@ -129,8 +133,7 @@ def with_latest_keys(
     A revert brings earlier keys, and some editors drop them. Such a side would pass for an old
     branch, and lose to any that has synced since. With these keys, all it lacks is its own edit.
     """
-    fork = next((at for at, version in enumerate(commits.ours) if version.keys == base.keys), 0)
-    shared = [*commits.ours[:fork], base]
+    shared = [*commits.behind(next((v for v in commits.ours if v.keys == base.keys), None)), base]
 
     def caught_up(side: Version, had: Sequence[Version]) -> Version:
         issue = side.keys.issue or base.keys.issue
@@ -146,8 +149,10 @@ def with_latest_keys(
     if commits.operation is Operation.MERGE:
         by_us, by_them = shared + commits.only_ours, shared + commits.theirs
         return caught_up(ours, by_us), caught_up(theirs, by_them)
-    if commits.operation is Operation.PICK and theirs.keys.issue and commits.ours.has(theirs):
-        return caught_up(ours, commits.ours), replace(theirs, keys=base.keys)  # It is `git revert`.
+    if commits.operation is Operation.PICK and theirs.keys.issue:
+        undone = next((v for v in reversed(commits.ours) if is_same_version(v, base)), None)
+        if commits.behind(undone).has(theirs):  # It is `git revert`: a pick or a stash goes forward.
+            return caught_up(ours, commits.ours), replace(theirs, keys=base.keys)
     return caught_up(ours, commits.ours), caught_up(theirs, shared)
 
 

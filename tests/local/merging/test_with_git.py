@@ -288,6 +288,38 @@ def test_a_cherry_pick_and_a_stash(project, tracker):
     assert project.json("sync").bug()["action"] == "pushed"
 
 
+def test_a_stashed_pull_does_not_bring_back_what_was_undone_since(project, tracker):
+    tracker.replace(1, "None yet.", "Wrong.")
+    sync(project, "main")
+    project.git("checkout", "--quiet", "topic")
+    project.run("sync")
+    project.git("stash", "--quiet")
+    change(project, "main", "Wrong.", "None yet.")
+    sync(project)
+    cleanly(project, "stash", "pop")
+    assert "None yet." in project.read()
+    project.assert_idle()
+
+
+@pytest.mark.parametrize("first, second", [("main", "other"), ("other", "main")])
+def test_a_replayed_revert_has_not_had_the_keys_of_a_branch_beside_it(
+    project, tracker, first, second
+):
+    """Git lists the commits of the two merged branches in either order."""
+    project.git("branch", "other")
+    project.replace("None yet.", "Wrong.")
+    sync(project)
+    project.git("checkout", "--quiet", "-B", "topic")
+    cleanly(project, "revert", "HEAD")
+    change(project, "other", '"new"', '"theirs"')
+    sync(project)
+    project.git("checkout", "--quiet", first)
+    cleanly(project, "merge", second)
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "rebase", first)
+    assert project.record().word("status_note") == "theirs" and "None yet." in project.read()
+
+
 def test_a_synced_record_is_found_in_the_other_branch(project, tracker):
     project.git("checkout", "--quiet", "topic")
     project.replace('"new"', '"first"')
