@@ -85,7 +85,7 @@ class Branches:
             return found[-1].record if found else None
         if commits.operation is Operation.REBASE and not is_ours and (fork := commits.fork()):
             found = copies(fork, commits.replayed, commits.only_ours)
-            if any(is_same_version(version, side) for version in found):
+            if any(map(commits.is_being_replayed, found)):
                 return side.record  # So this commit changes nothing.
         return None
 

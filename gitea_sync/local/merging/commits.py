@@ -85,12 +85,17 @@ class Commits:
         """A commit and its ancestors. What a `Line` lists earlier may be of another branch."""
         return self._line(version.commit) if version else Line()
 
+    def is_being_replayed(self, version: Version) -> bool:
+        """Its content cannot tell, since a revert brings that of an earlier commit again."""
+        step = self.of_the_rebase("original-commit") or self.of_the_rebase("done")
+        return version.commit in step.rpartition("\n")[2].split()[:2]
+
     def of_the_rebase(self, name: str) -> str:
-        """A commit that a rebase has noted, or "". Git has no command that tells these."""
+        """One of the notes that a rebase keeps, or "". Git has no command that tells these."""
         assert self._checkout is not None
         for backend in ("rebase-merge", "rebase-apply"):
-            with suppress(OSError, ValueError):
-                return (self._checkout.git_dir / backend / name).read_text().strip()
+            with suppress(OSError):
+                return os.fsdecode((self._checkout.git_dir / backend / name).read_bytes()).strip()
         return ""
 
     def _under_way(self) -> tuple[Operation, list[str]]:
@@ -151,7 +156,7 @@ def with_latest_keys(
         return caught_up(ours, by_us), caught_up(theirs, by_them)
     if commits.operation is Operation.PICK and theirs.keys.issue:
         undone = next((v for v in reversed(commits.ours) if is_same_version(v, base)), None)
-        if commits.behind(undone).has(theirs):  # It is `git revert`: a pick or a stash goes forward.
+        if commits.behind(undone).has(theirs):  # It is `git revert`. A pick or a stash goes on.
             return caught_up(ours, commits.ours), replace(theirs, keys=base.keys)
     return caught_up(ours, commits.ours), caught_up(theirs, shared)
 

@@ -215,6 +215,17 @@ def test_a_copied_edit_is_reverted_on_a_branch_that_has_synced(project, tracker,
     assert "None yet." in project.read()
 
 
+@pytest.mark.parametrize("backend", ["--merge", "--apply"])
+def test_a_rebase_replays_a_revert_that_returns_to_a_copied_edit(project, tracker, backend):
+    push_without_keys(project, "None yet.", "Right.")
+    tracker.edit(1, state="closed")
+    sync(project, "main")
+    change(project, "topic", "Right.", "Wrong.")
+    cleanly(project, "revert", "HEAD")
+    cleanly(project, "rebase", backend, "main")
+    assert "Right." in project.read() and project.record().status == "fixed"
+
+
 @pytest.mark.parametrize("join", [merge, merge_main_in, rebase])
 def test_a_close_that_main_has_copied_and_seen_reopened_stays_open(project, tracker, join):
     push_without_keys(project, OPEN, 'status: "fixed"')
