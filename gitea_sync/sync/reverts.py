@@ -52,14 +52,15 @@ def _redone(run: Run, git: Checkout, commits: str) -> Iterator[Path]:
                 continue  # An edit and its revert are two commits.
             changed = git.ask("diff", "--name-only", "-z", f"{rest}...{side}").split("\0")
             for name in {change.path for change in changes}.difference(changed):
-                versions = [objects.blob(c.blob) or b"" for c in changes if c.path == name]
+                blobs = [f"{side}:{name}", *(c.blob for c in changes if c.path == name)]
+                versions = [objects.blob(blob) or b"" for blob in blobs]
                 with suppress(InvalidFileError):  # It is gone, or no bug, or held as invalid.
                     if _redo(run, git.root / name, versions, objects.blob(f"{commit}:{name}")):
                         yield git.root / name
 
 
 def _redo(run: Run, path: Path, versions: list[bytes], merged: bytes | None) -> bool:
-    """`versions` are the side's, newest first. The last of them that was pushed is the base."""
+    """`versions` are the side's, from its tip on. The last of them that was pushed is the base."""
     from gitea_sync.files import bugfile, conflicts  # An idle run loads no YAML parser.
     from gitea_sync.files.splice import spliced
 

@@ -342,7 +342,10 @@ def test_history_is_listed_once_and_only_if_a_bug_differs(clone, tracker, monkey
 
 @pytest.fixture
 def swallowed(linked):
-    """A close is pushed without its keys and reverted, and a merge brings another clone's copy."""
+    """A close is pushed without its keys and reverted, and a merge brings another clone's copy.
+
+    The latest commit to the file on the revert's side is a draft, which a merge has turned down.
+    """
     other = linked.another()
     linked.run("close", "bug-1")
     linked.commit()
@@ -351,6 +354,11 @@ def swallowed(linked):
     other.run("sync")
     other.commit()
     linked.git("revert", "--no-edit", "HEAD")
+    linked.git("checkout", "--quiet", "-b", "draft")
+    linked.replace("stops answering", "stalls")
+    linked.commit()
+    linked.git("checkout", "--quiet", "main")
+    linked.git("merge", "--quiet", "--no-ff", "--no-edit", "--strategy=ours", "draft")
     linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
     assert linked.record().status == "fixed"
     return linked
@@ -367,7 +375,7 @@ def test_a_revert_that_a_merge_swallows_is_made_again(swallowed, tracker, forget
         swallowed.forget()
     assert "swallowed a revert" in swallowed.run("sync", *flags).out
     assert (swallowed.record().status, tracker.state(1)) == ("open", "open")
-    assert "From the web." in swallowed.read()
+    assert "From the web." in swallowed.read() and "stalls" not in swallowed.read()
     swallowed.assert_idle()
 
 
