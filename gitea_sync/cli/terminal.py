@@ -25,6 +25,8 @@ Line = list[tuple[str, str]]
 
 
 class _Redacting:
+    buffer = None  # Typer would write to it directly if the encoding is ASCII.
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 

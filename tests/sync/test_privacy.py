@@ -210,6 +210,12 @@ def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatc
     assert "[token]" in linked.run("search", "needle", *flags).out
 
 
+def test_a_usage_error_hides_the_token_on_an_ascii_terminal(clone):
+    clone.env["PYTHONIOENCODING"] = "ascii"
+    _, errors = clone.start("list", clone.env["GITEA_SYNC_TOKEN"]).communicate()
+    assert "([token])" in errors
+
+
 @pytest.mark.gitea
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_log_is_checked_before_it_is_attached(linked, tracker, encoding):
