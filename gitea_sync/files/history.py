@@ -81,13 +81,12 @@ class History:
         return self._version(name, blob) if blob else None
 
     def gone(self) -> Iterator[tuple[str, bytes]]:
-        """Each name that no file has any more, and what it last held."""
+        """Each name that no file has any more, and what it last held, unless it has only moved."""
         self._list()
-        return (
-            (name, self._last(name))
-            for name in filter(is_bug_name, self._changes)
-            if self._is_gone(name)
-        )
+        for names in self._namesakes.values():
+            gone = [name for name in names if self._is_gone(name) and is_bug_name(name)]
+            if len(names) - len(gone) != 1 or len(names) > _MAX_MOVES:
+                yield from ((name, self._last(name)) for name in gone)
 
     def aside(self) -> Iterator[tuple[str, bytes]]:
         """The names and versions that are only staged, stashed or on other branches."""
