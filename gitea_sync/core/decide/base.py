@@ -146,9 +146,11 @@ def _since_these_keys(case: Case) -> Iterator[Record]:
     """
     yield case.file.record
     line, keys = case.past.committed(), case.file.keys
-    places = [place for place, version in enumerate(line) if version.keys.pair == keys.pair]
-    for version in line[: places[-1] + 1] if places else ():
-        if version.keys.pair == keys.pair or (version.keys.rev or 0) < (keys.rev or 0):
+    own = [version for version in line if version.keys.pair == keys.pair]
+    for version in line[: line.index(own[-1]) + 1] if own else ():
+        # The listing goes by date, so it also has the commits of a branch that never had the keys.
+        is_older = (version.keys.rev or 0) < (keys.rev or 0)
+        if version in own or (is_older and any(case.past.precedes(v, version) for v in own[::-1])):
             yield version.record
 
 
