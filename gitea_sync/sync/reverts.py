@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from itertools import product
 from pathlib import Path
 
-from gitea_sync.core.body import parts
+from gitea_sync.core.decide.going_back import last_shared
 from gitea_sync.core.merge.records import Side, merge
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import atomic
@@ -59,33 +59,31 @@ def _redone(run: Run, git: Checkout, commits: str) -> Iterator[Path]:
                         yield git.root / name
 
 
-def _redo(run: Run, path: Path, versions: list[bytes], merged: bytes | None) -> bool:
-    """`versions` are the side's, from its tip on. The last of them that was pushed is the base."""
+def _redo(run: Run, path: Path, blobs: list[bytes], merged: bytes | None) -> bool:
+    """`blobs` are the side's versions, from its tip on."""
     from gitea_sync.files import bugfile, conflicts  # An idle run loads no YAML parser.
     from gitea_sync.files.splice import spliced
 
     folder, settings = run.project.folder, run.project.settings
     name = path.relative_to(folder.path).as_posix()
     file = bugfile.read(name, folder.read(name))
-    issue = run.mirror.issue(file.keys.issue or 0)
-    marker = issue and parts.split(issue.body).marker
-    records = [bugfile.read(name, version).record for version in versions]
-    by_hash = {record.without(settings.private).hash: record for record in records}
-    pushed = [x.hash for x in marker.lineage.accepted if x.hash in by_hash] if marker else []
-    if not (marker and pushed):
+    if (marker := run.mirror.marker(file.keys.issue or 0)) is None:
         return False
+    tip, *versions = (bugfile.read(name, blob) for blob in blobs)
+    base, is_certain = last_shared(tip, versions, marker, settings.private)
     # Outside the job, another machine may have made the revert since, and someone the edit again.
-    is_last = marker.lineage.accepted[-1].hash == pushed[-1]
+    is_last = base.without(settings.private).hash in [x.hash for x in marker.lineage.accepted[-1:]]
     if not (run.project.original or is_last or bugfile.read(name, merged or b"").keys == file.keys):
         return False
     reverted, kept = (
-        merge(by_hash[pushed[-1]], records[0], file.record, side, stamped=settings.stamps).record
+        merge(base, tip.record, file.record, side, stamped=settings.stamps).record
         for side in (Side.LOCAL, Side.REMOTE)
     )
     if reverted.hash == file.record.hash:
         return False
-    # These differ only if the same lines have changed since. The markers then hold the bug.
-    sources = (spliced(file, record, file.keys).source for record in (reverted, kept))
+    # These two differ if the same lines have changed since. The markers then hold the bug.
+    records = reverted, kept if is_certain else file.record
+    sources = (spliced(file, record, file.keys).source for record in records)
     text = conflicts.marked(next(sources), next(sources), labels=("the revert", "since then"))
     atomic.replace(path, file.data, file.encoding.encode(text))
     return True

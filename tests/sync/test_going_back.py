@@ -390,6 +390,39 @@ def test_a_swallowed_revert_is_made_only_once(swallowed, tracker, is_kept):
     assert (swallowed.record().status, tracker.state(1)) == ("fixed", "closed")
 
 
+@pytest.mark.parametrize("edits_too", [True, False])
+def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edits_too):
+    """No push sent what the commit has. A pull alone leaves no sign that it was reverted."""
+    other = linked.another()
+    tracker.replace(1, "None yet.", "From the web.")
+    if edits_too:
+        linked.replace("stops answering", "stalls")
+    settle(linked)
+    other.run("sync")
+    other.git("commit", "--quiet", "--all", "--message", "copy")
+    linked.git("revert", "--no-edit", "HEAD")
+    linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
+    linked.run("sync", code=0 if edits_too else 3)
+    assert "None yet." in linked.read() and "stalls" not in linked.read() + tracker.body(1)
+    assert ("From the web." in linked.read()) == ("From the web." in tracker.body(1)) != edits_too
+
+
+def test_an_old_version_of_a_merged_branch_is_no_base(linked, tracker, monkeypatch):
+    """A revert is pushed. A clone that has not made it has its text in a commit of a later date."""
+    other = linked.another()
+    linked.replace("None yet.", "Wrong.")
+    settle(linked)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
+    for old, new in [("None yet.", "Draft."), ("Draft.", "None yet.")]:
+        other.replace(old, new)
+        other.commit()
+    other.git("pull", "--no-rebase", "--no-edit", str(linked.root))
+    linked.git("revert", "--no-edit", "HEAD")
+    linked.run("sync")
+    assert other.json("sync").bug()["action"] == "pulled"
+    assert "None yet." in tracker.body(1)
+
+
 @pytest.mark.parametrize("edits_again", [False, True])
 def test_a_merge_that_drops_a_pull_is_no_revert_of_it(linked, tracker, edits_again):
     linked.git("branch", "other")

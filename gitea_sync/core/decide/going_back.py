@@ -4,6 +4,7 @@ A revert, a checkout of an old version and an editor's old buffer all bring back
 so does an old branch. What tells them apart is whether this checkout has had later ones.
 """
 
+from collections.abc import Sequence
 from itertools import chain
 
 from gitea_sync.core import backlog
@@ -57,6 +58,22 @@ def undone_pull(file: Version, keys: SyncKeys, past: Past) -> SyncKeys | None:
     synced = past.synced()
     saw_it_go = next(iter(synced), None) == keys.hash and pull.keys.hash in synced
     return None if saw_it_go else pull.keys
+
+
+def last_shared(
+    tip: Version, earlier: Sequence[Version], marker: Marker, private: frozenset[str]
+) -> tuple[Record, bool]:
+    """The latest of a branch's versions that it pushed or synced, and whether it was taken back.
+
+    If that pull raised no revision, a second pull may have followed Gitea back to the tip.
+    """
+    synced = [version for version in earlier if version.keys.pair != tip.keys.pair]
+    by_hash = {version.record.without(private).hash: version for version in (tip, *earlier)}
+    moments = [(version.keys.rev or 0, 0, version) for version in (*synced, tip)]
+    for place, (pair, pushed) in enumerate(marker.lineage.accepted, 1):
+        moments += [(pair[1] or 0, place, by_hash[pushed])] if pushed in by_hash else []
+    rev, is_pushed, version = max(moments, key=lambda moment: moment[:2])
+    return version.record, bool(is_pushed) or rev > (tip.keys.rev or 0)
 
 
 def vanished_push(verdict: Verdict, marker: Marker, past: Past) -> Record | None:
