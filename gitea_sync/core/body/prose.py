@@ -76,7 +76,8 @@ def decorate(text: str, links: Mapping[str, str]) -> str | None:
         lines, parts, done = text.split("\n"), [], 0
         for start, end in _prose_blocks(text, closed):
             block = "\n".join(lines[start:end])
-            parts += [*lines[done:start], _decorated(block, closed, ids)]
+            named = {name: ids[name] for name in ids_in(block, ids)}
+            parts += [*lines[done:start], _decorated(block, closed, named)]
             done = end
         shown = "\n".join(parts + lines[done:])
     return shown if restore(shown) == text else None
