@@ -124,12 +124,13 @@ class Redraw:
 
     def _has_unlinked_ids(self, issue: Issue, draft: Draft) -> bool:
         """Whether the text names one of the new ids, with no link to its issue."""
-        text, links, new = draft.record.text, self._links, self._new
-        named = prose.ids_in(text, new) - {draft.lineage.id}
+        text, links, new, has = draft.record.text, self._links, self._new, _linked(issue.body)
+        ids = prose.ids_in(text, new) - {draft.lineage.id}
+        named = [n for n in ids if n in links and (n, links[n].rpartition("/")[2]) not in has]
         words = _WORD.finditer(marks_as_letters(text)) if named else ()
         plain = {composed(text[word.start() : word.end()]) for word in words}
-        due = {n: links[n] for n in named if n in links and self._is_due(new[n], n in plain)}
-        return bool(due and _linked(prose.decorate(text, due) or "") - _linked(issue.body))
+        due = {n: links[n] for n in named if self._is_due(new[n], n in plain)}
+        return bool(due and _linked(prose.decorate(text, due) or "") - has)
 
     def _has_wrong_addresses(self, body: parts.Body, heading: str, draft: Draft) -> bool:
         """Whether what a link or a field leads to has come, moved or gone."""
