@@ -15,7 +15,6 @@ from gitea_sync.files.folder import Folder
 
 SETTLED_NS = 3_000_000_000
 """A second save within one tick of the file system's clock would leave the stat as it was."""
-_DAY_NS = 86400 * 10**9
 _MOUNTS = "/proc/self/mounts"
 # FAT has no ctime, and network and FUSE mounts may cache it, or report the mtime in its place.
 _KEEPS_CTIME = re.compile("bcachefs|btrfs|ext[234]|f2fs|overlay|tmpfs|xfs|zfs")
@@ -24,14 +23,12 @@ _KEEPS_CTIME = re.compile("bcachefs|btrfs|ext[234]|f2fs|overlay|tmpfs|xfs|zfs")
 class FileStats:
     """Gives each file a key, which stays the same only for as long as the file does.
 
-    Take the key before reading the file. An empty key means that only the content can tell. Keys
-    also hold the day, so that whatever is kept under one is read afresh once a day.
+    Take the key before reading the file. An empty key means that only the content can tell.
     """
 
     def __init__(self, folder: Folder) -> None:
         self._folder, self._prefix = folder, os.path.join(folder.path, "")
-        now = time.time_ns()
-        self._day, self._settled_before = now // _DAY_NS, now - SETTLED_NS
+        self._settled_before = time.time_ns() - SETTLED_NS
         self._trusted: dict[int, bool] = {}
 
     def of_bugs(self) -> dict[str, str]:
@@ -51,7 +48,7 @@ class FileStats:
         if s.st_dev not in self._trusted:
             self._trusted[s.st_dev] = keeps_ctime(path)
         if self._trusted[s.st_dev] and 0 < s.st_ctime_ns < self._settled_before:
-            return f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {self._day} {target}"
+            return f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {target}"
         return ""
 
 

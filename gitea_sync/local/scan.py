@@ -114,7 +114,7 @@ def as_scanned(project: Project, name: str, key: int) -> bytes | None:
 def content_keys(
     cache: Cache, project: Project, kind: str, stats: dict[str, str], *, full: bool = False
 ) -> dict[str, int]:
-    """Each file's key. It is read and hashed unless its stat was seen before."""
+    """Each file's key. It is read and hashed unless its stat was seen before on this day."""
     folder, root, private = project.folder, project.settings.root, project.settings.private
     # The root decides which links are followed. For another token, each file is looked at again.
     place = key_of(kind, folder.path, root, sorted(private), redaction.fingerprint(), cache.today)

@@ -85,11 +85,9 @@ def test_a_folder_that_cannot_be_opened_gives_no_keys(tmp_path, later):
     assert FileStats(Folder(tmp_path / "gone", tmp_path)).of_each(["a.md"]) == {"a.md": ""}
 
 
-def test_keys_last_a_day_and_a_doubtful_disk_gives_none(folder, later, monkeypatch):
+def test_a_doubtful_disk_gives_no_keys(folder, later, monkeypatch):
     later(60)
-    today = FileStats(folder).of_bugs()["a.md"]
-    later(60 + 86400)
-    assert FileStats(folder).of_bugs()["a.md"] not in ("", today)
+    assert FileStats(folder).of_bugs()["a.md"]
     monkeypatch.setattr(stats, "keeps_ctime", lambda path: False)
     assert FileStats(folder).of_bugs()["a.md"] == ""
 
