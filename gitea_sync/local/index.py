@@ -55,7 +55,10 @@ class FileIndex:
 
 def _other(file: FileSummary, files: Iterable[FileSummary]) -> str | None:
     """A file that has opted out of syncing is nobody's duplicate."""
-    return next((f.name for f in files if f.name != file.name and not f.opted_out), None)
+    for other in files:
+        if other.name != file.name and not other.opted_out:
+            return other.name
+    return None
 
 
 def located(path: Path) -> Path:

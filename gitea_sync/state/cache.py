@@ -93,7 +93,7 @@ class Cache:
 
     def _of(self, keys: Iterable[int], sql: str) -> list[Any]:
         """The keys are written into the statement, since an old SQLite takes few parameters."""
-        rows, remaining = [], iter(keys)
+        rows, remaining = [], iter(sorted(keys))  # In order, each page of the file is read once.
         while self._database and (listed := ",".join(map(str, islice(remaining, _KEYS_AT_ONCE)))):
             rows += self._database.query(f"{sql} WHERE key IN ({listed})")
         return rows

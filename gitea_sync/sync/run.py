@@ -150,7 +150,8 @@ def _note_held(plan: Plan, *, afresh: bool) -> None:
     """For `show` and `list`. Unless it is `afresh`, the bugs that were not looked at stay."""
     project, notes, entries = plan.run.project, plan.run.connection.store.notes, plan.report.bugs
     note = notes.held(None if project.original else project.folder.path)
-    before, seen = note.get(), {e.id for e in entries} | {f.id for f in plan.settled}
+    before = note.get()
+    seen = before and ({e.id for e in entries} | {f.id for f in plan.settled})
     held = {} if afresh else {bug: why for bug, why in before.items() if bug not in seen}
     held |= {entry.id: entry.message for entry in entries if entry.is_problem and not entry.action}
     if held != before and not plan.options.offline:

@@ -1,5 +1,6 @@
 """A local copy of the repository's issues, kept fresh with one `since` request."""
 
+from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -26,7 +27,7 @@ class Mirror:
         self._bases = store.bases
         self._unsaved: dict[int, Issue] = {}
         """Issues that were listed in another run's turn to write the cache."""
-        self._naming: dict[str, list[int]] = {}
+        self._naming: dict[str, list[IssueSummary]] = {}
         self.summaries: dict[int, IssueSummary] = {}
         self.newest = 0
         self.latest = ""
@@ -124,11 +125,11 @@ class Mirror:
 
     def naming(self, bug_id: str) -> list[IssueSummary]:
         """The issues that name this id, lowest number first."""
-        return [self.summaries[number] for number in sorted(self._naming.get(bug_id, ()))]
+        return [*self._naming.get(bug_id, ())]
 
     def namesakes(self) -> Iterator[list[Issue]]:
         """Each group of issues whose markers name the same id, if only as an earlier one."""
-        for bug_id in [bug_id for bug_id, numbers in self._naming.items() if len(numbers) > 1]:
+        for bug_id in [bug_id for bug_id, named in self._naming.items() if len(named) > 1]:
             marked = [s for s in self.naming(bug_id) if s.kind == Kind.MARKED]
             if len(marked) > 1:
                 yield [issue for s in marked if (issue := self.issue(s.number))]
@@ -173,12 +174,12 @@ class Mirror:
                 self._unname(old)
             self.summaries[summary.number] = summary
             for claim in summary.ids:
-                self._naming.setdefault(claim, []).append(summary.number)
+                insort(self._naming.setdefault(claim, []), summary)
             self.newest = max(self.newest, summary.number)
 
     def _unname(self, summary: IssueSummary) -> None:
         for claim in summary.ids:
-            self._naming[claim].remove(summary.number)
+            self._naming[claim].remove(summary)
 
     def _catch_up(self, api: Api, cursor: str) -> bool:
         """Whether the mirror is now complete. Only the count shows a deletion."""

@@ -148,10 +148,9 @@ class Fixes:
         return waiting
 
     def _unlisted(self, claims: list[Claim]) -> Iterator[tuple[Claim, FileSummary]]:
-        bugs = self._code.by_name
         of_bug: dict[FileSummary, dict[str, Claim]] = {}
         for claim in claims:
-            if name := name_at_start(claim.word, bugs):
+            if name := name_at_start(claim.word, bugs := self._code.by_name):
                 of_bug.setdefault(bugs[name], {}).setdefault(claim.commit, claim)
         for bug, own in of_bug.items():
             fixes = [claim for claim in own.values() if own.keys().isdisjoint(claim.repeats)]

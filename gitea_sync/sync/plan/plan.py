@@ -36,12 +36,13 @@ class Planner:
         issue = run.mirror.summaries.get(file.issue or 0)
         if issue is None or file.hash != issue.hash or file.opted_out or run.options.refresh:
             return False
+        for other in run.mirror.naming(file.id):
+            if other is not issue and other.kind == Kind.MARKED and other.claim == file.id:
+                return False
         revs = [*map(int, issue.revs.split())]
-        others = (other for other in run.mirror.naming(file.id) if other is not issue)
         return (
             file.keys.are_current(issue.number, file.hash, issue.closed, revs, run.rules.vocabulary)
             and (file.id in issue.ids if revs else self._is_as_imported(file, issue.number))
-            and not any(other.kind == Kind.MARKED and other.claim == file.id for other in others)
             and not run.index.duplicate(file, file.issue, str)
             and not self.fixes.concern(file.name)
         )
@@ -216,8 +217,8 @@ def _hold_all_in_another_project(plan: Plan) -> None:
     The sign is that a link which gitea-sync made leads to another bug, and that no link is right.
     """
     steps = [step for step, _ in plan.work]
-    ours = {file.name for file in plan.run.index.files if file.rev}
-    is_foreign = any(step.state is State.MISMATCH and step.name in ours for step in steps)
+    mismatched = {step.name for step in steps if step.state is State.MISMATCH}
+    is_foreign = mismatched and any(f.rev for f in plan.run.index.files if f.name in mismatched)
     paired = (isinstance(s, Update) or (isinstance(s, Hold) and s.pairing) for s in steps)
     if not is_foreign or plan.options.bugs or plan.settled or any(paired):
         return
