@@ -220,9 +220,10 @@ class Checkout:
 
     def config(self) -> list[tuple[str, str]]:
         """Every setting of git that is in force here, in the order that git reads them."""
-        # `git config` itself passes over a repository that it may not read, in silence.
-        self.run("rev-parse", "--git-dir")
-        entries = (entry.partition("\n") for entry in self.run("config", "-lz").split("\0")[:-1])
+        if "core.repositoryformatversion\n" not in (listed := self.run("config", "-lz")):
+            # `git config` itself passes over a repository that it may not read, in silence.
+            self.run("rev-parse", "--git-dir")
+        entries = (entry.partition("\n") for entry in listed.split("\0")[:-1])
         return [(key, value if has_value else "true") for key, has_value, value in entries]
 
     def remotes(self) -> list[Remote]:
