@@ -2,8 +2,8 @@
 
 import os
 import re
-import subprocess
 import tempfile
+import threading
 from enum import Enum
 
 from gitea_sync.errors import SyncError, UsageError
@@ -121,12 +121,13 @@ class GitRemote:
             assert git.stdin is not None
             git.stdin.close()
             try:
+                # With a timeout of its own, `wait` polls, and sees the end up to 50 ms late.
+                (waiting := threading.Thread(target=git.wait, daemon=True)).start()
                 while code is None:
-                    try:
-                        code = git.wait(self.patience)
-                    except subprocess.TimeoutExpired:
-                        if heard == (heard := os.fstat(said.fileno()).st_size):
-                            break
+                    waiting.join(self.patience)
+                    code = git.returncode
+                    if heard == (heard := os.fstat(said.fileno()).st_size):
+                        break
             finally:
                 end_with_children(git)
             said.seek(0)
