@@ -20,7 +20,7 @@ from gitea_sync.gitea.timeline import Aspect, Event, timeline, with_its_commit
 from gitea_sync.local.index import issue_number
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.operations.inputs import start_of
-from gitea_sync.operations.workspace import Workspace, rebuilding, run_log
+from gitea_sync.operations.workspace import Workspace, rebuilding
 from gitea_sync.report import Action, Report, Result
 from gitea_sync.settings.declared import Settings
 
@@ -51,9 +51,9 @@ def activity(
     with Result[Activities]("activity") as result, Workspace(settings) as workspace:
         start = timestamp(start_of(since))
         tracker = Tracker(workspace.project)
-        ids, api = {bug.issue: bug.id for bug in tracker.files}, workspace.connection.api
+        ids, api = {bug.issue: bug.id for bug in tracker.files}, workspace.api
         numbers = _issues(tracker, bugs, result)
-        workspace.connection.look_up()
+        workspace.look_up()
         listed = map(api.issue, numbers) if bugs else chain.from_iterable(api.issues(start))
         issues = list({issue.number: issue for issue in listed if issue}.values())
         attribution, fixed_in = Attribution(workspace, issues), settings.fields.fixed_in
@@ -123,17 +123,17 @@ class Attribution:
     """
 
     def __init__(self, workspace: Workspace, issues: Collection[Issue]) -> None:
-        self._settings, self._log = workspace.project.settings, run_log(workspace)
+        self._settings, self._log = workspace.project.settings, workspace.log()
         # The job may have a token of its own, so the accounts that sync are those that have
         # opened the issues of bug files. A teammate's issue can get a file too, but most do not.
-        connection, own = workspace.connection, [*filter(self._is_from_a_file, issues)]
-        known = connection.store.issues.summaries().values()
+        own = [*filter(self._is_from_a_file, issues)]
+        known = workspace.store.issues.summaries().values()
         authors = {s.number: s.author for s in known if self._is_no_import(s.number, s.ids)}
         authors |= {issue.number: issue.author for issue in own}
         accounts = {author for author, _ in Counter(authors.values()).most_common(1)}
         # Gitea counts the edits of a body. With none, the marker has been there from the start.
         accounts |= {issue.author for issue in own if issue.content_version == 0}
-        self._accounts = accounts or {connection.api.own_login() or ""}
+        self._accounts = accounts or {workspace.api.own_login() or ""}
 
     def judged(self, issue: Issue, events: list[Event]) -> Iterator[tuple[Event, bool]]:
         """Each event, oldest first, and whether syncing caused it."""

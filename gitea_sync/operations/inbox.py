@@ -39,7 +39,7 @@ def inbox(settings: Settings, since: str = "14d", *, offline: bool = False) -> R
         try:
             result.value = _inbox(workspace, start, result, offline=offline)
         except (ServerError, RequestError) as error:
-            if not workspace.connection.store.notes.cursor.get():
+            if not workspace.store.notes.cursor.get():
                 raise
             result.warnings[:] = [str(error)]
             result.value = _inbox(workspace, start, result, offline=True)
@@ -47,12 +47,12 @@ def inbox(settings: Settings, since: str = "14d", *, offline: bool = False) -> R
 
 
 def _inbox(workspace: Workspace, since: str, report: Report, *, offline: bool) -> Inbox:
-    connection, store = workspace.connection, workspace.connection.store
-    login = None if offline else started(connection.api.own_login)
+    store = workspace.store
+    login = None if offline else started(workspace.api.own_login)
     standing = standing_of(workspace.project, offline=offline)
     plan, items = troubles(workspace, standing, report, offline=offline)
     if login:
-        comments.refresh(connection, plan.run.mirror, plan.run.now)
+        comments.refresh(workspace, plan.run.mirror, plan.run.now)
         with suppress(SyncError):
             store.notes.login.set(login.result())
         store.notes.heard.set(timestamp(plan.run.now))

@@ -18,7 +18,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.local.scan import scan
 from gitea_sync.local.screening import TOKEN, first_secret
 from gitea_sync.local.tracker.bugs import Tracker
-from gitea_sync.operations.workspace import Workspace, rebuilding, run_log
+from gitea_sync.operations.workspace import Workspace, rebuilding
 from gitea_sync.report import Action, Entry, Result
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
@@ -38,7 +38,7 @@ def log(
     Without it, the latest runs are given, or with `everything` all of them.
     """
     with Result[list[PastRun]]("log", key="runs") as result, Workspace(settings) as workspace:
-        runs = run_log(workspace)
+        runs = workspace.log()
         if which is None:
             latest = runs.runs(None if everything else _RUNS_SHOWN)
             chosen = [(run, runs.changes(run)) for run in latest]
@@ -82,8 +82,8 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
     """Without `run_id`, it takes the last run that overwrote anything."""
     with Result[int]("undo", dry_run, key="run") as result, Workspace(settings) as workspace:
         if not dry_run:
-            workspace.connection.lock.acquire()
-        project, log = workspace.project, run_log(workspace, "undo")
+            workspace.lock.acquire()
+        project, log = workspace.project, workspace.log("undo")
         run = log.run(run_id) if run_id is not None else log.last_to_overwrite()
         if run is None:
             raise UsageError("no logged run has overwritten anything here; see `gitea-sync log`")

@@ -13,7 +13,7 @@ from gitea_sync.git.checkout import GitError
 from gitea_sync.git.remote import RemoteError
 from gitea_sync.gitea.background import started
 from gitea_sync.local.project import Project
-from gitea_sync.operations.workspace import Workspace, plan, rebuilding, run_log
+from gitea_sync.operations.workspace import Workspace, plan, rebuilding
 from gitea_sync.report import Report, Result, Value, sentence
 from gitea_sync.settings.declared import Settings
 from gitea_sync.sync import guard
@@ -76,7 +76,7 @@ def status(
         waiting = _last_waiting(workspace, standing, result)
         is_stuck = bool(waiting) or standing.job is Job.FAILING
         _advise_git(workspace.project, standing, result, is_stuck=is_stuck)
-        log = run_log(workspace)
+        log = workspace.log()
         result.value = Status(
             dir=workspace.project.folder.shown(),
             repository=found.run.repository.url,
@@ -110,7 +110,7 @@ def _last_waiting(
     workspace: Workspace, standing: Standing, report: Report
 ) -> dict[str, str] | None:
     """The job's sign outranks this machine's log, which may be of an old run by hand."""
-    logged = run_log(workspace).last("waiting")
+    logged = workspace.log().last("waiting")
     if standing.silent_since or (standing.job is Job.WAITING and not logged):
         found, items = troubles(workspace, standing, report)
         overdue = (item["detail"] for item in items if item["at"] and standing.silent_since)
@@ -160,13 +160,13 @@ def troubles(
     Nothing is taken from the job's machine. The job's next run is planned here, from the remote's
     branch and from Gitea, so every machine finds the same.
     """
-    project, connection = workspace.project, workspace.connection
+    project = workspace.project
     options = Options(dry_run=True, offline=offline, branch=standing.branch or None)
     plans, waiting = list[Plan](), _failures(workspace, standing)
 
     def look(at: Project, options: Options, *, is_guarded: bool) -> bool:
         """Returns whether a run would have work to do."""
-        plans.append(plan := begin(at, connection, options, Report("inbox")))
+        plans.append(plan := begin(at, workspace, options, Report("inbox")))
         with closing(plan.run):
             work = guard.admitted(plan, Watcher())
         waiting.extend(map(_waiting, plan.report.waiting if is_guarded else ()))
@@ -184,7 +184,7 @@ def troubles(
         except (GitError, RemoteError, LockedError, UsageError) as error:
             report.warn(f"the job's branch cannot be looked at: {error}")
     if plans and not has_own_edits(project, standing.branch):
-        connection.store.notes.held(project.folder.path).set({})
+        workspace.store.notes.held(project.folder.path).set({})
     else:
         look(project, Options(dry_run=True, offline=offline), is_guarded=not standing.job)
     held = {e.id: e for plan in plans for e in plan.report.bugs if e.is_problem}
@@ -207,7 +207,7 @@ def _overdue(plan: Plan, heard: int) -> Item:
 
 def _failures(workspace: Workspace, standing: Standing) -> list[Item]:
     """The cause is known only where the job runs, since the remote may be read by anyone."""
-    error = run_log(workspace).standing_error()
+    error = workspace.log().standing_error()
     if error and error.get("command", "sync") == "sync":
         detail = f"the last sync here failed: {error['message']}. Run `gitea-sync doctor`"
         return [_waiting(detail, error["time"])]

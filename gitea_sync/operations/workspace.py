@@ -1,15 +1,14 @@
 """A project with its connection, and runs on them. This is the Python API of the manual."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import ParamSpec, Self, TypeVar
+from functools import cached_property, wraps
+from typing import ParamSpec, TypeVar
 
 import httpx
 
 from gitea_sync.errors import DamagedStateError, LockedError, SyncError, UsageError
 from gitea_sync.local.project import Project
 from gitea_sync.report import Report
-from gitea_sync.settings.credentials import Token
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.database import set_aside
 from gitea_sync.state.runlog import RunLog
@@ -24,28 +23,15 @@ _Arguments = ParamSpec("_Arguments")
 _Report = TypeVar("_Report", bound=Report)
 
 
-class Workspace:
+class Workspace(Connection):
     """One bug folder and one repository. It can be used for any number of runs."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        *,
-        token: Token | None = None,
-        transport: httpx.BaseTransport | None = None,
-    ) -> None:
-        self.connection = Connection(settings, token, transport)
-        self.project = Project.of(settings)
+    @cached_property
+    def project(self) -> Project:
+        return Project.of(self.settings)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.connection.close()
-
-
-def run_log(workspace: Workspace, command: str = "") -> RunLog:
-    return workspace.connection.store.log(workspace.project.logged_as, command)
+    def log(self, command: str = "") -> RunLog:
+        return self.store.log(self.project.logged_as, command)
 
 
 def rebuilding(operation: Callable[_Arguments, _Report]) -> Callable[_Arguments, _Report]:
@@ -68,7 +54,7 @@ def rebuilding(operation: Callable[_Arguments, _Report]) -> Callable[_Arguments,
 def plan(workspace: Workspace, options: Options, report: Report | None = None) -> Plan:
     """Read both sides and decide. Unless it is a dry run, this holds the lock until `apply`."""
     report = report or Report(options.mode.value, options.dry_run)
-    return begin(workspace.project, workspace.connection, options, report)
+    return begin(workspace.project, workspace, options, report)
 
 
 def apply(workspace: Workspace, plan: Plan, watcher: Watcher | None = None) -> Report:
@@ -92,7 +78,7 @@ def run(
             if options.upstream:
                 from gitea_sync.sync.upstream.job import sync_upstream
 
-                sync_upstream(project, workspace.connection, options, watcher, report)
+                sync_upstream(project, workspace, options, watcher, report)
             elif bound_to_branch(project, options, report):  # Otherwise Gitea is not even asked.
                 finish(plan(workspace, options, report), watcher)
         except (DamagedStateError, LockedError):
@@ -101,6 +87,6 @@ def run(
             # A run that ends before it writes is logged too, for `status` and `doctor` to show.
             is_mistyped = bool(options.bugs) and isinstance(error, UsageError)
             if not (options.dry_run or is_mistyped):
-                run_log(workspace, report.command).finish(Report(report.command, error=error))
+                workspace.log(report.command).finish(Report(report.command, error=error))
             raise
     return report

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from datetime import datetime
 from functools import cached_property
+from typing import Self
 
 import httpx
 
@@ -23,16 +24,20 @@ class Connection:
     def __init__(
         self,
         settings: Settings,
+        *,
         token: Token | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
         settings.require_server()
-        self._settings, self._token, self._transport = settings, token, transport
+        self.settings, self._token, self._transport = settings, token, transport
         self._opened = ExitStack()
         self.state_path = state_path(settings.url, settings.repo)
         self.lock = RunLock(self.state_path)
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
         with self._opened:
             self.unlock()
 
@@ -57,16 +62,16 @@ class Connection:
 
     @cached_property
     def api(self) -> Api:
-        token = self._token or require_token(self._settings)
-        client = Client(self._settings.url, token, self._transport)
+        token = self._token or require_token(self.settings)
+        client = Client(self.settings.url, token, self._transport)
         self._opened.callback(client.close)
-        return Api(client, self._settings.repo)
+        return Api(client, self.settings.repo)
 
     def look_up(self) -> tuple[Repository, datetime]:
         """The repository, if it can be synced with, and the server's time."""
         self.api.client.regain_patience()
         repository, now = self.api.repository()
-        name, wanted = repository.name, self._settings.repo
+        name, wanted = repository.name, self.settings.repo
         if name.lower() != wanted.lower():
             raise ServerError(f'{wanted} has been renamed to {name}; set repo = "{name}"')
         if not repository.has_issues:

@@ -18,7 +18,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.operations.inputs import Sources
 from gitea_sync.operations.looking import troubles
-from gitea_sync.operations.workspace import Workspace, run_log
+from gitea_sync.operations.workspace import Workspace
 from gitea_sync.report import Report, Result
 from gitea_sync.settings.credentials import SCOPES, require_token
 from gitea_sync.settings.declared import Settings
@@ -61,8 +61,8 @@ def doctor(sources: Sources, *, upstream: bool = False) -> Result[list[Check]]:
 
     if not passes("config", lambda: _config(sources.settings())):
         return result
-    with Workspace(settings := sources.settings()) as workspace:
-        project, gitea, standing = workspace.project, workspace.connection, Standing()
+    with Workspace(settings := sources.settings()) as gitea:
+        project, standing = gitea.project, Standing()
         repository = cache(lambda: gitea.look_up()[0])
         tls = "with a trusted certificate" if settings.url.startswith("https") else "without TLS"
         reached, may_write = f"{settings.url}, {tls}", "the token's user can write issues"
@@ -85,9 +85,9 @@ def doctor(sources: Sources, *, upstream: bool = False) -> Result[list[Check]]:
                 branch = settings.branch or checkout.branch()
                 # A push that would fail is a fault only where `sync --upstream` is in use.
                 in_use = upstream or clone_path(project, branch).exists()
-                passes("push", lambda: _push(workspace, repository(), branch, in_use), vital=in_use)
+                passes("push", lambda: _push(gitea, repository(), branch, in_use), vital=in_use)
         if passes("state", lambda: gitea.store.verify(), str(gitea.state_path)):
-            passes("last run", lambda: _last_run(workspace, standing, is_connected=is_connected))
+            passes("last run", lambda: _last_run(gitea, standing, is_connected=is_connected))
     return result
 
 
@@ -134,7 +134,7 @@ def _checkout(standing: Standing) -> str:
 
 
 def _push(workspace: Workspace, repository: Repository, branch: str, in_use: bool) -> str:
-    project, api = workspace.project, workspace.connection.api
+    project, api = workspace.project, workspace.api
     assert project.checkout is not None
     if not (in_use or GitRemote.find(project.checkout, branch, None)):
         return "there is no remote, which only `sync --upstream` needs"
@@ -157,7 +157,7 @@ def _push(workspace: Workspace, repository: Repository, branch: str, in_use: boo
 
 def _last_run(workspace: Workspace, standing: Standing, *, is_connected: bool) -> str:
     """Work that waits fails the check. A held bug is only a warning, as the others sync."""
-    log = run_log(workspace)
+    log = workspace.log()
     if error := log.standing_error():
         raise SyncError(f"failed at {moment(error['time'])}: {error['message']}")
     if is_connected and (standing.job or log.last("waiting")):

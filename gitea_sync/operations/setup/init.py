@@ -61,8 +61,8 @@ def init(sources: Sources, *, git: bool = True, questions: Questions | None = No
         path = (sources.cwd / (sources.config or own.file or own.root / FILE_NAME)).resolve()
         token = _token(own, questions)
         with Workspace(own, token=token) as workspace:
-            project, (repository, _) = workspace.project, workspace.connection.look_up()
-            if not workspace.connection.api.may_write_issues():
+            project, (repository, _) = workspace.project, workspace.look_up()
+            if not workspace.api.may_write_issues():
                 report.warn("the token's user cannot write issues, so only `pull` will work")
             if not (repository.private or own.allow_public):
                 _mind_the_public(
@@ -131,7 +131,7 @@ def _mind_the_public(
     workspace: Workspace, tracker: Repository, questions: Questions | None, report: Report
 ) -> None:
     """A private repository's bugs go to a public tracker only if a person says so."""
-    project, api = workspace.project, workspace.connection.api
+    project, api = workspace.project, workspace.api
     if objection := visibility.objection(project, api, tracker, Options()):
         question = f"{objection.partition('; ')[0].replace('the', 'The', 1)}. Allow that? [y/N]"
         if not (questions and questions.ask(question).lower() in ("y", "yes")):
