@@ -63,9 +63,8 @@ class _BuiltOnDemand(Mapping[str, Any]):
 
 
 def _for_typer(name: str, command: Callable[..., Outcome]) -> Callable[..., None]:
-    """Show each dataclass parameter as that dataclass's own fields, and hide the watcher."""
-    parameters = inspect.signature(command).parameters
-    own = [parameter for parameter in parameters.values() if parameter.annotation is not Watcher]
+    """Show each dataclass parameter as that dataclass's own fields."""
+    own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
     members = {key: inspect.signature(group).parameters for key, group in groups.items()}
     flat = [p for p in own if p.name not in groups]
@@ -75,11 +74,7 @@ def _for_typer(name: str, command: Callable[..., Outcome]) -> Callable[..., None
         values = dict(flags)
         for key, group in groups.items():
             values[key] = group(**{member: values.pop(member) for member in members[key]})
-
-        def call(watcher: Watcher) -> Outcome:
-            return command(**values, **({"watcher": watcher} if "watcher" in parameters else {}))
-
-        execute(name, values["common"], call, flags)
+        execute(name, values["common"], lambda: command(**values), flags)
 
     # After a line of `\b`, Typer does not rewrap the paragraph.
     run.__doc__ = (inspect.getdoc(command) or "").replace("\nExample: ", "\n\b\nExample:\n  ")

@@ -37,14 +37,14 @@ class _Finished(SystemExit):
 
 
 def execute(
-    command: str, common: Common, call: Callable[[Watcher], Outcome], flags: dict[str, Any]
+    command: str, common: Common, call: Callable[[], Outcome], flags: dict[str, Any]
 ) -> NoReturn:
     """Make the `call`, print its outcome as JSON or as text, name its problems, and exit."""
     if common.token_file:
         hide_stored(Path(os.path.expanduser(common.token_file)))
     try:
-        with watching(common) as watcher, _stopping_on_signals(watcher):
-            report, show = call(watcher)
+        with watching(common), _stopping_on_signals(common.watcher):
+            report, show = call()
     except KeyboardInterrupt:
         report, show = Outcome(Report(command, interrupted=True))
     except Exception as error:

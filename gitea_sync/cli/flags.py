@@ -1,6 +1,6 @@
 """The flags that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +9,7 @@ from typer import Argument, Option
 from gitea_sync.cli import completion
 from gitea_sync.core.state import Mode
 from gitea_sync.operations.inputs import Sources
-from gitea_sync.sync.options import Options
+from gitea_sync.sync.options import Options, Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.settings.declared import Settings
@@ -38,6 +38,8 @@ Upstream = Annotated[
 
 @dataclass(frozen=True)
 class Common:
+    """What every command gets."""
+
     json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False
     quiet: Annotated[bool, Option("-q", "--quiet", help="Print only problems.")] = False
     verbose: Annotated[bool, Option("-v", "--verbose", help="Show requests and long lists.")] = (
@@ -48,6 +50,7 @@ class Common:
     repo: Annotated[str | None, Option(metavar="OWNER/NAME", help="The repository.")] = None
     dir: Annotated[Path | None, Option("--dir", metavar="DIR", help="The bug folder.")] = None
     token_file: Annotated[Path | None, Option(metavar="FILE", help="A file with the token.")] = None
+    watcher: Watcher = field(init=False, default_factory=Watcher)
 
     def sources(self) -> Sources:
         return Sources(Path.cwd(), self.url, self.repo, self.dir, self.config, self.token_file)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from gitea_sync.cli import terminal
 from gitea_sync.cli.flags import Common
 from gitea_sync.report import sentence
-from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -19,8 +18,8 @@ _LONG_WORK = 0.7
 
 
 @contextmanager
-def watching(common: Common) -> Iterator[Watcher]:
-    watcher, bar, requests = Watcher(), _Bar(), _Requests()
+def watching(common: Common) -> Iterator[None]:
+    watcher, bar, requests = common.watcher, _Bar(), _Requests()
     if not (common.quiet or common.json):
         if terminal.is_interactive():
             watcher.confirm = _confirm
@@ -31,7 +30,7 @@ def watching(common: Common) -> Iterator[Watcher]:
         logger.addHandler(requests)
         logger.setLevel(logging.DEBUG)
     try:
-        yield watcher
+        yield
     finally:
         bar.close()
         logger.removeHandler(requests)

@@ -34,7 +34,6 @@ _BodyFile = Annotated[
 
 def new(
     common: Common,
-    watcher: Watcher,
     title: Annotated[
         str | None, Argument(metavar="[TITLE]", help="In quotes. A draft may give it instead.")
     ] = None,
@@ -58,7 +57,9 @@ def new(
 
     text = read_text(body_file) if body_file else ""
     editor = required(users_editor()) if edit else None
-    progress = Watcher().progress if edit else watcher.progress  # A bar would draw over an editor.
+    progress = (
+        Watcher().progress if edit else common.watcher.progress
+    )  # A bar would draw over an editor.
     result = new(common.settings(), title or "", fields or (), text, editor, progress)
     return shown(result, _show_filed)
 
@@ -76,7 +77,6 @@ def _show_filed(value: "Filed") -> None:
 def set_(
     flags: FilterFlags,
     common: Common,
-    watcher: Watcher,
     words: Annotated[
         list[str] | None,
         Argument(
@@ -109,7 +109,10 @@ def set_(
         raise UsageError("--section NAME and --body-file FILE go together, and --append with both")
     which = Filters(**vars(flags)) if flags.where else fields.pop(0)
     text = (section or "", "+=" if append else "=", read_text(body_file)) if body_file else None
-    settings, confirm = common.settings(), (lambda question: True) if yes else watcher.confirm
+    settings, confirm = (
+        common.settings(),
+        (lambda question: True) if yes else common.watcher.confirm,
+    )
     result = set_fields(settings, which, fields, unset or (), text, confirm, dry_run=dry_run)
     return shown(result, lambda value: _show_edits(value, [_DRY_RUN] * dry_run))
 

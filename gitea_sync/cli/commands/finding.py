@@ -12,7 +12,6 @@ from gitea_sync.cli.completion import field_option, section_option
 from gitea_sync.cli.flags import Common, OneBug
 from gitea_sync.cli.given_text import read_text
 from gitea_sync.cli.terminal import say
-from gitea_sync.sync.options import Watcher
 
 Limit = Annotated[int | None, Option(metavar="N", min=0, help="At most N bugs.")]
 Files = Annotated[
@@ -98,7 +97,6 @@ def search(
     ],
     flags: FilterFlags,
     common: Common,
-    watcher: Watcher,
     limit: Limit = None,
     files: Files = None,
 ) -> Outcome:
@@ -117,7 +115,7 @@ def search(
     filters = Filters(
         **vars(flags), limit=limit, files=files, verbose=common.verbose or common.json
     )
-    return shown(search(common.settings(), text, filters, watcher.progress), table.show_hits)
+    return shown(search(common.settings(), text, filters, common.watcher.progress), table.show_hits)
 
 
 def report(

@@ -11,7 +11,6 @@ from gitea_sync.cli.flags import AllowSecrets, Bugs, Common, DryRun, bug_argumen
 from gitea_sync.cli.given_text import users_editor
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.times import moment
-from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.operations.log import PastRun
@@ -43,7 +42,6 @@ def _show_checks(checks: "list[Check]") -> None:
 
 def resolve(
     common: Common,
-    watcher: Watcher,
     bugs: Bugs = None,
     local: Annotated[bool, Option("--local", help="The file wins what clashes.")] = False,
     remote: Annotated[bool, Option("--remote", help="The issue wins what clashes.")] = False,
@@ -63,7 +61,7 @@ def resolve(
     from gitea_sync.operations.resolve import Way, resolve
 
     way = Way(local, remote, edit, recreate, link, everything, allow_secrets)
-    report = resolve(common.settings(), bugs or (), way, dry_run, users_editor(), watcher)
+    report = resolve(common.settings(), bugs or (), way, dry_run, users_editor(), common.watcher)
     return Outcome(report, lambda: output.show(report, long=common.verbose))
 
 

@@ -14,7 +14,7 @@ from gitea_sync.core import remedies
 from gitea_sync.core.state import Mode, State
 from gitea_sync.core.times import moment
 from gitea_sync.report import Report
-from gitea_sync.sync.options import Options, Watcher
+from gitea_sync.sync.options import Options
 
 if TYPE_CHECKING:
     from gitea_sync.operations.inbox import Inbox
@@ -140,23 +140,18 @@ def _show_diffs(report: Report, diffs: "list[Diff]") -> None:
 
 
 def sync(
-    writing: WriteFlags,
-    common: Common,
-    watcher: Watcher,
-    bugs: Bugs = None,
-    upstream: Upstream = False,
+    writing: WriteFlags, common: Common, bugs: Bugs = None, upstream: Upstream = False
 ) -> Outcome:
     """Push and pull, from one plan. This is the cron command.
 
     Example: gitea-sync sync --upstream --quiet --remind 24
     """
-    return _run(writing.options(Mode.SYNC, bugs, upstream=upstream), common, watcher)
+    return _run(writing.options(Mode.SYNC, bugs, upstream=upstream), common)
 
 
 def push(
     writing: WriteFlags,
     common: Common,
-    watcher: Watcher,
     bugs: Bugs = None,
     refresh: Annotated[
         bool, Option("--refresh", help="Redraw issues after a change of settings.")
@@ -168,13 +163,12 @@ def push(
 
     Example: gitea-sync push --dry-run
     """
-    return _run(writing.options(Mode.PUSH, bugs, refresh=refresh), common, watcher)
+    return _run(writing.options(Mode.PUSH, bugs, refresh=refresh), common)
 
 
 def pull(
     writing: WriteFlags,
     common: Common,
-    watcher: Watcher,
     bugs: Bugs = None,
     restore: Annotated[bool, Option("--restore", help="Rebuild the files of orphans.")] = False,
 ) -> Outcome:
@@ -184,11 +178,11 @@ def pull(
 
     Example: gitea-sync pull '#42'
     """
-    return _run(writing.options(Mode.PULL, bugs, restore=restore), common, watcher)
+    return _run(writing.options(Mode.PULL, bugs, restore=restore), common)
 
 
-def _run(options: Options, common: Common, watcher: Watcher) -> Outcome:
+def _run(options: Options, common: Common) -> Outcome:
     from gitea_sync.operations.workspace import run
 
-    report = run(common.settings(), options, watcher)
+    report = run(common.settings(), options, common.watcher)
     return Outcome(report, lambda: output.show(report, long=common.verbose or bool(options.bugs)))

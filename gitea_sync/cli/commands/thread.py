@@ -10,7 +10,6 @@ from gitea_sync.cli.boundary import Outcome, shown
 from gitea_sync.cli.flags import AllowSecrets, Bugs, Common, OneBug
 from gitea_sync.cli.given_text import read_text, users_editor
 from gitea_sync.cli.terminal import say
-from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.operations.thread import OnTheIssue
@@ -91,7 +90,6 @@ def download(
     bug: OneBug,
     to: Annotated[Path, Option("--to", metavar="DIR", help="The folder to save them in.")],
     common: Common,
-    watcher: Watcher,
     max_size: Annotated[
         int, Option(metavar="MB", min=0, help="Leave out files larger than this.")
     ] = 100,
@@ -104,7 +102,7 @@ def download(
     """
     from gitea_sync.operations.thread import download
 
-    return _shown(download(common.settings(), bug, to, max_size, watcher))
+    return _shown(download(common.settings(), bug, to, max_size, common.watcher))
 
 
 def _shown(result: "Result[OnTheIssue]") -> Outcome:
