@@ -1,6 +1,5 @@
 """`resolve`: settle held bugs the way that a person chose, and finish them on both sides."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -31,33 +30,25 @@ class Way(NamedTuple):
     recreate: bool = False
     link: int | None = None
     all: bool = False
-    allow_secrets: bool = False
 
 
 @rebuilding
 def resolve(
-    settings: Settings,
-    bugs: Sequence[str],
-    way: Way,
-    dry_run: bool = False,
-    editor: EditText | None = None,
-    watcher: Watcher | None = None,
+    settings: Settings, options: Options, way: Way, watcher: Watcher, editor: EditText | None = None
 ) -> Report:
-    local, remote, edit, recreate, link, everything, allow_secrets = way
-    with Report("resolve") as report:
+    local, remote, edit, recreate, link, everything = way
+    with Report("resolve", options.dry_run) as report:
         ways = local + remote + edit + recreate
         if ways > 1 or not (ways or link) or (link and recreate):
             raise UsageError("choose one of --local, --remote, --edit, --recreate and --link N")
-        if bool(bugs) == everything:
+        if bool(options.bugs) == everything:
             raise UsageError("name the bugs to resolve, or pass --all")
         if everything and (recreate or link):
             raise UsageError("--all takes conflicts only; name the bugs to recreate or link")
         editor = required(editor) if edit else None
         side = Side.LOCAL if local else Side.REMOTE if remote else None
-        report.dry_run = dry_run
         with Workspace(settings) as workspace:
-            options = Options(bugs=bugs, yes=True, dry_run=dry_run, allow_secrets=allow_secrets)
-            found = plan(workspace, options, report)
+            found = plan(workspace, replace(options, yes=True), report)
             choose(found, Choice(side, link, recreate), editor)
             apply(workspace, found, watcher)
     return report

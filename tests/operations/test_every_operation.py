@@ -24,6 +24,7 @@ from gitea_sync.operations.setup.guide import guide
 from gitea_sync.operations.setup.init import init
 from gitea_sync.operations.setup.schedule import schedule
 from gitea_sync.operations.thread import attach, comment, download
+from gitea_sync.sync.options import Watcher
 
 # The settings are loaded for the folder `notes`, and only from there do these paths lead anywhere.
 BUG, OTHER, LOG = "../bugs/bug-1.md", "../bugs/bug-2.md", Path("crash.log")
@@ -32,7 +33,7 @@ ALL = finding.Filters()
 # Each call, and what the JSON of its first result must have.
 CALLS = {
     "init": (lambda at: init(at), "Config: wrote"),
-    "schedule": (lambda at: schedule(at), "sync --quiet"),
+    "schedule": (lambda at: schedule(at, "cron", 5, Options()), "sync --quiet"),
     "guide": (lambda at: guide(at), "The bugs are in `bugs"),
     "doctor": (lambda at: doctor(at), "with 2 bugs"),
     "inbox": (lambda at: inbox(at.settings()), '"items": []'),
@@ -55,7 +56,10 @@ CALLS = {
     "comment": (lambda at: comment(at, BUG, ["Me too."], [LOG]), '"path": "crash.log"'),
     "attach": (lambda at: attach(at.settings(), BUG, [LOG]), '"path": "crash.log"'),
     "download": (lambda at: download(at.settings(), BUG, Path()), '"present"'),
-    "resolve": (lambda at: resolve(at.settings(), [BUG], Way(local=True)), "bug-1 is not held"),
+    "resolve": (
+        lambda at: resolve(at.settings(), Options(bugs=[BUG]), Way(local=True), Watcher()),
+        "bug-1 is not held",
+    ),
     "log": (lambda at: log(at.settings(), BUG), '"pulled"'),
     "undo": (lambda at: undo(at.settings()), '"undone"'),
     "check": (lambda at: check(at.settings(), [Path(BUG)], fix=True), '"checked": 1'),

@@ -11,6 +11,7 @@ from gitea_sync.cli.flags import AllowSecrets, Bugs, Common, DryRun, bug_argumen
 from gitea_sync.cli.given_text import users_editor
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.times import moment
+from gitea_sync.sync.options import Options
 
 if TYPE_CHECKING:
     from gitea_sync.operations.log import PastRun
@@ -60,8 +61,9 @@ def resolve(
     """
     from gitea_sync.operations.resolve import Way, resolve
 
-    way = Way(local, remote, edit, recreate, link, everything, allow_secrets)
-    report = resolve(common.settings(), bugs or (), way, dry_run, users_editor(), common.watcher)
+    options = Options(bugs=bugs or (), dry_run=dry_run, allow_secrets=allow_secrets)
+    way = Way(local, remote, edit, recreate, link, everything)
+    report = resolve(common.settings(), options, way, common.watcher, users_editor())
     return Outcome(report, lambda: output.show(report, long=common.verbose))
 
 

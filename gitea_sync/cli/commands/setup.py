@@ -9,6 +9,7 @@ from gitea_sync.cli import output, terminal
 from gitea_sync.cli.boundary import Outcome, shown
 from gitea_sync.cli.flags import Commit, Common, Upstream
 from gitea_sync.cli.terminal import ask, ask_secret, say
+from gitea_sync.sync.options import Options
 
 
 def init(
@@ -47,8 +48,8 @@ def schedule(
     """
     from gitea_sync.operations.setup.schedule import schedule
 
-    result = schedule(common.sources(), scheduler, every, branch, commit=commit, upstream=upstream)
-    return shown(result, terminal.emit)
+    job = Options(branch=branch, commit=commit, upstream=upstream)
+    return shown(schedule(common.sources(), scheduler, every, job), terminal.emit)
 
 
 def guide(

@@ -16,6 +16,7 @@ from gitea_sync.operations.inputs import Sources
 from gitea_sync.report import Report, Result
 from gitea_sync.settings.credentials import stored_token
 from gitea_sync.settings.declared import ENV_PREFIX, Settings
+from gitea_sync.sync.options import Options
 
 # A scheduled run must find the same token, certificates, state and lock as this shell does.
 _INHERITED = (
@@ -91,15 +92,7 @@ jobs:
           GITEA_SYNC_TOKEN: ${{{{ secrets.SYNC_TOKEN }}}}"""
 
 
-def schedule(
-    sources: Sources,
-    scheduler: str = "cron",
-    minutes: int = 5,
-    branch: str | None = None,
-    *,
-    commit: bool = False,
-    upstream: bool = False,
-) -> Result[str]:
+def schedule(sources: Sources, scheduler: str, minutes: int, job: Options) -> Result[str]:
     """`scheduler` is `cron`, `systemd` or `actions`."""
     with Result[str]("schedule", key="text") as result:
         settings = sources.settings()
@@ -107,18 +100,18 @@ def schedule(
         if 60 % minutes:
             raise UsageError("--every must divide an hour evenly, as 5, 15 and 30 do")
         checkout = Checkout.around(settings.dir)
-        branch = branch or (settings.branch or checkout.branch() if checkout else "")
+        branch = job.branch or (settings.branch or checkout.branch() if checkout else "")
         flags = ["sync", "--quiet", "--remind", "24", *(["--branch", branch] if branch else [])]
         times = "0 * * * *" if minutes == 60 else f"*/{minutes} * * * *"
         if scheduler == "actions":
             result.value = _workflow(settings, flags, branch, times)
             return result
 
-        if upstream:
+        if job.upstream:
             if not (checkout and branch):
                 raise UsageError(f"--upstream {_NEEDS_A_BRANCH}")
             GitRemote.require(checkout, branch, None)
-        flags += ["--upstream"] if upstream else ["--commit"] if commit else []
+        flags += ["--upstream"] if job.upstream else ["--commit"] if job.commit else []
         flags += _settings_flags(sources, settings)
         script = Path(sys.executable).with_name("gitea-sync")
         program = [str(script)] if script.exists() else [sys.executable, "-m", "gitea_sync"]
