@@ -22,7 +22,6 @@ from typer.main import get_command
 from gitea_sync.cli import commands
 from gitea_sync.cli.boundary import Outcome, answer_usage_error, execute
 from gitea_sync.cli.terminal import without_tokens
-from gitea_sync.sync.options import Watcher
 from gitea_sync.version import __version__
 
 

@@ -69,7 +69,7 @@ def _values(tracker: "Tracker", ctx: Context, typed: str) -> list[str]:
     """The declared values of a field, or else those that it has in the folder."""
     from gitea_sync.local.tracker.query import Query
 
-    key, query = typed.partition("=")[0], Query(tracker, lambda warning: None)
+    key, query = typed.partition("=")[0], Query(tracker)
     name = query.name(key.rstrip("+-!<>"))
     used = Counter(word for bug in tracker.bugs for word in query.words(bug, name))
     return [f"{key}={w}" for w in tracker.settings.values.get(name) or dict(used.most_common())]

@@ -8,7 +8,7 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.terminal import Line, width_of
 from gitea_sync.core.identity.ids import short_id
 from gitea_sync.local.tracker.values import words_in
-from gitea_sync.operations.finding import Bugs, Hit, Listed, Listing
+from gitea_sync.operations.finding import Hit, Listed, Listing
 from gitea_sync.report import counted
 
 _GAP = "  "
@@ -35,9 +35,9 @@ def show_listing(listing: Listing, value: Listed) -> None:
     terminal.page(lines)
 
 
-def show_hits(value: Bugs[Hit]) -> None:
-    terminal.page(bug_table(value["bugs"]))
-    if not value["bugs"] and terminal.columns():
+def show_hits(hits: list[Hit]) -> None:
+    terminal.page(bug_table(hits))
+    if not hits and terminal.columns():
         terminal.say("No bug is like that.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import TypedDict
 
 from gitea_sync.core import remedies
 from gitea_sync.core.record import Record, changes
@@ -14,7 +15,7 @@ from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.editing import Editor, assignments
 from gitea_sync.local.tracker.query import Filters, Query
 from gitea_sync.local.tracker.saving import Change, save
-from gitea_sync.operations.finding import Bugs, Described, Hit, described, described_hit
+from gitea_sync.operations.finding import Described, Hit, described, described_hit
 from gitea_sync.operations.inputs import EditText
 from gitea_sync.report import Result
 from gitea_sync.settings.declared import Settings
@@ -24,7 +25,8 @@ _ALIKE_FROM = 0.2
 """The least score, out of 1, at which a bug is named as looking alike."""
 
 
-class Filed(Bugs[Described]):
+class Filed(TypedDict):
+    bugs: list[Described]
     similar: list[Hit]
 
 
@@ -42,7 +44,8 @@ class Renamed(Described):
     was: str
 
 
-class Renumbered(Bugs[Renamed]):
+class Renumbered(TypedDict):
+    bugs: list[Renamed]
     files: list[dict[str, str]]
     """Each has its `path`, and what that `was`."""
 
@@ -59,8 +62,8 @@ def new(
     from gitea_sync.local.tracker.search import search
 
     with Result[Filed]("new") as result:
-        tracker = Tracker(Project.of(settings), progress)
-        filing = Filing(Editor(tracker, result.warn), title, text, assignments(fields))
+        tracker = Tracker(Project.of(settings), result, progress)
+        filing = Filing(Editor(tracker), title, text, assignments(fields))
         file = filing.saved_after(edit) if edit else filing.save()
         result.value = Filed(bugs=[described(tracker, bug := Bug.of(file))], similar=[])
         query = f"{bug.short_title}\n{file.record.text}" if edit else filing.words
@@ -79,22 +82,22 @@ def set_fields(
     confirm: Callable[[str], bool] = lambda question: False,
     *,
     dry_run: bool = False,
-) -> Result[Bugs[Edited]]:
+) -> Result[list[Edited]]:
     """`which` is a BUG argument, or chooses bugs as for `list`. `confirm` may allow many.
 
     `long_text` is a section's name, `=` or `+=`, and a text that may be a log.
     """
-    with Result[Bugs[Edited]]("set", dry_run) as result:
+    with Result[list[Edited]]("set", dry_run, key="bugs") as result:
         wanted = assignments(fields, unset, long_text)
         if not wanted:
             raise UsageError("there is nothing to set; give FIELD=VALUE or --unset FIELD")
-        tracker = Tracker(Project.of(settings))
-        editor = Editor(tracker, result.warn)
+        tracker = Tracker(Project.of(settings), result)
+        editor = Editor(tracker)
 
         def change(file: BugFile) -> Record:
             return editor.assigned(file.record, file.id, wanted, is_folded=file.is_folded)
 
-        bugs = [tracker.bug_called(which)] if isinstance(which, str) else _matches(editor, which)
+        bugs = [tracker.bug_called(which)] if isinstance(which, str) else _matches(tracker, which)
         edits, most = dict.fromkeys(bugs, change), settings.max_changes
         if isinstance(which, Filters) and len(bugs) > most and not dry_run:
             count = sum(old is not new for old, new in save(tracker, edits, dry_run=True))
@@ -102,17 +105,16 @@ def set_fields(
             if count > most and not confirm(cause):
                 result.waiting.append(f"{cause}. -n lists them, and --yes goes ahead")
                 return result
-        result.value = Bugs(bugs=_save(tracker, edits, dry_run=dry_run))
+        result.value = _save(tracker, edits, dry_run=dry_run)
     return result
 
 
-def _matches(editor: Editor, filters: Filters) -> list[Bug]:
-    query = Query(editor.tracker, editor.warn, edits=True)
+def _matches(tracker: Tracker, filters: Filters) -> list[Bug]:
+    query = Query(tracker, edits=True)
     bugs = query.chosen(filters)
     if more := len(query.chosen(filters, open_by_default=False)) - len(bugs):
-        editor.warn(f"closed bugs are left alone, and {more} of them match; --all takes them too")
-    for warning in editor.tracker.misread():
-        editor.warn(warning)
+        tracker.warn(f"closed bugs are left alone, and {more} of them match; --all takes them too")
+    tracker.warn_of_misread()
     return query.ordered(bugs, "")
 
 
@@ -125,10 +127,10 @@ def close_or_reopen(
     duplicate_of: str | None = None,
     *,
     merge: bool = False,
-) -> Result[Bugs[Edited]]:
+) -> Result[list[Edited]]:
     """A bug that cannot be written does not stop the others."""
-    with Result[Bugs[Edited]]("close" if closed else "reopen") as result:
-        tracker = Tracker(Project.of(settings))
+    with Result[list[Edited]]("close" if closed else "reopen", key="bugs") as result:
+        tracker = Tracker(Project.of(settings), result)
         bugs = dict.fromkeys(bug for name in names for bug in tracker.bugs_called(name))
         original = None
         if duplicate_of is not None:
@@ -141,7 +143,7 @@ def close_or_reopen(
             raise UsageError(f"{duplicate_of} cannot be a duplicate of itself")
         if original and (first := original.word("duplicate_of")):
             result.warn(f"{original.id} is itself a duplicate of {first}")
-        editor, failures, done = Editor(tracker, result.warn), [], dict[str, Edited]()
+        editor, failures, done = Editor(tracker), [], dict[str, Edited]()
         word = lifecycle.status_for(editor, closed, status, duplicate=bool(original))
 
         def change(file: BugFile) -> Record:
@@ -158,7 +160,7 @@ def close_or_reopen(
                 edits[0]["placeholders"], names_left = left, ", ".join(left)
                 result.warn(f"{bug.id} still has placeholders under {names_left}; `set` fills them")
             done |= {edited["path"]: edited for edited in edits}
-            result.value = Bugs(bugs=[*done.values()])
+            result.value = [*done.values()]
         if failures:
             raise SyncError(". ".join(map(str, failures))) if failures[1:] else failures[0]
     return result
@@ -166,18 +168,17 @@ def close_or_reopen(
 
 def seen(
     settings: Settings, name: str, note: str = "", at: str = "HEAD", *, reopen: bool = False
-) -> Result[Bugs[Edited]]:
-    from gitea_sync.local.code.bugs import BugsInCode
+) -> Result[list[Edited]]:
     from gitea_sync.local.code.sightings import sighting
 
-    with Result[Bugs[Edited]]("seen") as result:
-        tracker = Tracker(Project.of(settings))
-        editor, named = Editor(tracker, result.warn), tracker.bug_called(name)
+    with Result[list[Edited]]("seen", key="bugs") as result:
+        tracker = Tracker(Project.of(settings), result)
+        editor, named = Editor(tracker), tracker.bug_called(name)
         if (bug := lifecycle.original_of(tracker, named)) != named:
             result.warn(f"{named.id} is a duplicate, so the sighting counts for {bug.id}")
         found = None
         if tracker.is_closed(bug):
-            found = sighting(BugsInCode(tracker.project, tracker.bugs, result.warn), bug, at)
+            found = sighting(tracker.code, bug, at)
             result.notes.append(found.reason)
         lacks_fix = found and found.verdict == "lacks_fix"
 
@@ -188,7 +189,7 @@ def seen(
             return lifecycle.seen(editor, file, record, note)
 
         (after,) = _save(tracker, {bug: change})
-        after["verdict"], result.value = found.verdict if found else None, Bugs(bugs=[after])
+        after["verdict"], result.value = found.verdict if found else None, [after]
         if lacks_fix and reopen:
             result.warn(f"{bug.id} stays closed, since the code that was run lacks its fix")
         elif after["closed"] and not lacks_fix:

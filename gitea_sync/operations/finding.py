@@ -6,7 +6,7 @@ Each imports late what the others do without, since starting up is most of their
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Generic, NotRequired, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from gitea_sync.core import remedies
 from gitea_sync.core.identity.ids import natural_order
@@ -23,12 +23,7 @@ from gitea_sync.settings.declared import Settings
 if TYPE_CHECKING:
     from gitea_sync.local.code.bugs import Commit
 
-_Each = TypeVar("_Each")
 _HITS_SHOWN = 10
-
-
-class Bugs(TypedDict, Generic[_Each]):
-    bugs: list[_Each]
 
 
 class Described(TypedDict):
@@ -60,7 +55,8 @@ class Hit(Described):
     """The other worktree that has the bug, if this one does not."""
 
 
-class Listed(Bugs[Described]):
+class Listed(TypedDict):
+    bugs: list[Described]
     total: int
     counts: NotRequired[dict[str, int]]
 
@@ -83,11 +79,11 @@ def list_bugs(
     ready: bool = False,
 ) -> Listing:
     with Listing("list") as result:
-        tracker = Tracker(Project.of(settings))
-        query = Query(tracker, result.warn)
+        tracker = Tracker(Project.of(settings), result)
+        query = Query(tracker)
         bugs = query.chosen(filters, open_by_default=count_by != "file")
         bugs = query.ordered(query.ready(bugs) if ready else bugs, sort)
-        result.warnings += tracker.misread(in_full=filters.verbose)
+        tracker.warn_of_misread(in_full=filters.verbose)
         listed = [described(tracker, bug) for bug in bugs[: None if count_by else filters.limit]]
         result.value = Listed(bugs=listed, total=len(bugs))
         if count_by:
@@ -105,16 +101,15 @@ def show(
     name: str,
     section: str | None = None,
     browse: Callable[[str], bool] | None = None,
-) -> Result[Bugs[Whole]]:
+) -> Result[list[Whole]]:
     """`browse` gets the address of the bug's issue, and says whether it has opened it.
 
     With a `section`, `text` and `sections` have only that one.
     """
-    from gitea_sync.local.code.bugs import BugsInCode
     from gitea_sync.local.tracker import sections
 
-    with Result[Bugs[Whole]]("show") as result:
-        tracker = Tracker(Project.of(settings))
+    with Result[list[Whole]]("show", key="bugs") as result:
+        tracker = Tracker(Project.of(settings), result)
         bug = tracker.bug_called(name)
         if browse:
             if not bug.issue:
@@ -131,7 +126,7 @@ def show(
                 raise UsageError(f"{bug.id} has no section `{section}`; {known}")
             text = "\n\n".join(each.text(lines) for each in found)
             parts = {found[0].name: text}
-        code = BugsInCode(tracker.project, tracker.bugs, result.warn)
+        code = tracker.code
         commits = code.commits(bug) if section is None and not browse else []
         comments, attachments = tracker.thread(bug)
         whole = Whole(
@@ -144,27 +139,28 @@ def show(
             closing_commit=code.closing_commit(bug, commits) if tracker.is_closed(bug) else None,
             held_because=tracker.held.get(bug.id),
         )
-        result.value = Bugs(bugs=[whole])
-        result.warnings += tracker.misread() if bug.stray_status else []
+        result.value = [whole]
+        if bug.stray_status:
+            tracker.warn_of_misread()
     return result
 
 
 def search(
     settings: Settings, text: str, filters: Filters, progress: Progress = no_progress
-) -> Result[Bugs[Hit]]:
+) -> Result[list[Hit]]:
     from gitea_sync.local.tracker.search import literally, search
 
-    with Result[Bugs[Hit]]("search") as result:
+    with Result[list[Hit]]("search", key="bugs") as result:
         if not text.strip():
             raise UsageError("there is nothing to search for; give some words")
-        tracker = Tracker(Project.of(settings), progress).with_other_worktrees()
-        among = Query(tracker, result.warn).chosen(filters, open_by_default=False)
+        tracker = Tracker(Project.of(settings), result, progress).with_other_worktrees()
+        among = Query(tracker).chosen(filters, open_by_default=False)
         limit = _HITS_SHOWN if filters.limit is None else filters.limit
-        result.warnings += tracker.misread(in_full=filters.verbose)
+        tracker.warn_of_misread(in_full=filters.verbose)
         hits = search(tracker, text, among, limit)
         if not hits and "\n" not in text.strip():
             hits = [*islice(literally(tracker, text, among), limit)]
-        result.value = Bugs(bugs=[described_hit(tracker, *hit) for hit in hits])
+        result.value = [described_hit(tracker, *hit) for hit in hits]
     return result
 
 

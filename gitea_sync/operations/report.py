@@ -71,8 +71,8 @@ def report(settings: Settings, revisions: str = "", since: str | None = None) ->
     with Result[Summary]("report") as result:
         if revisions and since:
             raise UsageError("give a range of commits or --since, and not both")
-        tracker = Tracker(Project.of(settings))
-        code = BugsInCode(tracker.project, tracker.bugs, result.warn)
+        tracker = Tracker(Project.of(settings), result)
+        code = tracker.code
         period = _range(code, revisions) if revisions else _since(code, start_of(since or "1w"))
         with closing(History(tracker.project.checkout, tracker.folder.path)) as history:
             lost = LostOptOuts(tracker.project, history)

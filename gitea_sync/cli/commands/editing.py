@@ -19,7 +19,6 @@ from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
     from gitea_sync.operations.editing import Edited, Filed, Renumbered
-    from gitea_sync.operations.finding import Bugs
 
 _DRY_RUN = "Dry run: nothing was written."
 _Status = Annotated[
@@ -170,10 +169,10 @@ def seen(
     return shown(result, lambda value: _show_edits(value, result.notes))
 
 
-def _show_edits(value: "Bugs[Edited]", notes: Sequence[str] = ()) -> None:
+def _show_edits(bugs: "list[Edited]", notes: Sequence[str] = ()) -> None:
     from gitea_sync.local.tracker.values import words_in
 
-    for bug in value["bugs"]:
+    for bug in bugs:
         values = {**bug["fields"], "title": bug["title"]}
         changes = [
             f"{name}={', '.join(words_in(values[name]))}" if name in values else f"no {name}"
@@ -183,7 +182,7 @@ def _show_edits(value: "Bugs[Edited]", notes: Sequence[str] = ()) -> None:
         changes += (f"new text under {name}" for name in bug["sections"])
         unchanged = f"nothing to change; it is {bug['status'] or 'open'}"
         say(f"{bug['id']}: {'; '.join(changes) or unchanged}")
-    if not value["bugs"]:
+    if not bugs:
         say("No bug matches.")
     for note in notes:
         say(note)

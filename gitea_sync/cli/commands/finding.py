@@ -79,10 +79,10 @@ def show(
 
     result = show(common.settings(), bug, section, _browse if web else None)
     if web:
-        return shown(result, lambda value: say(value["bugs"][0]["url"] or "", wrap=False))
+        return shown(result, lambda bugs: say(bugs[0]["url"] or "", wrap=False))
     if section is not None:
-        return shown(result, lambda value: terminal.page(markdown(value["bugs"][0]["text"])))
-    return shown(result, lambda value: terminal.page(bug_page(value["bugs"][0])))
+        return shown(result, lambda bugs: terminal.page(markdown(bugs[0]["text"])))
+    return shown(result, lambda bugs: terminal.page(bug_page(bugs[0])))
 
 
 def _browse(url: str) -> bool:

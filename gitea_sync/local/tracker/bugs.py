@@ -19,10 +19,12 @@ from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown
 from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Progress, contents, no_progress, scan, summaries, text_of
+from gitea_sync.report import Report
 from gitea_sync.state.files import FileSummary
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
+    from gitea_sync.local.code.bugs import BugsInCode
 
 Bug: TypeAlias = FileSummary
 _INVALID_SHOWN = 10
@@ -35,9 +37,12 @@ _PLAIN: dict[str, Callable[[str], str]] = {
 
 
 class Tracker:
-    def __init__(self, project: Project, progress: Progress = no_progress) -> None:
+    def __init__(
+        self, project: Project, report: Report | None = None, progress: Progress = no_progress
+    ) -> None:
+        """Warnings go to the `report`."""
         self.project, self.folder, self.settings = project, project.folder, project.settings
-        self.progress = progress
+        self.warn, self.progress = (report or Report("")).warn, progress
         files = scan(project, progress=progress)
         others = not_bugs(self.folder, files, self.settings)
         self.files = [file for file in files if file.name not in others]
@@ -77,6 +82,12 @@ class Tracker:
     @cached_property
     def index(self) -> FileIndex:
         return FileIndex(self.files)
+
+    @cached_property
+    def code(self) -> "BugsInCode":
+        from gitea_sync.local.code.bugs import BugsInCode
+
+        return BugsInCode(self.project, self.bugs, self.warn)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -136,18 +147,19 @@ class Tracker:
         ]
         return comments, [one for section in found for one in section.attachments]
 
-    def misread(self, *, in_full: bool = False) -> list[str]:
-        """Warnings of the files that are left out as invalid, or may wrongly count as open."""
+    def warn_of_misread(self, *, in_full: bool = False) -> None:
+        """Name the files that are left out as invalid, or may wrongly count as open."""
         warnings = [f"{self.path(bug)}:{bug.error}" for bug in self.files if bug.error]
         if (more := len(warnings) - _INVALID_SHOWN) > 1 and not in_full:
             warnings[-more:] = [f"{more} more files are invalid; `gitea-sync check` lists them"]
+        for warning in warnings:
+            self.warn(warning)
         if unread := [bug for bug in self.bugs if bug.stray_status]:
-            warnings.append(
+            self.warn(
                 f"a status outside the frontmatter is not read, so {len(unread)} of the bugs count "
                 f'as open, as with "{unread[0].stray_status}" in {self.path(unread[0])}; '
                 "`gitea-sync check --fix` copies it there"
             )
-        return warnings
 
     def url(self, bug: Bug) -> str | None:
         base = bug.issue and self._repository_url

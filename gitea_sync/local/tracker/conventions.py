@@ -32,7 +32,7 @@ _TIME = re.compile(r"(\d{4}-\d\d-\d\d(?:([T ])\d\d:[\d:.]+)?)(Z|[+-]\d\d:?\d\d)?
 
 class Conventions:
     def __init__(self, tracker: Tracker) -> None:
-        self.tracker = tracker
+        self.tracker, self.warn = tracker, tracker.warn
         self._now = datetime.now(UTC)
         self._values: dict[str, dict[str, str]] = {}
 

@@ -4,7 +4,7 @@ Each change is a function of the record, so that it can be made again on a newer
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from gitea_sync.errors import UsageError
 from gitea_sync.files.splice import tags_key
 from gitea_sync.local.index import nearest
 from gitea_sync.local.tracker import sections, values
-from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.conventions import Conventions
 from gitea_sync.local.tracker.logs import with_log_fenced
 
@@ -68,10 +67,6 @@ def typed(text: str) -> str:
 
 class Editor(Conventions):
     """Changes a record as the folder's conventions ask."""
-
-    def __init__(self, tracker: Tracker, warn: Callable[[str], None]) -> None:
-        super().__init__(tracker)
-        self.warn = warn
 
     def assigned(
         self, record: Record, bug_id: str, wanted: Sequence[Assignment], *, is_folded: bool = False

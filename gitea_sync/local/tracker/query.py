@@ -43,8 +43,8 @@ class Filters(NamedTuple):
 
 
 class Query:
-    def __init__(self, tracker: Tracker, warn: Callable[[str], None], edits: bool = False) -> None:
-        self._tracker, self._warn, self._edits = tracker, warn, edits
+    def __init__(self, tracker: Tracker, edits: bool = False) -> None:
+        self._tracker, self._warn, self._edits = tracker, tracker.warn, edits
 
     def _doubt(self, doubt: str) -> None:
         """Where the query `edits`, a doubt stops it: after a typo, `!=` would match every bug."""
@@ -69,10 +69,9 @@ class Query:
 
     @cached_property
     def _files(self) -> "BugFiles":
-        from gitea_sync.local.code.bugs import BugsInCode
         from gitea_sync.local.code.files import BugFiles
 
-        return BugFiles(BugsInCode(self._tracker.project, self._tracker.bugs, self._warn))
+        return BugFiles(self._tracker.code)
 
     def _condition(self, text: str) -> tuple[str, str, str]:
         """Its field, sign and value."""
