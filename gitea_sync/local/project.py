@@ -1,16 +1,17 @@
 """A project: its settings, its bug folder, the checkout around that, and the clone's worktrees."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gitea_sync.core.record import digest
-from gitea_sync.errors import LockedError, SyncError
+from gitea_sync.errors import SyncError
 from gitea_sync.files.folder import Folder
-from gitea_sync.git.checkout import Checkout
-from gitea_sync.home import make_room_for, state_folder
+from gitea_sync.git.checkout import Checkout, GitError
+from gitea_sync.home import state_folder
 from gitea_sync.settings.declared import Settings
+from gitea_sync.state.lock import RunLock
 
 _PATIENCE_SECONDS = 60
 
@@ -60,27 +61,14 @@ def other_worktrees(project: Project) -> Iterator[tuple[Path, Folder, list[str]]
                 yield root, folder, folder.names()
 
 
-@contextmanager
-def taking_turns(project: Project) -> Iterator[None]:
+def taking_turns(project: Project) -> AbstractContextManager[None]:
     """Held while a command writes bugs, and from choosing an id until its file exists.
 
-    All worktrees of a clone share the lock.
+    All worktrees of a clone share the lock. Without it, a write still never replaces what it has
+    not seen.
     """
-    from filelock import FileLock, Timeout
-
-    checkout = project.checkout
-    shared = checkout and checkout.ask("rev-parse", "--git-common-dir").strip()
-    in_state = state_folder() / f"ids-{digest(str(project.folder.path))}.lock"
-    lock = FileLock(checkout.root / shared / "gitea-sync-ids" if checkout and shared else in_state)
-    try:
-        if not shared:
-            make_room_for(in_state)
-        lock.acquire(_PATIENCE_SECONDS)
-    except Timeout:
-        raise LockedError("another command is writing bugs; try again") from None
-    except (OSError, NotImplementedError):
-        pass  # Without the lock, a write still never replaces what it has not seen.
-    try:
-        yield
-    finally:
-        lock.release()
+    lock = RunLock(state_folder() / f"ids-{digest(str(project.folder.path))}")
+    if project.checkout:
+        with suppress(GitError):
+            lock = RunLock(project.checkout.clone()[0] / "gitea-sync-ids", suffix="")
+    return lock.held(_PATIENCE_SECONDS, if_possible=True)

@@ -1,11 +1,11 @@
-"""The lock that keeps two runs on one machine apart."""
+"""The lock that keeps two runs, or two edits of the files, on one machine apart."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gitea_sync.errors import LockedError
+from gitea_sync.errors import LockedError, SyncError
 from gitea_sync.home import make_room_for
 from gitea_sync.state.database import explained
 
@@ -19,8 +19,8 @@ _GLANCE_SECONDS = 0.1
 class RunLock:
     """It is the operating system's, and so dies with its holder."""
 
-    def __init__(self, state: Path) -> None:
-        self._path = state.with_suffix(".lock")
+    def __init__(self, state: Path, suffix: str = ".lock") -> None:
+        self._path = state.with_suffix(suffix)
         self._held: BaseFileLock | None = None
 
     def acquire(self, patience: float = _GLANCE_SECONDS) -> None:
@@ -39,8 +39,13 @@ class RunLock:
         self._held = lock
 
     @contextmanager
-    def held(self, patience: float = _GLANCE_SECONDS) -> Iterator[None]:
-        self.acquire(patience)
+    def held(self, patience: float, *, if_possible: bool = False) -> Iterator[None]:
+        """With `if_possible`, the block also runs where no lock can be made."""
+        try:
+            self.acquire(patience)
+        except (SyncError, NotImplementedError) as error:
+            if isinstance(error, LockedError) or not if_possible:
+                raise
         try:
             yield
         finally:

@@ -7,6 +7,7 @@ old id, and the same free id is chosen.
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from unicodedata import normalize
 from urllib.parse import quote
@@ -14,14 +15,14 @@ from urllib.parse import quote
 from gitea_sync.core import remedies
 from gitea_sync.core.identity.ids import short_id, stem
 from gitea_sync.core.mentions import composed, marks_as_letters, stands_alone
-from gitea_sync.errors import InvalidFileError, LockedError, SyncError, UsageError
+from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.comments import TITLE, copy_name, is_copy
 from gitea_sync.files.splice import Edit, applied, spliced
 from gitea_sync.local import ids
 from gitea_sync.local.not_bugs import ignored
-from gitea_sync.local.project import Project, taking_turns
+from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.saving import Step, all_or_none
 from gitea_sync.state import kept_local
@@ -43,20 +44,11 @@ def renumber(project: Project, old: str, new: str | None, *, dry_run: bool) -> "
         return planned()[0]
     # A sync that is creating the bug's issue must find the file again, to link it.
     lock = RunLock(state_path(project.settings.url, project.settings.repo))
-    try:
-        if project.settings.url and project.settings.repo:
-            lock.acquire(PATIENCE_SECONDS)
-    except LockedError:
-        raise
-    except SyncError:
-        pass  # No sync runs on a state that cannot be written.
-    try:
-        with taking_turns(project):
-            done = all_or_none(project.folder.path, planned)
-        kept_local.remember(project.logged_as, [Bug.of(done.new)])
-        return done
-    finally:
-        lock.release()
+    # No sync runs on a state that cannot be written.
+    with lock.held(PATIENCE_SECONDS, if_possible=True) if project.settings.url else nullcontext():
+        done = all_or_none(project, planned)
+    kept_local.remember(project.logged_as, [Bug.of(done.new)])
+    return done
 
 
 class Renumbering:

@@ -16,7 +16,7 @@ from gitea_sync.errors import BugError, FileChangedError, InvalidFileError, Sync
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.splice import spliced
-from gitea_sync.local.project import taking_turns
+from gitea_sync.local.project import Project, taking_turns
 from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 
@@ -48,10 +48,7 @@ def save(tracker: Tracker, wanted: Mapping[Bug, Change], *, dry_run: bool = Fals
         edits = [_changed(tracker, bug, change) for bug, change in wanted.items()]
         return edits, [Step(old.name, old.name, old.data, new.data) for old, new in edits]
 
-    if dry_run:
-        return planned()[0]
-    with taking_turns(tracker.project):
-        return all_or_none(tracker.folder.path, planned)
+    return planned()[0] if dry_run else all_or_none(tracker.project, planned)
 
 
 def _changed(tracker: Tracker, bug: Bug, change: Change) -> Saved:
@@ -86,17 +83,18 @@ def _still_on_one_line(file: BugFile, text: str) -> BugFile:
     return file
 
 
-def all_or_none(folder: Path, planned: Callable[[], tuple[_T, Sequence[Step]]]) -> _T:
+def all_or_none(project: Project, planned: Callable[[], tuple[_T, Sequence[Step]]]) -> _T:
     """Carry out a plan. If someone saves one of its files meanwhile, a new plan is made."""
-    for _ in range(_ATTEMPTS):
-        try:
-            outcome, steps = planned()
-            _carry_out(folder, steps)
-            return outcome
-        except FileChangedError:
-            time.sleep(_PAUSE)
-        except BugError as error:
-            raise SyncError(f"{error}. Nothing was changed") from None
+    with taking_turns(project):
+        for _ in range(_ATTEMPTS):
+            try:
+                outcome, steps = planned()
+                _carry_out(project.folder.path, steps)
+                return outcome
+            except FileChangedError:
+                time.sleep(_PAUSE)
+            except BugError as error:
+                raise SyncError(f"{error}. Nothing was changed") from None
     raise SyncError("another program keeps writing the bug files; nothing was changed")
 
 
