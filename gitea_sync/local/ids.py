@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from random import Random
 
-from gitea_sync.core.identity.ids import id_parts, stem
+from gitea_sync.core.identity.ids import IdParts, id_parts, stem
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.files.folder import Folder, is_bug_name
 from gitea_sync.git.checkout import Checkout, GitError
@@ -31,18 +31,20 @@ class Numbering:
     coded: bool = False
     """Whether random letters and digits follow the prefix, in place of a count."""
 
-    def head(self, text: str) -> str | None:
-        """The id with which `text` begins, if it begins with one in this pattern."""
-        tail = rf"[a-z0-9]{{{self.width}}}" if self.coded else r"\d{1,15}"
-        match = re.match(rf"{re.escape(self.prefix)}{tail}(?![^\W_])", text, re.IGNORECASE)
-        return match[0] if match else None
+    def parts(self, text: str) -> IdParts | None:
+        """Those of the id with which `text` begins, if it begins with one in this pattern."""
+        parts = id_parts(text)
+        if self.coded:
+            code = re.match(rf"(?i)([^\W\d_]+[-_])([a-z0-9]{{{self.width}}})(?![^\W_])(.*)", text)
+            parts = IdParts(*code.groups()) if code else None
+        return parts if parts and parts.prefix.lower() == self.prefix.lower() else None
 
     def after(self, taken: Iterable[str], seed: str | None = None) -> str:
         """Gaps are never filled, because a deleted bug's id lives on in commit messages.
 
         With a `seed`, a random id comes out the same each time.
         """
-        used = {head[len(self.prefix) :].lower() for head in map(self.head, taken) if head}
+        used = {parts.count_digits.lower() for parts in map(self.parts, taken) if parts}
         if not self.coded:
             return f"{self.prefix}{max(map(int, used), default=0) + 1:0{self.width}}"
         chance = Random(seed)
@@ -104,7 +106,7 @@ def survey(project: Project, ids: Collection[str] | None = None) -> tuple[Number
     others = list(contents(everything, filter(folder.is_excluded, names)))
     if (checkout := project.checkout) and folder.path.is_relative_to(checkout.root):
         # A file that is named after its id has that id wherever it has that name.
-        named_by_id = set(filter(numbering.head, map(stem, names)))
+        named_by_id = set(filter(numbering.parts, map(stem, names)))
         seen = {name for name in names if stem(name) in named_by_id}
         for _, other_folder, there in other_worktrees(project):
             others += contents(other_folder, set(there) - seen)

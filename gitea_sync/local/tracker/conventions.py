@@ -45,7 +45,7 @@ class Conventions:
     def examples(self) -> list[BugFile]:
         """The newest first. Imported bugs count only where there are no others."""
         bugs, found = self.tracker.bugs, []
-        own = [bug for bug in bugs if self._numbering.head(bug.id)]
+        own = [bug for bug in bugs if self._numbering.parts(bug.id)]
         for bug in nlargest(_EXAMPLES, own or bugs, key=lambda bug: natural_order(bug.id)):
             with suppress(InvalidFileError):
                 found.append(self.tracker.read(bug.name))
@@ -127,11 +127,11 @@ class Conventions:
         """A new bug's file is named by its id, and by words from its title if the others are."""
         shapes, slugs = [], []
         for file in self.examples:
-            own = self._numbering.head(leaf := stem(file.name))
-            if own and (rest := re.match(r"(?:\.\d+)*([ _-]*)(.*)", leaf[len(own) :])):
+            if own := self._numbering.parts(stem(file.name)):
                 # Whether the name spells the id in another case, and what follows the id.
-                shapes.append((not file.id.startswith(own), rest[1]))
-                slugs += [rest[2]] if rest[1] else []
+                gap = own.rest.removesuffix(slug := own.rest.lstrip(" _-"))
+                shapes.append((not file.id.startswith(own.prefix + own.count_digits), gap))
+                slugs += [slug] if gap else []
         lowered, separator = style.commonest(shapes, (False, ""))
         joint = max("-_ ", key="".join(slugs).count)
         words = "".join(c if category(c)[0] in "LMN" else " " for c in composed(title)).split()

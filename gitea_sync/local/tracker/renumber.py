@@ -155,8 +155,11 @@ def _new_name(bug: Bug, new_id: str, numbering: ids.Numbering) -> str:
     """A name that starts with an id gets the new one in its place. Any other name stays."""
     place, slash, leaf = bug.name.rpartition("/")
     own = re.match(rf"{re.escape(bug.id)}(?![^\W_]|\.\d)", stem(leaf), re.IGNORECASE)
-    head = own[0] if own else numbering.head(stem(leaf))
-    if not head:
+    if own:
+        head = own[0]
+    elif parts := numbering.parts(stem(leaf)):
+        head = parts.prefix + parts.count_digits
+    else:
         return bug.name
     is_lowered = head.islower() and not bug.id.islower()
     rest = stem(leaf)[len(head) :] + leaf[-len(".md") :]
