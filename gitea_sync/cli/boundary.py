@@ -17,7 +17,6 @@ from gitea_sync.errors import Exit, SyncError
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.redaction import hide_stored, redact
 from gitea_sync.report import Report, Result, Value
-from gitea_sync.state.reminders import Reminders
 from gitea_sync.sync.options import Watcher
 
 
@@ -56,6 +55,8 @@ def execute(
         show()
     reminders = None
     if common.quiet and flags.get("remind") is not None:
+        from gitea_sync.state.reminders import Reminders
+
         # Two jobs differ in where they run or in their flags, and each has its own reader.
         job = (os.getcwd(), command, sorted((flags | {"remind": None}).items()))
         reminders = Reminders(repr(job), flags["remind"])

@@ -8,10 +8,10 @@ from gitea_sync.cli.terminal import complain, padded, say, width_of
 from gitea_sync.core.state import State
 from gitea_sync.errors import Exit
 from gitea_sync.report import Action, Entry, Report
-from gitea_sync.state.reminders import Reminders
 
 if TYPE_CHECKING:
     from gitea_sync.core.decide.differences import Section
+    from gitea_sync.state.reminders import Reminders
 
 _SHOWN = 20
 _HELD_SHOWN = 10
@@ -93,7 +93,7 @@ def show_notes(report: Report) -> None:
         say(note)
 
 
-def show_problems(report: Report, *, quiet: bool, reminders: Reminders | None) -> None:
+def show_problems(report: Report, *, quiet: bool, reminders: "Reminders | None") -> None:
     """Print warnings and problems on standard error, a line each.
 
     A `quiet` command has not listed the held and failed bugs, so they are added if it fails.
