@@ -4,7 +4,7 @@ A file's stat leads to the key of its content, and that key to its row in the ma
 The parser is imported late, since a command that finds every row there does without it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -146,7 +146,7 @@ def _checked_key(cache: Cache, content: Content, settings: Settings) -> int:
     return key
 
 
-def _cached(cache: Cache, keys: Iterable[int], screened: bool) -> dict[int, FileSummary]:
+def _cached(cache: Cache, keys: Collection[int], screened: bool) -> dict[int, FileSummary]:
     rows = {key: tuple.__new__(FileSummary, row) for key, row in cache.get("files", keys).items()}
     if screened:
         return {key: row for key, row in rows.items() if row.unsendable is not None or row.error}

@@ -6,7 +6,7 @@ It holds nothing that cannot be learned again, so it needs no migrations and nev
 import marshal
 import shutil
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from hashlib import sha256
 from itertools import islice
@@ -71,14 +71,15 @@ class Cache:
         self._database = database
         self.today = time.time_ns() // (_DAY * 10**9)
 
-    def get(self, table: Table, keys: Iterable[int]) -> dict[int, Any]:
-        """The values of those keys that have one."""
+    def get(self, table: Table, keys: Collection[int]) -> dict[int, Any]:
+        """The values of those keys that have one. Loaded in that order, they are quick to walk."""
         rows = self._of(keys, f"SELECT * FROM {table}")
         if self._database and any(crc32(value) != checksum for _, _, checksum, value in rows):
             raise DamagedStateError(self._database.path)
         not_yet_today = (key for key, day, _, _ in rows if day != self.today)
         self._of(not_yet_today, f"UPDATE {table} SET day = {self.today}")
-        return {key: marshal.loads(value) for key, _, _, value in rows}
+        found = {key: value for key, _, _, value in rows}
+        return {key: marshal.loads(found[key]) for key in keys if key in found}
 
     def one(self, table: Table, key: int) -> Any:
         return self.get(table, [key]).get(key)
