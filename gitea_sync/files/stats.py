@@ -9,9 +9,8 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from stat import S_ISLNK
-
-from gitea_sync.files.folder import Folder
 
 SETTLED_NS = 3_000_000_000
 """A second save within one tick of the file system's clock would leave the stat as it was."""
@@ -20,36 +19,25 @@ _MOUNTS = "/proc/self/mounts"
 _KEEPS_CTIME = re.compile("bcachefs|btrfs|ext[234]|f2fs|overlay|tmpfs|xfs|zfs")
 
 
-class FileStats:
-    """Gives each file a key, which stays the same only for as long as the file does.
+def stat_keys(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """A key for each file, which stays the same only for as long as the file does.
 
     Take the key before reading the file. An empty key means that only the content can tell.
     """
-
-    def __init__(self, folder: Folder) -> None:
-        self._folder, self._prefix = folder, os.path.join(folder.path, "")
-        self._settled_before = time.time_ns() - SETTLED_NS
-        self._trusted: dict[int, bool] = {}
-
-    def of_bugs(self) -> dict[str, str]:
-        """The key of each bug file, in the order of their names."""
-        return self.of_each(self._folder.names())
-
-    def of_each(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: self._key(self._prefix + name) for name in names}
-
-    def _key(self, path: str) -> str:
+    prefix, settled_before = os.path.join(folder, ""), time.time_ns() - SETTLED_NS
+    keys, trusted = dict.fromkeys(names, ""), dict[int, bool]()
+    for name in keys:
         try:
-            s, target = os.lstat(path), ""
+            s, target = os.lstat(path := prefix + name), ""
             if S_ISLNK(s.st_mode):  # Whether a link is followed depends on where its file is.
                 s, target = os.stat(path), os.path.realpath(path)
         except OSError:
-            return ""
-        if s.st_dev not in self._trusted:
-            self._trusted[s.st_dev] = keeps_ctime(path)
-        if self._trusted[s.st_dev] and 0 < s.st_ctime_ns < self._settled_before:
-            return f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {target}"
-        return ""
+            continue
+        if s.st_dev not in trusted:
+            trusted[s.st_dev] = keeps_ctime(path)
+        if trusted[s.st_dev] and 0 < s.st_ctime_ns < settled_before:
+            keys[name] = f"{s.st_ino} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns} {target}"
+    return keys
 
 
 def keeps_ctime(path: str) -> bool:

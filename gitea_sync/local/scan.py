@@ -12,7 +12,7 @@ from gitea_sync import redaction
 from gitea_sync.core.identity.ids import stem
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
-from gitea_sync.files.stats import FileStats
+from gitea_sync.files.stats import stat_keys
 from gitea_sync.local.project import Project
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state import kept_local
@@ -44,10 +44,10 @@ def scan(
 
     With `screened`, each valid file has been searched for what must not be sent.
     """
-    folder, stats = project.folder, FileStats(project.folder).of_bugs()
+    folder, names = project.folder, project.folder.names()
 
     def job(cache: Cache) -> list[FileSummary]:
-        keys = content_keys(cache, project, "bugs", stats, full=full)
+        keys = content_keys(cache, project, "bugs", names, full=full)
         rows = _cached(cache, keys.values(), screened)
         new, learned = [name for name, key in keys.items() if key not in rows], {}
         for row in _learned(cache, project.settings, contents(folder, new), screened):
@@ -112,14 +112,14 @@ def as_scanned(project: Project, name: str, key: int) -> bytes | None:
 
 
 def content_keys(
-    cache: Cache, project: Project, kind: str, stats: dict[str, str], *, full: bool = False
+    cache: Cache, project: Project, kind: str, names: list[str], *, full: bool = False
 ) -> dict[str, int]:
     """Each file's key. It is read and hashed unless its stat was seen before on this day."""
     folder, root, private = project.folder, project.settings.root, project.settings.private
     # The root decides which links are followed. For another token, each file is looked at again.
     place = key_of(kind, folder.path, root, sorted(private), redaction.fingerprint(), cache.today)
     seen: dict[str, int] | None = cache.one("folders", place)
-    known = {} if full or seen is None else seen
+    stats, known = stat_keys(folder.path, names), {} if full or seen is None else seen
     keys = {name: known.get(stat + name, 0) for name, stat in stats.items()}
     unknown = [name for name, key in keys.items() if not key]
     for content in contents(folder, unknown):

@@ -8,7 +8,7 @@ import pytest
 
 from gitea_sync.files import stats
 from gitea_sync.files.folder import Folder
-from gitea_sync.files.stats import FileStats
+from gitea_sync.files.stats import stat_keys
 
 SECOND = 10**9
 
@@ -27,6 +27,10 @@ def later(monkeypatch):
     monkeypatch.setattr(stats, "keeps_ctime", lambda path: True)
     now = time.time_ns()
     return lambda seconds: monkeypatch.setattr(time, "time_ns", lambda: now + seconds * SECOND)
+
+
+def keys_of(folder):
+    return stat_keys(folder.path, folder.names())
 
 
 def edit_unseen(path):
@@ -48,11 +52,11 @@ def edit_unseen(path):
 )
 def test_any_change_gives_other_keys(folder, later, change):
     later(60)
-    before = FileStats(folder).of_bugs()
+    before = keys_of(folder)
     assert list(before) == ["a.md", "b.md"]
-    assert before == FileStats(folder).of_bugs() and all(before.values())
+    assert before == keys_of(folder) and all(before.values())
     change(folder.path / "a.md")
-    after = FileStats(folder).of_bugs()
+    after = keys_of(folder)
     assert after != before and all(after.values())
 
 
@@ -60,36 +64,36 @@ def test_a_link_has_the_key_of_what_it_leads_to(folder, later):
     later(60)
     (target := folder.path.parent / "target.md").write_text("one")
     (folder.path / "link.md").symlink_to(target)
-    before = FileStats(folder).of_bugs()["link.md"]
+    before = keys_of(folder)["link.md"]
     edit_unseen(target)
-    assert FileStats(folder).of_bugs()["link.md"] not in ("", before)
+    assert keys_of(folder)["link.md"] not in ("", before)
     target.unlink()
-    assert FileStats(folder).of_bugs()["link.md"] == ""
+    assert keys_of(folder)["link.md"] == ""
 
 
 @pytest.mark.parametrize("seconds", [0, -3600])
 def test_a_file_just_saved_or_from_the_future_has_no_key(folder, later, seconds):
     later(seconds)
-    assert FileStats(folder).of_bugs()["a.md"] == ""
+    assert keys_of(folder)["a.md"] == ""
 
 
 @pytest.mark.parametrize("seconds", [-1, 10**10])
 def test_any_mtime_can_be_part_of_a_key(folder, later, seconds):
     os.utime(folder.path / "a.md", (0, seconds))
     later(60)
-    assert FileStats(folder).of_bugs()["a.md"] != ""
+    assert keys_of(folder)["a.md"] != ""
 
 
 def test_a_folder_that_cannot_be_opened_gives_no_keys(tmp_path, later):
     later(60)
-    assert FileStats(Folder(tmp_path / "gone", tmp_path)).of_each(["a.md"]) == {"a.md": ""}
+    assert stat_keys(tmp_path / "gone", ["a.md"]) == {"a.md": ""}
 
 
 def test_a_doubtful_disk_gives_no_keys(folder, later, monkeypatch):
     later(60)
-    assert FileStats(folder).of_bugs()["a.md"]
+    assert keys_of(folder)["a.md"]
     monkeypatch.setattr(stats, "keeps_ctime", lambda path: False)
-    assert FileStats(folder).of_bugs()["a.md"] == ""
+    assert keys_of(folder)["a.md"] == ""
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 from gitea_sync.errors import LockedError
 from gitea_sync.files import bugfile, stats
 from gitea_sync.files.folder import Folder
+from gitea_sync.local import scan
 from gitea_sync.state.lock import RunLock
 from tests.sync.test_staleness import World
 
@@ -78,12 +79,12 @@ def test_where_a_stat_is_not_trusted_an_edit_that_leaves_it_alone_is_found(
 
 
 def test_an_edit_that_comes_after_the_stats_is_found_by_the_next_run(world):
-    def edit_afterwards(self, of_bugs=stats.FileStats.of_bugs):
-        keys = of_bugs(self)
+    def edit_afterwards(*arguments):
+        keys = stats.stat_keys(*arguments)
         edit_unseen(world, 1)
         return keys
 
-    with mock.patch.object(stats.FileStats, "of_bugs", edit_afterwards):
+    with mock.patch.object(scan, "stat_keys", edit_afterwards):
         assert run(world, "sync")[0] == {}
     assert run(world, "sync")[0] == {"bug-1": "pushed"}
 
@@ -92,14 +93,14 @@ def test_an_edit_that_comes_after_the_stats_is_found_by_the_next_run(world):
 def test_the_stats_are_taken_once_and_under_the_lock(world, job):
     (state,), others_kept_out = (world.clone.state / "gitea-sync").glob("*.sqlite"), []
 
-    def try_the_lock(self, of_bugs=stats.FileStats.of_bugs):
+    def try_the_lock(*arguments):
         with pytest.raises(LockedError):
             RunLock(state).acquire(patience=0)
         others_kept_out.append(True)
-        return of_bugs(self)
+        return stats.stat_keys(*arguments)
 
     edit_unseen(world, 1)
-    with mock.patch.object(stats.FileStats, "of_bugs", try_the_lock):
+    with mock.patch.object(scan, "stat_keys", try_the_lock):
         assert run(world, *job)[0] == {"bug-1": "pushed"}
     assert others_kept_out == [True]
 
@@ -144,8 +145,8 @@ def test_a_file_that_arrives_during_a_run_is_not_imported_again(world, after_an_
     world.team.open("From a teammate")
     other.run("pull")
 
-    def of_bugs(self, really=stats.FileStats.of_bugs):
-        keys = really(self)
+    def tell_afterwards(*arguments):
+        keys = stats.stat_keys(*arguments)
         scanned.set()
         return keys
 
@@ -158,6 +159,6 @@ def test_a_file_that_arrives_during_a_run_is_not_imported_again(world, after_an_
         return world.gitea.handle(request)
 
     world.answer = meanwhile
-    with mock.patch.object(stats.FileStats, "of_bugs", of_bugs):
+    with mock.patch.object(scan, "stat_keys", tell_afterwards):
         assert world.clone.json("sync").json["bugs"] == []
     assert world.clone.json("sync").json["counts"] == {"in_sync": 9}

@@ -12,7 +12,6 @@ from gitea_sync.core import search as terms
 from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.search import Document, Ranking, document, key_of_term, terms_in
 from gitea_sync.files.comments import copy_name
-from gitea_sync.files.stats import FileStats
 from gitea_sync.local.scan import as_scanned, content_keys
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.values import words_in
@@ -65,8 +64,8 @@ def literally(tracker: Tracker, query: str, among: Sequence[Bug]) -> Iterator[Hi
 
 def _indexed(tracker: Tracker, cache: Cache) -> tuple[dict[str, Document], Mapping[int, int]]:
     """Each bug's document by its name, and how many of them have each term."""
-    project, stats = tracker.project, FileStats(tracker.folder).of_each(tracker.folder.copies())
-    copies = content_keys(cache, project, "copies", stats)
+    project = tracker.project
+    copies = content_keys(cache, project, "copies", tracker.folder.copies())
     # A document is a bug with its comments, so it is made anew when either changes.
     bugs = {bug.content_key ^ copies.get(copy_name(bug.id), 0): bug for bug in tracker.bugs}
     documents, fresh = cache.get("documents", bugs), {}
