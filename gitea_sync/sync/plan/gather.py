@@ -34,7 +34,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
     settings, store = project.settings, connection.store
     if not options.offline:
         _ = connection.api  # The token must be known before the scan, to stay out of its cache.
-    scanning = started(lambda: scan(project, full=options.full))  # While Gitea is waited for.
+    scanning = started(lambda: _scanned(project, options))  # While Gitea is waited for.
     try:
         if options.offline:
             repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
@@ -71,11 +71,15 @@ def gather(project: Project, connection: Connection, options: Options, report: R
         wait([scanning])  # It writes a cache, so only Ctrl-C leaves it behind.
         raise
     index = index_of(scanning.result(), project, mirror, options.bugs)
-    scan_original(project)  # A scan notes what is marked private.
     members = Members(store.notes, catalog)
     issue_names = MirrorNames(mirror, index, settings.import_.id, members.is_trusted)
     rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
     return Run(project, connection, options, repository, now, rules, catalog, mirror, index)
+
+
+def _scanned(project: Project, options: Options) -> list[FileSummary]:
+    scan_original(project)  # A scan notes what is marked private.
+    return scan(project, full=options.full)
 
 
 def _vocabulary(settings: Settings, files: Sequence[FileSummary], report: Report) -> Vocabulary:
