@@ -20,7 +20,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from gitea_sync.cli import commands
-from gitea_sync.cli.boundary import Outcome, answer_usage_error, execute
+from gitea_sync.cli.boundary import Command, answer_usage_error, execute
 from gitea_sync.cli.terminal import without_tokens
 from gitea_sync.version import __version__
 
@@ -61,7 +61,7 @@ class _BuiltOnDemand(Mapping[str, Any]):
         return len(commands.BY_NAME)
 
 
-def _for_typer(name: str, command: Callable[..., Outcome]) -> Callable[..., None]:
+def _for_typer(name: str, command: Callable[..., Command]) -> Callable[..., None]:
     """Show each dataclass parameter as that dataclass's own fields."""
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
@@ -73,7 +73,7 @@ def _for_typer(name: str, command: Callable[..., Outcome]) -> Callable[..., None
         values = dict(flags)
         for key, group in groups.items():
             values[key] = group(**{member: values.pop(member) for member in members[key]})
-        execute(name, values["common"], lambda: command(**values), flags)
+        execute(name, values["common"], command(**values), flags)
 
     # After a line of `\b`, Typer does not rewrap the paragraph.
     run.__doc__ = (inspect.getdoc(command) or "").replace("\nExample: ", "\n\b\nExample:\n  ")

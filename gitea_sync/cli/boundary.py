@@ -5,10 +5,10 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from gitea_sync.cli import output, terminal
 from gitea_sync.cli.flags import Common
@@ -19,46 +19,46 @@ from gitea_sync.redaction import hide_stored, redact
 from gitea_sync.report import Report, Result, Value
 from gitea_sync.sync.options import Watcher
 
+Command = Iterator[Report]
+"""A command yields its report, as a fixture does. Its remaining lines print that for a person.
 
-class Outcome(NamedTuple):
-    report: Report
-    show: Callable[[], None] = lambda: None
-    """Prints it for a person. Its warnings and its error are printed apart from that."""
+They do not run for a program, or if a `Result` has no value. Problems are printed apart from them.
+"""
 
 
-def shown(result: Result[Value], show: Callable[[Value], None]) -> Outcome:
-    """For a result that has nothing to show unless it has a value."""
-    return Outcome(result, lambda: None if result.value is None else show(result.value))
+def value_of(result: Result[Value]) -> Generator[Report, None, Value]:
+    """For a command to yield its result from, and to go on with the value."""
+    yield result
+    assert result.value is not None
+    return result.value
 
 
 class _Finished(SystemExit):
     """An exit whose output has been printed."""
 
 
-def execute(
-    command: str, common: Common, call: Callable[[], Outcome], flags: dict[str, Any]
-) -> NoReturn:
-    """Make the `call`, print its outcome as JSON or as text, name its problems, and exit."""
+def execute(name: str, common: Common, command: Command, flags: dict[str, Any]) -> NoReturn:
+    """Run the command, print its report as JSON or as text, name its problems, and exit."""
     if common.token_file:
         hide_stored(Path(os.path.expanduser(common.token_file)))
     try:
         with watching(common), _stopping_on_signals(common.watcher):
-            report, show = call()
+            report = next(command)
     except KeyboardInterrupt:
-        report, show = Outcome(Report(command, interrupted=True))
+        report = Report(name, interrupted=True)
     except Exception as error:
-        report, show = Outcome(Report(command, error=_explained(error)))
+        report = Report(name, error=_explained(error))
 
     if common.json:
         terminal.emit(json.dumps(report.to_json(), indent=2))
-    elif not common.quiet:
-        show()
+    elif not (common.quiet or (isinstance(report, Result) and report.value is None)):
+        next(command, None)
     reminders = None
     if common.quiet and flags.get("remind") is not None:
         from gitea_sync.state.reminders import Reminders
 
         # Two jobs differ in where they run or in their flags, and each has its own reader.
-        job = (os.getcwd(), command, sorted((flags | {"remind": None}).items()))
+        job = (os.getcwd(), name, sorted((flags | {"remind": None}).items()))
         reminders = Reminders(repr(job), flags["remind"])
     if not (common.quiet and report.exit_code is Exit.LOCKED):
         output.show_problems(report, quiet=common.quiet, reminders=reminders)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from gitea_sync.cli import terminal
 from gitea_sync.operations.report import Point, Reported, Summary
 from gitea_sync.report import counted
 
@@ -17,12 +16,7 @@ _ACTED_ON = re.compile(r"[#!]\d|@|:[\w+-]+:|://|www\.|\$")
 _MARKUP = re.compile(r"[\\`*\[\]<>~|&]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def show_report(summary: Summary) -> None:
-    lines = _lines(summary, is_for_pasting=terminal.columns() is None)
-    terminal.page([(line, "bold" if line.startswith("#") else "")] for line in lines)
-
-
-def _lines(summary: Summary, *, is_for_pasting: bool) -> Iterator[str]:
+def report_lines(summary: Summary, *, is_for_pasting: bool) -> Iterator[str]:
     text = _as_text if is_for_pasting else str
 
     def item(bug: Reported, remark: str = "") -> str:

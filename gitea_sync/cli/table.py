@@ -8,7 +8,7 @@ from gitea_sync.cli import terminal
 from gitea_sync.cli.terminal import Line, width_of
 from gitea_sync.core.identity.ids import short_id
 from gitea_sync.local.tracker.values import words_in
-from gitea_sync.operations.finding import Hit, Listed, Listing
+from gitea_sync.operations.finding import Listed, Listing
 from gitea_sync.report import counted
 
 _GAP = "  "
@@ -33,12 +33,6 @@ def show_listing(listing: Listing, value: Listed) -> None:
         summary = f"{shown}{counted(total, 'bug')}."
         lines.append([(summary if total else "No such bugs; --all takes closed ones too.", "dim")])
     terminal.page(lines)
-
-
-def show_hits(hits: list[Hit]) -> None:
-    terminal.page(bug_table(hits))
-    if not hits and terminal.columns():
-        terminal.say("No bug is like that.")
 
 
 def bug_table(

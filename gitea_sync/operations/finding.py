@@ -83,7 +83,7 @@ def list_bugs(
         query = Query(tracker)
         bugs = query.chosen(filters, open_by_default=count_by != "file")
         bugs = query.ordered(query.ready(bugs) if ready else bugs, sort)
-        tracker.warn_of_misread(in_full=filters.verbose)
+        tracker.warn_of_misread()
         listed = [described(tracker, bug) for bug in bugs[: None if count_by else filters.limit]]
         result.value = Listed(bugs=listed, total=len(bugs))
         if count_by:
@@ -156,7 +156,7 @@ def search(
         tracker = Tracker(Project.of(settings), result, progress).with_other_worktrees()
         among = Query(tracker).chosen(filters, open_by_default=False)
         limit = _HITS_SHOWN if filters.limit is None else filters.limit
-        tracker.warn_of_misread(in_full=filters.verbose)
+        tracker.warn_of_misread()
         hits = search(tracker, text, among, limit)
         if not hits and "\n" not in text.strip():
             hits = [*islice(literally(tracker, text, among), limit)]

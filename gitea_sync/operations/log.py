@@ -90,7 +90,7 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
         if reason := project.waiting_for_git():
             result.waiting.append(reason)
             return result
-        files = scan(project, full=True)
+        result.value, files = run.id, scan(project, full=True)
         # A conflict copy has its original's id and issue.
         others = not_bugs(project.folder, files, settings)
         names = {(file.id, file.issue): file.name for file in files if file.name not in others}
@@ -102,7 +102,6 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
                 _undo(project, None if dry_run else log, change, name, entry)
             except BugError as error:
                 entry.action, entry.message = Action.FAILED, str(error)
-        result.value = run.id
         if not result.bugs:
             result.notes.append(f"Run {run.id} overwrote nothing.")
         if not dry_run:

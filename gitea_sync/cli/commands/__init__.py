@@ -1,14 +1,14 @@
-"""The commands. Each is a signature, one call of an operation, and a way to show the result.
+"""The commands. Each is a signature, one call of an operation, and the printing of its result.
 
 All of these modules are loaded at every start, so a command imports its operation when it runs.
 """
 
 from collections.abc import Callable
 
-from gitea_sync.cli.boundary import Outcome
+from gitea_sync.cli.boundary import Command
 from gitea_sync.cli.commands import editing, finding, hooks, repair, setup, syncing, thread
 
-GROUPS: dict[str, list[Callable[..., Outcome]]] = {
+GROUPS: dict[str, list[Callable[..., Command]]] = {
     "Start with these": [
         setup.init,
         syncing.status,
@@ -27,7 +27,7 @@ GROUPS: dict[str, list[Callable[..., Outcome]]] = {
 """Every command, under its heading in `--help`."""
 
 
-def name_of(command: Callable[..., Outcome]) -> str:
+def name_of(command: Callable[..., Command]) -> str:
     """`list_` is `list`, and `merge_file` is `merge-file`."""
     return command.__name__.rstrip("_").replace("_", "-")
 

@@ -1,13 +1,12 @@
 """The commands that file bugs and change them."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gitea_sync.cli import completion, terminal
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.commands.finding import FilterFlags
 from gitea_sync.cli.completion import field_option, section_option
 from gitea_sync.cli.flags import Common, DryRun, OneBug, SomeBugs, Yes, bug_argument
@@ -15,10 +14,11 @@ from gitea_sync.cli.given_text import read_text, users_editor
 from gitea_sync.cli.terminal import say
 from gitea_sync.errors import UsageError
 from gitea_sync.operations.inputs import required
+from gitea_sync.report import Result
 from gitea_sync.sync.options import Watcher
 
 if TYPE_CHECKING:
-    from gitea_sync.operations.editing import Edited, Filed, Renumbered
+    from gitea_sync.operations.editing import Edited
 
 _DRY_RUN = "Dry run: nothing was written."
 _Status = Annotated[
@@ -47,25 +47,19 @@ def new(
     ] = None,
     body_file: _BodyFile = None,
     edit: Annotated[bool, Option("-e", "--edit", help="Open it in your editor first.")] = False,
-) -> Outcome:
+) -> Command:
     """File a bug under the next free id, and name similar ones.
 
     Example: gitea-sync new "prune hangs on a stale lease" --set severity=hang
     """
+    from gitea_sync.cli.table import bug_table
     from gitea_sync.operations.editing import new
 
     text = read_text(body_file) if body_file else ""
     editor = required(users_editor()) if edit else None
-    progress = (
-        Watcher().progress if edit else common.watcher.progress
-    )  # A bar would draw over an editor.
+    progress = (Watcher() if edit else common.watcher).progress  # A bar would draw over an editor.
     result = new(common.settings(), title or "", fields or (), text, editor, progress)
-    return shown(result, _show_filed)
-
-
-def _show_filed(value: "Filed") -> None:
-    from gitea_sync.cli.table import bug_table
-
+    value = yield from value_of(result)
     (bug,) = value["bugs"]
     say(f"Filed {bug['id']} as {bug['path']}", "green", wrap=False)
     if value["similar"]:
@@ -92,7 +86,7 @@ def set_(
     append: Annotated[bool, Option("--append", help="Add to that section.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
-) -> Outcome:
+) -> Command:
     """Change a bug's fields or sections, or those of many bugs.
 
     Example: gitea-sync set 1740 severity=crash "Root cause=The lease is freed twice."
@@ -108,12 +102,9 @@ def set_(
         raise UsageError("--section NAME and --body-file FILE go together, and --append with both")
     which = Filters(**vars(flags)) if flags.where else fields.pop(0)
     text = (section or "", "+=" if append else "=", read_text(body_file)) if body_file else None
-    settings, confirm = (
-        common.settings(),
-        (lambda question: True) if yes else common.watcher.confirm,
-    )
+    settings, confirm = common.settings(), (lambda cause: True) if yes else common.watcher.confirm
     result = set_fields(settings, which, fields, unset or (), text, confirm, dry_run=dry_run)
-    return shown(result, lambda value: _show_edits(value, [_DRY_RUN] * dry_run))
+    yield from _edits(result)
 
 
 def close(
@@ -128,7 +119,7 @@ def close(
     merge: Annotated[
         bool, Option("--merge", help="Add their sightings, files and tags to that bug.")
     ] = False,
-) -> Outcome:
+) -> Command:
     """Close bugs in their files, with the folder's own word for it.
 
     Example: gitea-sync close 1885 --duplicate-of 1740
@@ -137,17 +128,17 @@ def close(
 
     settings = common.settings()
     result = close_or_reopen(settings, bugs, True, status, note, duplicate_of, merge=merge)
-    return shown(result, _show_edits)
+    yield from _edits(result)
 
 
-def reopen(bugs: SomeBugs, common: Common, status: _Status = None, note: _Note = None) -> Outcome:
+def reopen(bugs: SomeBugs, common: Common, status: _Status = None, note: _Note = None) -> Command:
     """Reopen bugs in their files, with the folder's own word for it.
 
     Example: gitea-sync reopen 1740 --note "back in 2.4"
     """
     from gitea_sync.operations.editing import close_or_reopen
 
-    return shown(close_or_reopen(common.settings(), bugs, False, status, note), _show_edits)
+    yield from _edits(close_or_reopen(common.settings(), bugs, False, status, note))
 
 
 def seen(
@@ -156,7 +147,7 @@ def seen(
     reopen: Annotated[bool, Option("--reopen", help="Reopen it if it is closed.")] = False,
     note: Annotated[str | None, Option(metavar="TEXT", help="A line for the bug's text.")] = None,
     at: Annotated[str, Option(metavar="REV", help="The commit that was run.")] = "HEAD",
-) -> Outcome:
+) -> Command:
     """Note that a bug has happened again.
 
     It raises occurrences and sets last_seen.
@@ -165,13 +156,13 @@ def seen(
     """
     from gitea_sync.operations.editing import seen
 
-    result = seen(common.settings(), bug, note or "", at, reopen=reopen)
-    return shown(result, lambda value: _show_edits(value, result.notes))
+    yield from _edits(seen(common.settings(), bug, note or "", at, reopen=reopen))
 
 
-def _show_edits(bugs: "list[Edited]", notes: Sequence[str] = ()) -> None:
+def _edits(result: "Result[list[Edited]]") -> Command:
     from gitea_sync.local.tracker.values import words_in
 
+    bugs = yield from value_of(result)
     for bug in bugs:
         values = {**bug["fields"], "title": bug["title"]}
         changes = [
@@ -184,7 +175,7 @@ def _show_edits(bugs: "list[Edited]", notes: Sequence[str] = ()) -> None:
         say(f"{bug['id']}: {'; '.join(changes) or unchanged}")
     if not bugs:
         say("No bug matches.")
-    for note in notes:
+    for note in result.notes + [_DRY_RUN] * result.dry_run:
         say(note)
 
 
@@ -195,7 +186,7 @@ def renumber(
         str | None, Argument(metavar="[NEW]", help="The new id; else the next free one.")
     ] = None,
     dry_run: DryRun = False,
-) -> Outcome:
+) -> Command:
     """Give a bug another id, wherever the folder mentions it.
 
     Its issue stays linked. All the files change, or none does.
@@ -204,11 +195,7 @@ def renumber(
     """
     from gitea_sync.operations.editing import renumber
 
-    result = renumber(common.settings(), old, new, dry_run=dry_run)
-    return shown(result, lambda value: _show_renumbered(value, dry_run=dry_run))
-
-
-def _show_renumbered(value: "Renumbered", *, dry_run: bool) -> None:
+    value = yield from value_of(renumber(common.settings(), old, new, dry_run=dry_run))
     (bug,) = value["bugs"]
     say(f"{bug['was']} {'would become' if dry_run else 'is now'} {bug['id']}:", "bold")
     for file in value["files"]:

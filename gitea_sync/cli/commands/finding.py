@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gitea_sync.cli import completion, terminal
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.completion import field_option, section_option
 from gitea_sync.cli.flags import Common, OneBug
 from gitea_sync.cli.given_text import read_text
@@ -50,7 +50,7 @@ def list_(
     ] = None,
     ready: Annotated[bool, Option("--ready", help="Only bugs with no open blocker.")] = False,
     columns: Annotated[str | None, field_option("Show these fields.", "A,B")] = None,
-) -> Outcome:
+) -> Command:
     """List the open bugs, from the files alone.
 
     Example: gitea-sync list --where component=scheduler --sort -occurrences
@@ -58,10 +58,9 @@ def list_(
     from gitea_sync.cli import table
     from gitea_sync.operations.finding import Filters, list_bugs
 
-    verbose = common.verbose or common.json
-    filters = Filters(**vars(flags), limit=limit, files=files, diff=diff, verbose=verbose)
+    filters = Filters(**vars(flags), limit=limit, files=files, diff=diff)
     result = list_bugs(common.settings(), filters, sort or "", count_by, columns or "", ready=ready)
-    return shown(result, lambda value: table.show_listing(result, value))
+    table.show_listing(result, (yield from value_of(result)))
 
 
 def show(
@@ -69,7 +68,7 @@ def show(
     common: Common,
     web: Annotated[bool, Option("--web", help="Open its issue in the browser.")] = False,
     section: Annotated[str | None, section_option("Print only this section.")] = None,
-) -> Outcome:
+) -> Command:
     """Show a bug, with its link and its comments.
 
     Example: gitea-sync show 1740
@@ -77,12 +76,11 @@ def show(
     from gitea_sync.cli.page import bug_page, markdown
     from gitea_sync.operations.finding import show
 
-    result = show(common.settings(), bug, section, _browse if web else None)
+    (found,) = yield from value_of(show(common.settings(), bug, section, _browse if web else None))
     if web:
-        return shown(result, lambda bugs: say(bugs[0]["url"] or "", wrap=False))
-    if section is not None:
-        return shown(result, lambda bugs: terminal.page(markdown(bugs[0]["text"])))
-    return shown(result, lambda bugs: terminal.page(bug_page(bugs[0])))
+        say(found["url"] or "", wrap=False)
+    else:
+        terminal.page(bug_page(found) if section is None else markdown(found["text"]))
 
 
 def _browse(url: str) -> bool:
@@ -99,7 +97,7 @@ def search(
     common: Common,
     limit: Limit = None,
     files: Files = None,
-) -> Outcome:
+) -> Command:
     """Find bugs like a few words, a stack trace or a whole report.
 
     It looks at open and closed bugs, and shows the ten best unless --limit says otherwise.
@@ -112,10 +110,11 @@ def search(
 
     text = " ".join(word for word in words if word != "-")
     text += f"\n{read_text(Path('-'), lossy=True)}" if "-" in words else ""
-    filters = Filters(
-        **vars(flags), limit=limit, files=files, verbose=common.verbose or common.json
-    )
-    return shown(search(common.settings(), text, filters, common.watcher.progress), table.show_hits)
+    filters = Filters(**vars(flags), limit=limit, files=files)
+    hits = yield from value_of(search(common.settings(), text, filters, common.watcher.progress))
+    terminal.page(table.bug_table(hits))
+    if not hits and terminal.columns():
+        say("No bug is like that.")
 
 
 def report(
@@ -126,12 +125,14 @@ def report(
     since: Annotated[
         str | None, Option(metavar="WHEN", help="1w by default; 3d, yesterday, or a date.")
     ] = None,
-) -> Outcome:
+) -> Command:
     """Write a weekly note or a release's fixed bugs, in Markdown.
 
     Example: gitea-sync report v1.2..v1.3 > notes.md
     """
-    from gitea_sync.cli.report import show_report
+    from gitea_sync.cli.report import report_lines
     from gitea_sync.operations.report import report
 
-    return shown(report(common.settings(), revisions, since), show_report)
+    summary = yield from value_of(report(common.settings(), revisions, since))
+    lines = report_lines(summary, is_for_pasting=terminal.columns() is None)
+    terminal.page([(line, "bold" if line.startswith("#") else "")] for line in lines)

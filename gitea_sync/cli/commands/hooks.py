@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.flags import Common
 from gitea_sync.cli.terminal import complain, say
 
@@ -16,7 +16,7 @@ def check(
         list[Path] | None, Argument(metavar="[PATH]...", help="Files or folders to check.")
     ] = None,
     fix: Annotated[bool, Option("--fix", help="Make the safe repairs.")] = False,
-) -> Outcome:
+) -> Command:
     """Validate bug files, with no server or token.
 
     --fix unfolds one-line files. During a merge, rebase or cherry-pick, it instead merges the
@@ -27,13 +27,10 @@ def check(
     from gitea_sync.operations.check import check
 
     result = check(common.settings(), paths or (), fix=fix, links=common.verbose)
-
-    def show(checked: int) -> None:
-        for line in (*result.notes, *(entry.message for entry in result.bugs)):
-            say(line, wrap=False)
-        say(f"{checked} checked, {len(result.bugs)} with problems.", "bold")
-
-    return shown(result, show)
+    checked = yield from value_of(result)
+    for line in (*result.notes, *(entry.message for entry in result.bugs)):
+        say(line, wrap=False)
+    say(f"{checked} checked, {len(result.bugs)} with problems.", "bold")
 
 
 def merge_file(
@@ -47,7 +44,7 @@ def merge_file(
     marker_size: Annotated[
         int, Option(metavar="N", min=1, max=1000, help="The length of conflict markers.")
     ] = 7,
-) -> Outcome:
+) -> Command:
     """Merge three versions of a bug file. Git runs this, once `init` has set it up.
 
     It needs no server or token. It exits 0 if the merge is clean, and 3 if OURS has a conflict.
@@ -57,9 +54,6 @@ def merge_file(
     from gitea_sync.operations.merge_file import merge_file
 
     report = merge_file(common.sources(), base, ours, theirs, path, marker_size)
-
-    def show() -> None:
-        for entry in report.bugs:
-            complain(f"gitea-sync: {entry.message}")
-
-    return Outcome(report, show)
+    yield report
+    for entry in report.bugs:
+        complain(f"gitea-sync: {entry.message}")

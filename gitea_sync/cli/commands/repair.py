@@ -1,21 +1,17 @@
 """The commands for when something is wrong."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gitea_sync.cli import output
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.flags import AllowSecrets, Bugs, Common, DryRun, bug_argument
 from gitea_sync.cli.given_text import users_editor
 from gitea_sync.cli.terminal import say
 from gitea_sync.core.times import moment
 from gitea_sync.sync.options import Options
-
-if TYPE_CHECKING:
-    from gitea_sync.operations.log import PastRun
-    from gitea_sync.operations.setup.doctor import Check
 
 
 def doctor(
@@ -23,17 +19,14 @@ def doctor(
     upstream: Annotated[
         bool, Option("--upstream", help="Fail if `sync --upstream` could not push.")
     ] = False,
-) -> Outcome:
+) -> Command:
     """Test each link from the config to the git push.
 
     Example: gitea-sync doctor
     """
     from gitea_sync.operations.setup.doctor import doctor
 
-    return shown(doctor(common.sources(), upstream=upstream), _show_checks)
-
-
-def _show_checks(checks: "list[Check]") -> None:
+    checks = yield from value_of(doctor(common.sources(), upstream=upstream))
     for check in checks:
         mark, colour = ("ok", "") if check["ok"] else ("FAIL", "red")
         if check.get("warning"):
@@ -52,7 +45,7 @@ def resolve(
     everything: Annotated[bool, Option("--all", help="Take every conflict.")] = False,
     dry_run: DryRun = False,
     allow_secrets: AllowSecrets = False,
-) -> Outcome:
+) -> Command:
     """Settle held bugs, and finish them on both sides.
 
     Whatever merges is kept. What a choice replaces stays in the log.
@@ -64,7 +57,8 @@ def resolve(
     options = Options(bugs=bugs or (), dry_run=dry_run, allow_secrets=allow_secrets)
     way = Way(local, remote, edit, recreate, link, everything)
     report = resolve(common.settings(), options, way, common.watcher, users_editor())
-    return Outcome(report, lambda: output.show(report, long=common.verbose))
+    yield report
+    output.show(report, long=common.verbose)
 
 
 def log(
@@ -74,7 +68,7 @@ def log(
         bug_argument("[RUN | BUG]", "A number from the log; or an id, a path or '#NUMBER'."),
     ] = None,
     patch: Annotated[bool, Option("-p", "--patch", help="Show what was overwritten.")] = False,
-) -> Outcome:
+) -> Command:
     """List the past runs that changed something or failed.
 
     Given a bug, it lists the runs that changed that bug.
@@ -83,11 +77,9 @@ def log(
     """
     from gitea_sync.operations.log import log
 
-    result = log(common.settings(), which, patch=patch, everything=common.verbose)
-    return shown(result, lambda value: _show_runs(value, which, long=patch or bool(which)))
-
-
-def _show_runs(runs: "list[PastRun]", which: str | None, *, long: bool) -> None:
+    runs = yield from value_of(
+        log(common.settings(), which, patch=patch, everything=common.verbose)
+    )
     for run in runs:
         counts = Counter(change["action"] for change in run["changes"])
         outcome = [f"{count} {action}" for action, count in counts.items()]
@@ -97,7 +89,7 @@ def _show_runs(runs: "list[PastRun]", which: str | None, *, long: bool) -> None:
         say(f"Run {run['id']}  {started}  {run['command']}: {', '.join(outcome)}", "bold")
         if run["error"]:
             say(run["error"], "red", indent=2)
-        if long:
+        if patch or which:
             say(f"in {run['folder']}", "dim", indent=2)
             for change in run["changes"]:
                 number = f" #{change['issue']}" if change["issue"] else ""
@@ -114,7 +106,7 @@ def undo(
         int | None, Argument(metavar="[RUN]", min=1, help="A number from the log.")
     ] = None,
     dry_run: DryRun = False,
-) -> Outcome:
+) -> Command:
     """Put what a run replaced back into the bug files.
 
     It is an ordinary edit, which the next push carries. Bugs that changed since are skipped.
@@ -125,4 +117,5 @@ def undo(
     from gitea_sync.operations.log import undo
 
     result = undo(common.settings(), run, dry_run=dry_run)
-    return Outcome(result, lambda: output.show(result, long=common.verbose))
+    yield result
+    output.show(result, long=common.verbose)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from gitea_sync.cli import output, terminal
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.flags import Commit, Common, Upstream
 from gitea_sync.cli.terminal import ask, ask_secret, say
 from gitea_sync.sync.options import Options
@@ -15,7 +15,7 @@ from gitea_sync.sync.options import Options
 def init(
     common: Common,
     no_git: Annotated[bool, Option("--no-git", help="Do not set the merge driver up.")] = False,
-) -> Outcome:
+) -> Command:
     """Write gitea-sync.toml, save the token, and set git up.
 
     In a clone, it finds the server, the repository and the bug folder by itself.
@@ -26,7 +26,8 @@ def init(
 
     questions = Questions(ask, ask_secret) if terminal.is_interactive() else None
     report = init(common.sources(), git=not no_git, questions=questions)
-    return Outcome(report, lambda: output.show_notes(report))
+    yield report
+    output.show_notes(report)
 
 
 def schedule(
@@ -41,7 +42,7 @@ def schedule(
     ] = None,
     commit: Commit = False,
     upstream: Upstream = False,
-) -> Outcome:
+) -> Command:
     """Print a crontab line, systemd units or a workflow.
 
     Example: (crontab -l; gitea-sync schedule --upstream) | crontab -
@@ -49,7 +50,7 @@ def schedule(
     from gitea_sync.operations.setup.schedule import schedule
 
     job = Options(branch=branch, commit=commit, upstream=upstream)
-    return shown(schedule(common.sources(), scheduler, every, job), terminal.emit)
+    terminal.emit((yield from value_of(schedule(common.sources(), scheduler, every, job))))
 
 
 def guide(
@@ -57,14 +58,15 @@ def guide(
     skill: Annotated[
         Path | None, Option(metavar="DIR", help="Write it as DIR/gitea-sync/SKILL.md.")
     ] = None,
-) -> Outcome:
+) -> Command:
     """Print a page on the tracker, for scripts and coding agents.
 
     Example: gitea-sync guide >> AGENTS.md
     """
     from gitea_sync.operations.setup.guide import guide
 
-    result = guide(common.sources(), skill)
+    page = yield from value_of(guide(common.sources(), skill))
     if skill:
-        return shown(result, lambda page: say(f"The skill is in {page['path']}", wrap=False))
-    return shown(result, lambda page: terminal.page([(x, "")] for x in page["text"].splitlines()))
+        say(f"The skill is in {page['path']}", wrap=False)
+    else:
+        terminal.page([(line, "")] for line in page["text"].splitlines())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gitea_sync.cli import output
-from gitea_sync.cli.boundary import Outcome, shown
+from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.flags import Bugs, Common, Full, Offline, Upstream, WriteFlags
 from gitea_sync.cli.terminal import say
 from gitea_sync.core import remedies
@@ -18,8 +18,6 @@ from gitea_sync.sync.options import Options
 
 if TYPE_CHECKING:
     from gitea_sync.operations.inbox import Inbox
-    from gitea_sync.operations.looking import Diff, Status
-
 
 _HEADINGS = {
     "held": "Held",
@@ -36,7 +34,7 @@ def inbox(
         str, Option(metavar="WHEN", help="How far back replies and new issues count.")
     ] = "14d",
     offline: Offline = False,
-) -> Outcome:
+) -> Command:
     """List what needs you, each with the command for it.
 
     That is held bugs, a stuck job, unanswered comments, your bugs and outsiders' new issues.
@@ -46,10 +44,9 @@ def inbox(
     from gitea_sync.operations.inbox import inbox
 
     result = inbox(common.settings(), since, offline=offline)
-    outcome = shown(result, lambda value: _show_inbox(result, value))
     if common.quiet and not common.json and result.value and result.value["items"]:
-        outcome.show()  # These are the problems that a quiet command prints.
-    return outcome
+        _show_inbox(result, result.value)  # These are the problems that a quiet command prints.
+    _show_inbox(result, (yield from value_of(result)))
 
 
 def _show_inbox(report: Report, value: "Inbox") -> None:
@@ -76,7 +73,7 @@ def status(
     exit_code: Annotated[
         bool, Option("--exit-code", help="Exit with 3 if a bug file is not in sync.")
     ] = False,
-) -> Outcome:
+) -> Command:
     """Show what differs, and in which direction.
 
     It changes no bug file and nothing on Gitea.
@@ -87,19 +84,15 @@ def status(
 
     options = Options(bugs=bugs or (), offline=offline, full=full)
     result = status(common.settings(), options, everything=everything, strict=exit_code)
-    long = everything or common.verbose or bool(bugs)
-    return shown(result, lambda value: _show_status(result, value, long=long))
-
-
-def _show_status(report: Report, status: "Status", *, long: bool) -> None:
-    say(f"Folder {status['dir']}, repository {status['repository']}")
-    success, waiting, error = status["last_success"], status["last_waiting"], status["last_error"]
+    found = yield from value_of(result)
+    say(f"Folder {found['dir']}, repository {found['repository']}")
+    success, waiting, error = found["last_success"], found["last_waiting"], found["last_error"]
     if waiting:
         when = f", {moment(waiting['time'])}," if "time" in waiting else ""
         say(
             f"The last {waiting['command']}{when} left work waiting: {waiting['message']}", "yellow"
         )
-    elif status["job"] == "failing":
+    elif found["job"] == "failing":
         say("The job's last run failed; `gitea-sync doctor` on its machine says why.", "red")
     elif success:
         say(f"Last successful run: {success['command']}, {moment(success['time'])}")
@@ -107,12 +100,12 @@ def _show_status(report: Report, status: "Status", *, long: bool) -> None:
         is_past = "ended" in error or (success and success["time"] > error["time"])
         say(f"Last error: {moment(error['time'])}: {error['message']}", "dim" if is_past else "red")
     say()
-    output.show(report, long=long)
+    output.show(result, long=everything or common.verbose or bool(bugs))
 
 
 def diff(
     common: Common, bugs: Bugs = None, offline: Offline = False, full: Full = False
-) -> Outcome:
+) -> Command:
     """Show which side changed what, line by line.
 
     Example: gitea-sync diff bug-12
@@ -120,12 +113,9 @@ def diff(
     from gitea_sync.operations.looking import diff
 
     result = diff(common.settings(), Options(bugs=bugs or (), offline=offline, full=full))
-    return shown(result, lambda value: _show_diffs(result, value))
-
-
-def _show_diffs(report: Report, diffs: "list[Diff]") -> None:
+    diffs = yield from value_of(result)
     sections = {diff["id"]: diff["sections"] for diff in diffs}
-    differing = [e for e in report.bugs if e.state not in (State.IN_SYNC, State.SKIPPED)]
+    differing = [e for e in result.bugs if e.state not in (State.IN_SYNC, State.SKIPPED)]
     for entry in differing:
         number = f" #{entry.issue}" if entry.issue else ""
         say(f"{entry.path or entry.id}{number}: {entry.state.replace('_', ' ')}", "bold")
@@ -141,12 +131,12 @@ def _show_diffs(report: Report, diffs: "list[Diff]") -> None:
 
 def sync(
     writing: WriteFlags, common: Common, bugs: Bugs = None, upstream: Upstream = False
-) -> Outcome:
+) -> Command:
     """Push and pull, from one plan. This is the cron command.
 
     Example: gitea-sync sync --upstream --quiet --remind 24
     """
-    return _run(writing.options(Mode.SYNC, bugs, upstream=upstream), common)
+    yield from _run(writing.options(Mode.SYNC, bugs, upstream=upstream), common)
 
 
 def push(
@@ -156,14 +146,14 @@ def push(
     refresh: Annotated[
         bool, Option("--refresh", help="Redraw issues after a change of settings.")
     ] = False,
-) -> Outcome:
+) -> Command:
     """Create and update issues from the files.
 
     Where both sides changed, the merge goes into the file too.
 
     Example: gitea-sync push --dry-run
     """
-    return _run(writing.options(Mode.PUSH, bugs, refresh=refresh), common)
+    yield from _run(writing.options(Mode.PUSH, bugs, refresh=refresh), common)
 
 
 def pull(
@@ -171,18 +161,19 @@ def pull(
     common: Common,
     bugs: Bugs = None,
     restore: Annotated[bool, Option("--restore", help="Rebuild the files of orphans.")] = False,
-) -> Outcome:
+) -> Command:
     """Update the files from Gitea, and import new issues.
 
     It never writes to Gitea.
 
     Example: gitea-sync pull '#42'
     """
-    return _run(writing.options(Mode.PULL, bugs, restore=restore), common)
+    yield from _run(writing.options(Mode.PULL, bugs, restore=restore), common)
 
 
-def _run(options: Options, common: Common) -> Outcome:
+def _run(options: Options, common: Common) -> Command:
     from gitea_sync.operations.workspace import run
 
     report = run(common.settings(), options, common.watcher)
-    return Outcome(report, lambda: output.show(report, long=common.verbose or bool(options.bugs)))
+    yield report
+    output.show(report, long=common.verbose or bool(options.bugs))

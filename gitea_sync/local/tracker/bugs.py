@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from gitea_sync.local.code.bugs import BugsInCode
 
 Bug: TypeAlias = FileSummary
-_INVALID_SHOWN = 10
 _NAME_OF_ALIAS = {alias: name for name, alias in ALIASES.items()}
 _PLAIN: dict[str, Callable[[str], str]] = {
     "status": word_key,
@@ -147,13 +146,11 @@ class Tracker:
         ]
         return comments, [one for section in found for one in section.attachments]
 
-    def warn_of_misread(self, *, in_full: bool = False) -> None:
+    def warn_of_misread(self) -> None:
         """Name the files that are left out as invalid, or may wrongly count as open."""
-        warnings = [f"{self.path(bug)}:{bug.error}" for bug in self.files if bug.error]
-        if (more := len(warnings) - _INVALID_SHOWN) > 1 and not in_full:
-            warnings[-more:] = [f"{more} more files are invalid; `gitea-sync check` lists them"]
-        for warning in warnings:
-            self.warn(warning)
+        for bug in self.files:
+            if bug.error:
+                self.warn(f"{self.path(bug)}:{bug.error}")
         if unread := [bug for bug in self.bugs if bug.stray_status]:
             self.warn(
                 f"a status outside the frontmatter is not read, so {len(unread)} of the bugs count "

@@ -39,7 +39,6 @@ class Filters(NamedTuple):
     limit: int | None = None
     files: Sequence[str] | None = None
     diff: str | None = None
-    verbose: bool = False
 
 
 class Query:

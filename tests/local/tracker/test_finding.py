@@ -233,9 +233,8 @@ def test_a_tab_in_a_value_adds_no_column_for_a_program(local):
     assert local.run("list", "--count-by", "component").out == "a b\t1\n"
 
 
-def test_many_invalid_files_are_counted_unless_all_are_asked_for(local):
+def test_every_invalid_file_is_named(local):
     for number in range(1, 14):
         local.write(number, "---\nstatus: [\n---\n")
-    assert "3 more files are invalid" in local.run("list").err
     assert len(local.json("list").json["warnings"]) == 13
-    assert local.run("search", "x", "-v").err.count("bugs/bug-") == 13
+    assert local.run("search", "x").err.count("bugs/bug-") == 13
