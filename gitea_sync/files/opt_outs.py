@@ -17,6 +17,7 @@ _NAMES_US = re.compile(
     rf"(?:s[ynich]{{2,4}}|skip|ignore|push|publish)?(?:enabled|disabled)?:(?:{_NO}|{_YES})"
 )
 _PLAIN = re.compile(rf"sync:(?:{_NO})|(?:(?:no|skip)sync|private|confidential):(?:{_YES})")
+_SWITCH = re.compile(f"{_NO}|{_YES}")
 _STRAY = re.compile(r"(?im)^\W{0,9}gitea.?sync\W{0,4}[:=]\W{0,4}(?:false|no|off)(?:\W{0,9}$| +#)")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
@@ -35,10 +36,12 @@ def near_misses(
     """A key that does not name Gitea may be another tool's, so `gitea_sync: true` overrules it."""
     for name, entry in entries.items():
         value = entry.node.value
+        if not (isinstance(value, dict) or _SWITCH.fullmatch(as_word(value).lower())):
+            continue  # As for nearly every key of every file.
         is_plain = not opted_in and _PLAIN.fullmatch(_spelled(name, value))
         if is_plain or (name not in _OUR_KEYS and _names_us([name], value)):
             yield NearMiss(entry, may_be_foreign=bool(is_plain))
-    if _STRAY.search(text):
+    if "sync" in text.lower() and _STRAY.search(text):
         found = (_STRAY.match(line) for _, line in outside_code(text))
         yield from (NearMiss(None, match[0]) for match in found if match)
 
