@@ -69,7 +69,7 @@ def _inbox(workspace: Workspace, since: str, report: Report, *, offline: bool) -
     me, summaries = (me or "").lower(), sorted(plan.run.mirror.summaries.values())
     recent = [s for s in summaries if s.updated_at >= since and s.kind != Kind.TWIN]
     with_no_file = (s for s in recent if s.number not in plan.run.index.by_number)
-    outside = {s.number: s for s in with_no_file if not plan.planner.lookup.is_member(s.author)}
+    outside = {s.number: s for s in with_no_file if not plan.lookup.is_member(s.author)}
     items += _replies(plan, [s for s in recent if s.number not in outside], me, since)
     items += _assigned(plan, me)
     items += _new(plan, [s for s in outside.values() if not s.closed and s.created_at >= since])

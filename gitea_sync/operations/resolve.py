@@ -14,7 +14,7 @@ from gitea_sync.operations.workspace import Workspace, apply, plan, rebuilding
 from gitea_sync.report import Report
 from gitea_sync.settings.declared import Settings
 from gitea_sync.sync.options import Options, Watcher
-from gitea_sync.sync.plan.plan import Plan, Planner
+from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.steps import Choice, Edited, Hold, Import, Step, Update
 
 _LABELS = ("file", "issue")
@@ -69,7 +69,7 @@ def choose(plan: Plan, choice: Choice, editor: EditText | None = None) -> None:
             if step.state in HELD:
                 report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
         elif step.name and (step.state in HELD or _relinks(step, choice)):
-            entry = plan.add(_chosen(plan.planner, step.id, step.name, choice, editor))
+            entry = plan.add(_chosen(plan, step.id, step.name, choice, editor))
             entry.state = entry.state if entry.message else step.state
         else:
             report.notes.append(f"{step.id} is not held: it is {step.state.replace('_', ' ')}.")
@@ -89,11 +89,9 @@ def _relinks(step: Step, choice: Choice) -> bool:
     return choice.link not in (None, step.number)
 
 
-def _chosen(
-    planner: Planner, bug_id: str, name: str, choice: Choice, editor: EditText | None
-) -> Step:
+def _chosen(plan: Plan, bug_id: str, name: str, choice: Choice, editor: EditText | None) -> Step:
     def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
-        return planner.again(bug_id, name, replace(choice, side=side, edited=edited))
+        return plan.again(bug_id, name, replace(choice, side=side, edited=edited))
 
     chosen = planned()
     if not isinstance(chosen, Hold) or chosen.state is not State.CONFLICT:

@@ -6,7 +6,7 @@ the sync keys come with the job's commit. That is safe for the reason that a los
 
 from dataclasses import replace
 
-from gitea_sync.core.state import Mode, State
+from gitea_sync.core.state import Mode
 from gitea_sync.errors import SyncError
 from gitea_sync.local.merging import driver_setup
 from gitea_sync.local.project import Project
@@ -14,7 +14,6 @@ from gitea_sync.report import Report
 from gitea_sync.sync.branch import same_command
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.plan import Plan
-from gitea_sync.sync.plan.steps import Hold, Import, Step
 from gitea_sync.sync.standing import Standing, standing_of
 
 
@@ -51,26 +50,6 @@ def limited(
         report.notes.append(note)
     mode = Mode.PUSH if options.mode.pushes else Mode.PULL
     return replace(project, has_job=True, left_to_job=names), replace(options, mode=mode)
-
-
-def leave_imports(plan: Plan, standing: Standing) -> None:
-    """Only a file that was asked for, and that the job would never write, is made here."""
-    run = plan.run
-
-    def held(step: Step) -> Hold | None:
-        if not isinstance(step, Import):
-            return None
-        issue, wanted = step.issue, run.project.settings.import_.issues
-        is_wanted = wanted == "all" or (wanted == "open" and not issue.closed)
-        is_members = plan.planner.lookup.is_member(issue.author)
-        if step.state is State.REMOTE_ONLY and is_wanted and is_members:
-            return Hold(step.id, None, step.number, step.state)
-        if standing.behind:  # Its file may be in one of the commits that are not here.
-            plan.report.waiting[:] = [standing.behind]
-            return Hold(step.id, None, step.number, step.state)
-        return None
-
-    plan.hold(held)
 
 
 def resolved(plan: Plan) -> None:

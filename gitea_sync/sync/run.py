@@ -19,7 +19,7 @@ from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.copies import update_copies
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.gather import gather
-from gitea_sync.sync.plan.plan import Plan, Planner, make_plan
+from gitea_sync.sync.plan.plan import Plan, make_plan
 from gitea_sync.sync.plan.steps import Writing
 from gitea_sync.sync.reverts import redo_in_the_checkout
 from gitea_sync.sync.standing import Standing, standing_of
@@ -50,12 +50,10 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
             run = gather(project, connection, options, report)
         with closing(run):
             if not bound:
-                return Plan(options, report, Planner(run))
+                return Plan(run, report)
             if not run.index.files:
                 require_checked_out(project)
-            plan = make_plan(run, report)
-            if standing.job:
-                beside_a_job.leave_imports(plan, standing)
+            plan = make_plan(run, report, standing)
             _note_held(plan, afresh=not options.bugs)
             return plan
     except BaseException:
@@ -131,9 +129,9 @@ def _write(
         if items or (links_mentions and (run.mirror.newly_named() or run.branch_has_moved)):
             from gitea_sync.sync.apply.work import Work  # An idle run is spared its imports.
 
-            work = Work(plan, items, log, watcher)
-            written = work.written
-            work.apply()
+            work = Work(plan, log, watcher)
+            written = work.files.written
+            work.apply(items)
             if links_mentions and not watcher.stop.is_set():
                 work.redraw_links()
             if _waits_for_git(plan, items):

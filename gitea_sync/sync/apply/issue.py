@@ -1,6 +1,6 @@
 """Write a draft to Gitea, in such an order that the marker never claims what did not land."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,8 +21,8 @@ from gitea_sync.core.record import Record, unix_lines, word_key
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import BugError, IssueChangedError, RequestError, UncertainWriteError
 from gitea_sync.sync.apply.sidebar import SidebarWriter
-from gitea_sync.sync.context import Run
 from gitea_sync.sync.links.addresses import SourceLinks
+from gitea_sync.sync.plan.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,10 @@ class Landed:
 
 
 class IssueWriter:
-    """It serves one step."""
-
-    def __init__(self, run: Run, sources: SourceLinks, warn: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan) -> None:
+        self._run = run = plan.run
         assert run.catalog is not None  # An offline run writes nothing.
-        self._run, self._sources, self.warn = run, sources, warn
+        self.sources, self._warn = SourceLinks(run, plan.lookup), plan.report.warn
         self._api, self._mirror = run.connection.api, run.mirror
         self._rules, self._catalog = run.rules, run.catalog
         self.was_blocked = False
@@ -70,7 +69,7 @@ class IssueWriter:
             if not (found := self._api.client.looked_for(lambda: self._created(first, newest))):
                 raise
             issue = found
-        if sidebar.blockers and self._run.repository.has_dependencies:
+        if blank.blockers and self._run.repository.has_dependencies:
             issue = replace(issue, blockers=())
         self._mirror.put([created := issue])
         if issue.number != newest + 1:
@@ -137,16 +136,10 @@ class IssueWriter:
         landed = self._set_body(current, title, self._body(draft, snapshot), draft)
         return replace(landed, refusal=refusal or landed.refusal)
 
-    def redraw(self, issue: Issue, draft: Draft) -> None:
-        """Write an issue again with the record that it has."""
-        body = parts.split(issue.body)
-        assert body.marker is not None
-        self.update(issue, body, read(issue, body, body.marker, self._rules), draft)
-
     def close_twin(self, bug_id: str, number: int, winner: int) -> None:
         values = {"body": parts.twin_notice(winner), "state": "closed"}
         self._mirror.put([self._api.edit_issue(number, values)])
-        self.warn(f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays")
+        self._warn(f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays")
 
     def _created(self, body: str, newest: int) -> Issue | None:
         """Gitea finishes a create even after we hang up, so it is looked for, never resent."""
@@ -242,7 +235,7 @@ class IssueWriter:
         return {label_id: meaning for label_id, meaning in shown.items() if label_id in ids}
 
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
-        return render(draft, snapshot, self._sources.display(draft), self._rules)
+        return render(draft, snapshot, self.sources.display(draft), self._rules)
 
     def _reread(self, issue: Issue) -> Issue:
         if current := self._api.issue(issue.number):
@@ -250,4 +243,4 @@ class IssueWriter:
         raise IssueChangedError
 
     def _dropped(self, draft: Draft, warning: str) -> None:
-        self.warn(f"{draft.lineage.id}: {warning}; the file keeps it")
+        self._warn(f"{draft.lineage.id}: {warning}; the file keeps it")

@@ -33,10 +33,6 @@ class SidebarWriter:
             if wanted.value != field.value and field.key not in draft.withheld:
                 self._sent.append(wanted)
 
-    @property
-    def blockers(self) -> bool:
-        return self._sidebar.blockers is not None
-
     def request(self) -> dict[str, object]:
         """The part of a create or an edit that sets every field but the blockers."""
         parts = (field.request(self._run.repository.zone) for field in self._sent)

@@ -12,7 +12,8 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from gitea_sync.core.body import parts, prose, render
-from gitea_sync.core.body.reading import read
+from gitea_sync.core.body.parts import Body
+from gitea_sync.core.body.reading import Reading, read
 from gitea_sync.core.body.relink import relinked
 from gitea_sync.core.body.render import Draft
 from gitea_sync.core.decide.summary import Kind
@@ -46,10 +47,10 @@ class Redraw:
         self._new = {name: new.number for new in self._news for name in self._links.names(new)}
         """The names of the bugs whose issues are new to this machine."""
 
-    def run(self, write: Callable[[Issue, Draft], None]) -> None:
+    def run(self, write: Callable[[Issue, Body, Reading, Draft], object]) -> None:
         run, warn, is_done = self._run, self._plan.report.warn, True
         try:
-            numbers = [issue.number for issue in self._suspects() if self._new_draft(issue)]
+            numbers = [issue.number for issue in self._suspects() if self._redrawn(issue)]
         except BugError as error:
             warn(f"the links of the issues were not looked at: {error}")
             return
@@ -60,8 +61,8 @@ class Redraw:
                 return
             try:
                 issue = run.mirror.reread(run.connection.api, number)
-                if issue and (draft := self._new_draft(issue)):
-                    write(issue, draft)
+                if issue and (redrawn := self._redrawn(issue)):
+                    write(issue, *redrawn)
             except BugError as error:
                 warn(f"#{number} did not get its links: {error}")
                 is_done = False
@@ -93,8 +94,8 @@ class Redraw:
                 if any(n in names and (end or names[n] != issue.number) for n, end in found):
                     yield issue
 
-    def _new_draft(self, issue: Issue) -> Draft | None:
-        """The issue's own record, if it should be drawn again."""
+    def _redrawn(self, issue: Issue) -> tuple[Body, Reading, Draft] | None:
+        """The issue as it was read, and a draft of its own record, if it should be drawn again."""
         run, body = self._run, parts.split(issue.body)
         summary, marker = run.mirror.summaries.get(issue.number), body.marker
         if not (marker and summary and summary.kind == Kind.MARKED):
@@ -118,8 +119,8 @@ class Redraw:
             or (lineage.revs and self._has_wrong_addresses(body, marker.heading, draft))
         )
         # An outsider's marker is not believed, so only a file can say what that issue holds.
-        if is_outdated and self._plan.planner.lookup.is_member(issue.author):
-            return replace(draft, lineage=advanced(lineage, nonce=run.nonce()))
+        if is_outdated and self._plan.lookup.is_member(issue.author):
+            return body, remote, replace(draft, lineage=advanced(lineage, nonce=run.nonce()))
         return None
 
     def _has_unlinked_ids(self, issue: Issue, draft: Draft) -> bool:
@@ -132,7 +133,7 @@ class Redraw:
         due = {n: links[n] for n in named if self._is_due(new[n], n in plain)}
         return bool(due and _linked(prose.decorate(text, due) or "") - has)
 
-    def _has_wrong_addresses(self, body: parts.Body, heading: str, draft: Draft) -> bool:
+    def _has_wrong_addresses(self, body: Body, heading: str, draft: Draft) -> bool:
         """Whether what a link or a field leads to has come, moved or gone."""
         record, targets = draft.record, self._sources.display(draft)
         vocabulary, drawn = self._run.rules.vocabulary, "\n".join(body.generated)

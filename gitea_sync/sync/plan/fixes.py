@@ -5,7 +5,7 @@ counts if the bug does not list it yet, and its status has not changed since the
 The close is part of the bug's plan, so the guard counts it and `undo` takes it back.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
@@ -40,11 +40,10 @@ _LATELY = timedelta(days=14)
 
 
 class Fixes:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, warn: Callable[[str], None]) -> None:
         self._run, self._key = run, run.project.settings.fields.fixed_in
         self._vocabulary, self._lately = run.rules.vocabulary, (run.now - _LATELY).timestamp()
-        self.warnings: list[str] = []
-        self._code = BugsInCode(run.project, run.index.files, self.warnings.append)
+        self._code, self._warn = BugsInCode(run.project, run.index.files, warn), warn
 
     def concern(self, name: str) -> bool:
         """Whether the bug in this file needs a closer look. It costs an idle run little."""
@@ -139,7 +138,7 @@ class Fixes:
         try:
             unlisted = {_key_of(*pair): pair for pair in self._unlisted(self._claims(checkout))}
         except (GitError, BugError) as error:
-            self.warnings.append(f"no bug is closed by a commit in this run: {error}")
+            self._warn(f"no bug is closed by a commit in this run: {error}")
             return {}
         declined = with_cache(lambda cache: cache.get("histories", unlisted)) if unlisted else {}
         waiting: dict[str, tuple[FileSummary, list[Claim]]] = {}
@@ -156,7 +155,7 @@ class Fixes:
             fixes = [claim for claim in own.values() if own.keys().isdisjoint(claim.repeats)]
             if self._vocabulary.is_closed(bug.status):
                 if (last := fixes[-1]).reverted > self._lately and self._is_done(bug.status):
-                    self.warnings.append(
+                    self._warn(
                         f"{bug.id} is closed, but {short(last.reverted_by)} has reverted its fix; "
                         f"if it is back, run {remedies.command('reopen', bug.id)}"
                     )

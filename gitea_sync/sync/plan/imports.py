@@ -12,6 +12,7 @@ from gitea_sync.core.fields.status import state_word
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.identity.pairing import body_of
 from gitea_sync.core.identity.trust import vetted_alone
+from gitea_sync.core.issue import Issue
 from gitea_sync.core.state import State
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import BugError
@@ -21,6 +22,7 @@ from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.lookup import Lookup
 from gitea_sync.sync.plan.past import is_plain_name
 from gitea_sync.sync.plan.steps import Hold, Import
+from gitea_sync.sync.standing import Standing
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
@@ -29,8 +31,8 @@ _EXAMPLES = 20
 
 
 class Importer:
-    def __init__(self, run: Run, lookup: Lookup, report: Report) -> None:
-        self._report = report
+    def __init__(self, run: Run, lookup: Lookup, report: Report, standing: Standing) -> None:
+        self._report, self._standing = report, standing
         self._run, self._lookup, self._options = run, lookup, run.options
         self._settings, self._folder = run.project.settings, run.project.folder
         self._named = bool(run.options.bugs)
@@ -130,6 +132,8 @@ class Importer:
 
         issue, snapshot = self._run.mirror.issue(number), None
         assert issue is not None
+        if self._standing.job and self._is_left_to_job(issue, state):
+            return Hold(bug_id, None, number, state)
         body = body_of(issue, is_pasted=self._lookup.has_pasted_marker(number))
         if marker := body.marker:
             if not self._lookup.is_trusted(issue.author):
@@ -157,6 +161,15 @@ class Importer:
             )
         step = Import(bug_id, name, number, state, file, issue, snapshot)
         return screened_import(self._run, step)
+
+    def _is_left_to_job(self, issue: Issue, state: State) -> bool:
+        """Only a file that was asked for, and that the job would never write, is made by hand."""
+        is_wanted = self._settings.import_.issues in ("all", state_word(issue.closed))
+        if state is State.REMOTE_ONLY and is_wanted and self._lookup.is_member(issue.author):
+            return True
+        if behind := self._standing.behind:  # Its file may be in a commit that is not here.
+            self._report.waiting[:] = [behind]
+        return bool(behind)
 
     def _has_just_arrived(self, name: str, number: int) -> bool:
         """Whether this is the issue's own file, which the scan would have met had it been there.

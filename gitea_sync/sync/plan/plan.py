@@ -1,8 +1,7 @@
 """The plan of a run: a step for each bug that needs a look."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from gitea_sync.core import remedies
 from gitea_sync.core.body.reading import as_it_stands
@@ -14,21 +13,36 @@ from gitea_sync.local.scan import summarise_at
 from gitea_sync.report import Entry, Report
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan import scope
 from gitea_sync.sync.plan.fixes import Fixes
 from gitea_sync.sync.plan.imports import Importer
 from gitea_sync.sync.plan.lookup import Lookup
 from gitea_sync.sync.plan.references import misleading_references
-from gitea_sync.sync.plan.scope import selected
 from gitea_sync.sync.plan.steps import ChangeKind, Choice, Create, Hold, Step, Update, entry_of
+from gitea_sync.sync.standing import Standing
 
 
-class Planner:
-    """Plans one bug file. Summaries settle what they can, which is all of an idle run."""
+class Plan:
+    """`report` says what was found; applying the plan fills in what was done.
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.lookup, self.fixes = run, Lookup(run), Fixes(run)
+    Summaries settle what they can, which is all of an idle run.
+    """
+
+    def __init__(self, run: Run, report: Report) -> None:
+        self.run, self.options, self.report = run, run.options, report
+        self.lookup, self.fixes = Lookup(run), Fixes(run, report.warn)
+        self.planner = self
+        self.work: list[tuple[Step, Entry]] = []
+        self.settled: list[FileSummary] = []
+        """Files that are in sync and need nothing."""
+        self.barred: set[ChangeKind] = set()
+        """The kinds of change that the guard has stopped."""
+
+    def add(self, step: Step) -> Entry:
+        entry = entry_of(step, self.run)
+        self.work.append((step, entry))
+        self.report.bugs.append(entry)
+        return entry
 
     def is_settled(self, file: FileSummary) -> bool:
         """The quick test. Where it says yes, `step` would find the bug in sync, needing nothing."""
@@ -98,155 +112,97 @@ class Planner:
         return None
 
 
-@dataclass
-class Plan:
-    """`report` says what was found; applying the plan fills in what was done."""
-
-    options: Options
-    report: Report
-    planner: Planner
-    work: list[tuple[Step, Entry]] = field(default_factory=list)
-    settled: list[FileSummary] = field(default_factory=list)
-    """Files that are in sync and need nothing."""
-    barred: set[ChangeKind] = field(default_factory=set)
-    """The kinds of change that the guard has stopped."""
-
-    @property
-    def run(self) -> Run:
-        return self.planner.run
-
-    def add(self, step: Step) -> Entry:
-        entry = entry_of(step, self.run)
-        self.work.append((step, entry))
-        self.report.bugs.append(entry)
-        return entry
-
-    def hold(self, instead: Callable[[Step], Hold | None]) -> None:
-        """Put each hold that `instead` returns in the place of its step."""
-        for place, (step, entry) in enumerate(self.work):
-            if hold := instead(step):
-                vars(entry).update(vars(entry_of(hold, self.run)))  # The report has this entry too.
-                self.work[place] = hold, entry
-
-
-def make_plan(run: Run, report: Report) -> Plan:
-    plan = Plan(run.options, report, planner := Planner(run))
-    planner.lookup.find_pastes()
+def make_plan(run: Run, report: Report, standing: Standing) -> Plan:
+    plan = Plan(run, report)
+    plan.lookup.find_pastes()
     files, numbers = run.index.files, list(run.mirror.summaries.keys() - run.index.by_number.keys())
     if run.options.bugs:
-        files, numbers = selected(run, planner.lookup)
+        files, numbers = scope.selected(run, plan.lookup)
     unsettled: list[FileSummary] = []
     for file in files:
-        (plan.settled if planner.is_settled(file) else unsettled).append(file)
-    for file in sorted(unsettled, key=lambda file: natural_order(file.id)):
-        _plan_file(plan, file)
-    _hold_rivals(plan)
+        (plan.settled if plan.is_settled(file) else unsettled).append(file)
+    unsettled.sort(key=lambda file: natural_order(file.id))
+    steps = [*_rivals_held(run, [step for file in unsettled if (step := _step_for(plan, file))])]
 
-    paired = {step.number for step, _ in plan.work}
-    paired |= {n for step, _ in plan.work if isinstance(step, Update) for n in step.writes.twins}
-    for step in Importer(run, planner.lookup, report).steps(sorted(set(numbers) - paired)):
-        plan.add(step)
+    paired = {step.number for step in steps}
+    paired |= {n for step in steps if isinstance(step, Update) for n in step.writes.twins}
+    steps += Importer(run, plan.lookup, report, standing).steps(sorted(set(numbers) - paired))
     if not run.options.bugs:
-        for skip in scope.skips(run):
-            plan.add(skip)
-        scope.tell(run, report)
+        steps += scope.skips(run, report)
+    if not (run.options.bugs or plan.settled) and _is_another_project(run, steps):
+        message = f"it waits, since {run.repository.name} seems to be another project's"
+        steps = [
+            Hold(s.id, s.name if isinstance(s, Create) else None, s.number, s.state, message)
+            if s.action
+            else s
+            for s in steps
+        ]
+    for step in steps:
+        plan.add(step)
     report.unlisted = len(plan.settled)
     if run.project.checkout is None:
         found = ((file.name, file.keys) for file in plan.settled)
         run.connection.store.bases.save_found(run.project.folder.path, found)
-    _hold_all_in_another_project(plan)
-    _explain_takeover(plan)
-    if misleading := misleading_references(run, [step for step, _ in plan.work]):
+    _explain_takeover(steps, report)
+    if misleading := misleading_references(run, steps):
         report.warn(misleading)
-    for warning in planner.fixes.warnings:
-        report.warn(warning)
     return plan
 
 
-def _plan_file(plan: Plan, file: FileSummary) -> None:
+def _step_for(plan: Plan, file: FileSummary) -> Step | None:
+    """None if a closer look finds the bug settled after all."""
     try:
-        step = plan.planner.step(file)
+        step = plan.step(file)
     except BugError as error:
         failed = not isinstance(error, FileChangedError)
-        step = Hold(file.id, file.name, file.issue, State.SKIPPED, str(error), failed=failed)
-    if isinstance(step, Hold) and step.state is State.IN_SYNC:
-        plan.settled.append(file)
-        _remember_in_sync(plan.run, file, step)
-        if step.pairing and step.verdict:
-            for problem in step.verdict.remote.blocker_problems(step.pairing.issue, plan.run.rules):
-                plan.report.warn(f"{file.id}: {problem}; the file keeps it")
-    else:
-        plan.add(step)
-
-
-def _remember_in_sync(run: Run, file: FileSummary, step: Hold) -> None:
-    """Keep what the issue's marker does not say, since the file may have come from git."""
-    if not (step.pairing and step.verdict):
-        return
-    issue, marker, remote = step.pairing.issue, step.pairing.body.marker, step.verdict.remote
-    if marker is None or remote.stale:
+        return Hold(file.id, file.name, file.issue, State.SKIPPED, str(error), failed=failed)
+    if not (isinstance(step, Hold) and step.state is State.IN_SYNC):
+        return step
+    assert step.pairing and step.verdict
+    plan.settled.append(file)
+    run, issue, remote = plan.run, step.pairing.issue, step.verdict.remote
+    # What the issue's marker does not say is kept, since the file may have come from git.
+    if (marker := step.pairing.body.marker) is None or remote.stale:
         run.connection.store.bases.save(issue, remote.record, as_it_stands(issue, remote))
     if marker is None and file.rev == 0:
         # With no marker, only a file can tell an imported issue's hash. Idle runs reuse it.
         run.mirror.update([run.mirror.summaries[issue.number]._replace(hash=file.hash)])
+    for problem in remote.blocker_problems(issue, run.rules):
+        plan.report.warn(f"{file.id}: {problem}; the file keeps it")
+    return None
 
 
-def _hold_rivals(plan: Plan) -> None:
+def _rivals_held(run: Run, steps: list[Step]) -> Iterator[Step]:
     """Each file is planned alone, so two that have no keys may have found the same issue."""
     finders = defaultdict[int | None, list[str]](list)
-    for step, _ in plan.work:
+    for step in steps:
         if isinstance(step, Update) and not step.file.keys.issue:
             finders[step.number].append(step.name)
-
-    def held(step: Step) -> Hold | None:
-        if len(rivals := finders[step.number]) < 2 or step.name not in rivals:
-            return None
-        names = " and ".join(map(plan.run.project.folder.shown, rivals))
-        message = (
-            f"#{step.number} matches {names}; if one is a copy, delete it. If this one is that "
-            f"bug, run {remedies.resolve(step.id, f'--link {step.number}')}"
-        )
-        return Hold(step.id, step.name, step.number, State.DUPLICATE, message)
-
-    plan.hold(held)
+    for step in steps:
+        if len(rivals := finders[step.number]) > 1 and step.name in rivals:
+            names = " and ".join(map(run.project.folder.shown, rivals))
+            message = (
+                f"#{step.number} matches {names}; if one is a copy, delete it. If this one is that "
+                f"bug, run {remedies.resolve(step.id, f'--link {step.number}')}"
+            )
+            step = Hold(step.id, step.name, step.number, State.DUPLICATE, message)
+        yield step
 
 
-def _hold_all_in_another_project(plan: Plan) -> None:
-    """Create and import nothing if the settings seem to name another project's repository.
-
-    The sign is that a link which gitea-sync made leads to another bug, and that no link is right.
-    """
-    steps = [step for step, _ in plan.work]
+def _is_another_project(run: Run, steps: list[Step]) -> bool:
+    """The sign is that a link which gitea-sync made leads to another bug, and no link is right."""
     mismatched = {step.name for step in steps if step.state is State.MISMATCH}
-    is_foreign = mismatched and any(f.rev for f in plan.run.index.files if f.name in mismatched)
-    paired = (isinstance(s, Update) or (isinstance(s, Hold) and s.pairing) for s in steps)
-    if not is_foreign or plan.options.bugs or plan.settled or any(paired):
-        return
-    message = f"it waits, since {plan.run.repository.name} seems to be another project's"
-
-    def held(step: Step) -> Hold | None:
-        name = step.name if isinstance(step, Create) else None
-        return Hold(step.id, name, step.number, step.state, message) if step.action else None
-
-    plan.hold(held)
+    is_foreign = mismatched and any(f.rev for f in run.index.files if f.name in mismatched)
+    return bool(is_foreign) and not any(isinstance(s, Hold | Update) and s.pairing for s in steps)
 
 
-def _explain_takeover(plan: Plan) -> None:
-    verdicts = (step.verdict for step, _ in plan.work if isinstance(step, Hold | Update))
-    met = [verdict for verdict in verdicts if verdict and verdict.basis is Basis.FIRST_CONTACT]
-    held = sum(verdict.state is State.CONFLICT for verdict in met)
-    if not met:
-        return
-    note = (
-        f"First contact with {len(met)} of the issues: they have no gitea-sync marker, and "
-        "nothing tells which side changed. This is a one-time step. Closes, labels and assignees "
-        "set on Gitea are kept, and the file's title and text win where nothing would be lost."
-    )
-    if held:
-        note += (
-            f" For the {held} in conflict, `gitea-sync resolve --local --all` lets the files win; "
-            "`gitea-sync log --patch` keeps what that replaces."
+def _explain_takeover(steps: list[Step], report: Report) -> None:
+    verdicts = (step.verdict for step in steps if isinstance(step, Hold | Update))
+    if met := sum(bool(verdict and verdict.basis is Basis.FIRST_CONTACT) for verdict in verdicts):
+        report.notes.append(
+            f"First contact with {met} of the issues: they have no gitea-sync marker, and nothing "
+            "tells which side changed. This is a one-time step. Closes, labels and assignees set "
+            "on Gitea are kept, and the file's title and text win where nothing would be lost. If "
+            "many conflict, `gitea-sync resolve --local --all` lets the files win (use --remote if "
+            "they are an older copy of Gitea); `gitea-sync log --patch` keeps what that replaces."
         )
-        if any(isinstance(s, Hold) and s.pairing and s.pairing.adopted for s, _ in plan.work):
-            note += " If the files are an older copy of Gitea, use --remote in place of --local."
-    plan.report.notes.append(note)

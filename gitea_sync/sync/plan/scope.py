@@ -1,6 +1,6 @@
 """What a run is about: the files and issues that its arguments name, less the files to skip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gitea_sync.core import remedies
 from gitea_sync.core.decide.summary import Kind
@@ -99,30 +99,25 @@ def index_of(
     return FileIndex([file for file in files if file.name not in skipped], skipped)
 
 
-def skips(run: Run) -> Iterator[Hold]:
-    """A step for each skipped file. It goes by its name, as a copy has its original's id."""
-    for name, reason in run.index.skipped.items():
-        yield Hold(stem(name), name, None, State.SKIPPED, reason)
+def skips(run: Run, report: Report) -> list[Hold]:
+    """A step for each skipped file. It goes by its name, as a copy has its original's id.
 
-
-def tell(run: Run, report: Report) -> None:
-    """Name the skipped files that no run has named yet. A dry run leaves that to the real one."""
+    Those that no run has named yet are named in the report. A dry run leaves them to the real one.
+    """
     folder, skipped = run.project.folder, run.index.skipped
-    if not skipped:
-        return
     note = run.connection.store.notes.of(folder.path).said_to_be_skipped
     said = set(note.get())
-    if not (fresh := [name for name in skipped if name not in said]):
-        return
+    fresh = [name for name in skipped if name not in said]
     report.news += [f"Skipped {folder.shown(name)}: {skipped[name]}." for name in fresh[:_SAID]]
     if fresh[_SAID:]:
         report.news.append(f"Skipped {len(fresh) - _SAID} more; `gitea-sync status -v` lists all.")
     if wanted := next((name for name in fresh if skipped[name] == NOTE), None):
         push = remedies.command("push", folder.shown(wanted))
         report.news.append(f"If a note is a bug, name it, as in {push}.")
-    if not run.options.dry_run:
+    if fresh and not run.options.dry_run:
         # What another branch has is kept, so that switching back and forth says nothing.
         note.set(sorted(said.union(fresh)))
+    return [Hold(stem(name), name, None, State.SKIPPED, why) for name, why in skipped.items()]
 
 
 def _was_pushed(file: FileSummary, mirror: Mirror) -> bool:
