@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from gitea_sync.core.identity.ids import stem
 from gitea_sync.core.mentions import composed
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
@@ -36,7 +35,6 @@ class History:
         # For each name below the folder: the place in the listing, the commit and the blob.
         self._changes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         self._namesakes: dict[str, list[str]] = defaultdict(list)
-        self._gone_by_id: dict[str, dict[str, list[str]]] = {}
 
     def versions(self, name: str) -> Iterator[BugFile]:
         """All that has stood under this name, newest first, whichever bug it was."""
@@ -85,8 +83,9 @@ class History:
         self._list()
         for names in self._namesakes.values():
             gone = [name for name in names if self._is_gone(name) and is_bug_name(name)]
-            if len(names) - len(gone) != 1 or len(names) > _MAX_MOVES:
-                yield from ((name, self._last(name)) for name in gone)
+            for name in gone if len(names) - len(gone) != 1 else ():
+                blob = next((blob for _, _, blob in self._changes[name] if blob), "")
+                yield name, (blob and self._objects.blob(blob)) or b""
 
     def aside(self) -> Iterator[tuple[str, bytes]]:
         """The names and versions that are only staged, stashed or on other branches."""
@@ -129,8 +128,7 @@ class History:
         if (position := self._checkout.position()) == self._listed_at:
             return
         self._listed_at = position
-        for table in (self._changes, self._namesakes, self._gone_by_id):
-            table.clear()
+        self._changes, self._namesakes = defaultdict(list), defaultdict(list)
         for place, (name, commit, blob) in enumerate(self._folders_changes(self._checkout)):
             if name not in self._changes:
                 self._namesakes[_leaf(name)].append(name)
@@ -162,32 +160,17 @@ class History:
         return None
 
     def _paths(self, name: str) -> list[str]:
-        """Where the file has been: here, and under its name in a subfolder where it is no more."""
-        own, leaf = composed(name), _leaf(composed(name))
-        namesakes = self._namesakes.get(leaf, [])
-        if len(namesakes) <= _MAX_MOVES and all(n == own or self._is_gone(n) for n in namesakes):
-            return [own, *namesakes]
+        """Where the file has been: here, and under its name in a subfolder where it is no more.
 
-        # In a layout such as `bug-1/index.md`, all bugs have one name, and only ids tell.
-        if leaf not in self._gone_by_id:
-            self._gone_by_id[leaf] = defaultdict(list)
-            for old in filter(self._is_gone, namesakes):
-                self._gone_by_id[leaf][_id_in(old, self._last(old))].append(old)
-        if not (by_id := self._gone_by_id[leaf]):
-            return [own]
-        ids = {_id_in(own, self._last(own))} if own in self._changes else set()
-        with suppress(OSError):
-            if (path := self._folder / name).is_file():
-                with path.open("rb") as file:
-                    ids.add(_id_in(name, file.read(MAX_BYTES + 1)))
-        return [own, *(old for bug_id in ids or {stem(name)} for old in by_id.get(bug_id, ()))]
+        A name that other bugs have too, as in `bug-1/index.md`, tells nothing of a move.
+        """
+        own = composed(name)
+        namesakes = self._namesakes.get(_leaf(own), [])
+        is_one_bug = all(each == own or self._is_gone(each) for each in namesakes)
+        return [own, *namesakes] if is_one_bug else [own]
 
     def _is_gone(self, name: str) -> bool:
         return not os.path.lexists(self._folder / name)
-
-    def _last(self, name: str) -> bytes:
-        blob = next((blob for _, _, blob in self._changes[name] if blob), "")
-        return (self._objects.blob(blob) if blob else None) or b""
 
 
 def _former_folder(deleted: list[str], arrived: Collection[str]) -> Path | None:
@@ -199,13 +182,6 @@ def _former_folder(deleted: list[str], arrived: Collection[str]) -> Path | None:
         if path[slash.end() :] in arrived
     )
     return next((Path(folder) for folder, _ in folders.most_common(1)), None)
-
-
-def _id_in(name: str, data: bytes) -> str:
-    try:
-        return bugfile.read(name, data).id
-    except InvalidFileError:
-        return bugfile.salvage(name, data)[0]
 
 
 def _leaf(name: str) -> str:
