@@ -2,6 +2,7 @@
 
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
@@ -30,27 +31,34 @@ def validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | Non
     if from_file.get("dir") == "":  # As a path, that would be the whole repository.
         raise UsageError('the setting `dir` is empty; name the bug folder, like "bugs" or "."')
     from_file = {_IMPORT if key == "import" else key: value for key, value in from_file.items()}
-
-    class Sources(BaseSettings, Declared):
-        model_config = SettingsConfigDict(
-            env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
-        )
-
-        @classmethod
-        def settings_customise_sources(
-            cls, *_: Any, **__: Any
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            given, written = (InitSettingsSource(cls, values) for values in (flags, from_file))
-            return given, EnvSettingsSource(cls), written
-
-    sections: dict[str, Any] = {f.name: _section(name, f.default) for name, f in _SECTIONS.items()}
-    sections["values"] = (Declared.__annotations__["values"], {})  # A factory is not inherited.
     try:
-        return create_model("Settings", __base__=Sources, **sections)().model_dump(mode="json")
+        return _model()(flags=flags, from_file=from_file).model_dump(mode="json")
     except ValidationError as error:
         raise UsageError(_explained(error, file)) from None
     except SettingsError as error:
         raise UsageError(f"{error}; in the environment, write a list as JSON") from None
+
+
+class _Sources(BaseSettings, Declared):
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
+    )
+
+    @classmethod
+    def settings_customise_sources(
+        cls, *_: Any, **usual: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        given = usual["init_settings"]()
+        flags, from_file = (InitSettingsSource(cls, given[name]) for name in ("flags", "from_file"))
+        return flags, EnvSettingsSource(cls), from_file
+
+
+@cache
+def _model() -> Any:
+    """Building it takes several times as long as using it."""
+    sections: dict[str, Any] = {f.name: _section(name, f.default) for name, f in _SECTIONS.items()}
+    sections["values"] = (Declared.__annotations__["values"], {})  # A factory is not inherited.
+    return create_model("Settings", __base__=_Sources, **sections)
 
 
 def _section(name: str, default: object) -> tuple[type, object]:
