@@ -1,6 +1,7 @@
 """A proxy in front of the throwaway Gitea that records requests and injects faults."""
 
 import json
+import socket
 import ssl
 import threading
 from collections.abc import Callable, Iterator
@@ -105,8 +106,17 @@ def before(
     ):
         listener.block_on_close = False
         proxy.url = f"http://127.0.0.1:{listener.server_port}"
-        threading.Thread(target=listener.serve_forever, args=(0.002,), daemon=True).start()
+        over = threading.Event()
+
+        def serve() -> None:
+            """`serve_forever` polls, and so either wastes the processor or is slow to end."""
+            while not over.is_set():
+                listener.handle_request()
+
+        (serving := threading.Thread(target=serve, daemon=True)).start()
         try:
             yield proxy
         finally:
-            listener.shutdown()
+            over.set()
+            socket.create_connection(("127.0.0.1", listener.server_port)).close()
+            serving.join()
