@@ -3,7 +3,7 @@ import os
 import shutil
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from unittest import mock
 
 import pytest
@@ -113,7 +113,11 @@ def profile(request):
 @pytest.fixture
 def wire(gitea, profile):
     imitation = profile and profiles.PROFILES[profile]()
-    with proxy.before(gitea.url, imitation, getattr(gitea, "transport", None)) as running:
+    transport = getattr(gitea, "transport", None)
+    with (
+        proxy.before(gitea.url, imitation, transport) as running,
+        served.short_cut(running, gitea) if transport else nullcontext(),
+    ):
         yield running
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from unittest import mock
 
 import httpx
 
@@ -40,3 +41,22 @@ def stand_in():
         gitea.url = front.url
         yield gitea
     assert not gitea.beyond, f"mark this test `gitea`; the stand-in cannot judge {gitea.beyond}"
+
+
+@contextmanager
+def short_cut(wire, gitea):
+    """While `wire` has no fault, it records this process's requests and needs no socket for them.
+
+    Speaking HTTP on both ends costs far more than the stand-in's answer.
+    """
+    over_the_socket, address = httpx.HTTPTransport.handle_request, f"{wire.url}/"
+
+    def handle_request(transport, request):
+        if wire.fault or not str(request.url).startswith(address):
+            return over_the_socket(transport, request)
+        path, token = request.url.raw_path.decode(), request.headers.get("authorization", "")
+        wire.requests.append(proxy.Request(request.method, path, request.read(), token))
+        return gitea.handle(request)
+
+    with mock.patch.object(httpx.HTTPTransport, "handle_request", handle_request):
+        yield
