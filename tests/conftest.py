@@ -39,6 +39,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gitea: is about Gitea itself, and always gets the real one")
+    Clone.may_fork = not config.getoption("--real")
     if "TMPDIR" not in os.environ and _has_room_for_tests(_MEMORY):
         tempfile.tempdir = _MEMORY
 

@@ -14,6 +14,7 @@ import pytest
 
 from gitea_sync.cli import invoke
 from tests.support import bugs
+from tests.support.forked import Forked
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Result:
 
 class Clone:
     """Each clone stands for a machine: it has a local state of its own."""
+
+    may_fork = True
+    """With `--real`, every process starts afresh."""
 
     def __init__(self, root, env, wire=None):
         self.root, self.wire, self.bugs = root, wire, root / "bugs"
@@ -116,11 +120,15 @@ class Clone:
     def state_of(self, bug_id="bug-1"):
         return self.json("status", "--all").bug(bug_id)["state"]
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, script=None, **options):
+        """Another process. It is a new Python only if it has options, or variables for Python."""
+        env = {**os.environ, **self.env}
+        if self.may_fork and not options and not any(n.startswith("PYTHON") for n in self.env):
+            return Forked(arguments, self.root, env, script)
         return subprocess.Popen(
-            [sys.executable, "-m", "gitea_sync", *arguments],
+            [sys.executable, *(("-c", script) if script else ("-m", "gitea_sync")), *arguments],
             cwd=self.root,
-            env={**os.environ, **self.env},
+            env=env,
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options},
         )
 

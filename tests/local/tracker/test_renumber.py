@@ -1,7 +1,4 @@
-import os
 import signal
-import subprocess
-import sys
 from itertools import count
 
 import pytest
@@ -128,8 +125,7 @@ def test_the_same_command_finishes_one_that_was_killed(local, ids, old, other, f
             path.unlink()
         for path, text in files(old).items():
             local.write(str(path), text)
-        command = [sys.executable, "-c", KILLED_AT, str(steps), "renumber", old]
-        code = subprocess.run(command, cwd=local.root, env=os.environ | local.env).returncode
+        code = local.start(str(steps), "renumber", old, script=KILLED_AT).wait()
         if code != -signal.SIGKILL:
             break
         (new,) = ids(local, "renumber", old)
