@@ -43,6 +43,14 @@ ENABLED = false
 [log]
 LEVEL = Warn
 """
+_LEAN_INI = """\
+[database]
+MAX_IDLE_CONNS = 20
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[queue]
+TYPE = channel
+"""
 
 
 @dataclass
@@ -92,8 +100,12 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(database: str = "sqlite") -> Iterator[Server]:
-    """Start Gitea in a temporary folder; stop it and remove the folder afterwards."""
+def running(database: str = "sqlite", *, lean: bool = False) -> Iterator[Server]:
+    """Start Gitea in a temporary folder; stop it and remove the folder afterwards.
+
+    A `lean` one needs about a third less processor time. It keeps no search index, holds its
+    queues in memory, keeps connections to its database open and collects garbage less often.
+    """
     program = programs.find("gitea", "1.25.*")
     with (
         tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as folder,
@@ -106,9 +118,11 @@ def running(database: str = "sqlite") -> Iterator[Server]:
             _APP_INI.format(
                 user=getpass.getuser(), home=home, port=port, as_root=as_root, database=section
             )
+            + (_LEAN_INI if lean else "")
         )
         gitea = [str(program), "--config", str(config), "--work-path", str(home)]
         env = {**os.environ, "HOME": str(home), "USER": getpass.getuser()}
+        env |= {"GOGC": "400"} if lean else {}
         create = f"admin user create --admin --username {OWNER} --password {password}"
         create += " --email owner@example.com --access-token --must-change-password=false"
         for command in ("migrate", create):

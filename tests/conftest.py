@@ -83,11 +83,12 @@ def database(request):
 
 
 @pytest.fixture(scope="session")
-def real_gitea(database):
+def real_gitea(request, database):
     """It starts when a test first needs it, and by then `home` hides where programs are kept."""
+    lean = not any(map(request.config.getoption, ("--real", "--db", "--profile")))
     with ExitStack() as stack:
         with mock.patch.dict(os.environ, _OWN_ENVIRONMENT, clear=True):
-            running = stack.enter_context(server.running(database))
+            running = stack.enter_context(server.running(database, lean=lean))
         running.add_user("mate")
         running.add_user("stranger")
         running.sync_token = running.token()
