@@ -12,19 +12,8 @@ import pytest
 from dev.server import free_port
 from gitea_sync.files import atomic
 from gitea_sync.gitea import client
+from tests.support.faults import once
 from tests.support.issues import pushed
-
-
-def once(wire, matches, fault):
-    """Apply a fault to the first request that matches."""
-
-    def dispatch(request, forward):
-        if not matches(request):
-            return forward()
-        wire.fault = None
-        return fault(forward)
-
-    wire.fault = dispatch
 
 
 def is_create(request):

@@ -9,16 +9,7 @@ import httpx
 import pytest
 
 from gitea_sync.sync.apply import issue as issue_writes
-
-
-def first(wire, matches, fault):
-    def dispatch(request, forward):
-        if not matches(request):
-            return forward()
-        wire.fault = None
-        return fault(forward)
-
-    wire.fault = dispatch
+from tests.support.faults import once
 
 
 def is_read_of(ending):
@@ -48,7 +39,7 @@ def test_ctrl_c_does_not_wait_for_a_read(linked, tracker, wire, matches):
         process.send_signal(signal.SIGINT)
         over.wait(60)
 
-    first(wire, matches, hang)
+    once(wire, matches, hang)
     process = linked.start("sync", "--full")
     try:
         _, errors = process.communicate(timeout=15)  # A request is given 20 s.
@@ -68,7 +59,7 @@ def test_ctrl_c_waits_for_a_slow_write_and_records_it(clone, wire):
 
     clone.add(1)
     clone.add(2)
-    first(wire, lambda request: request.is_create, slow)
+    once(wire, lambda request: request.is_create, slow)
     process = clone.start("sync")
     process.communicate()
     assert process.returncode == 130
@@ -83,7 +74,7 @@ def refused(status, edit):
 def test_a_retried_text_keeps_an_edit_made_in_the_pause(linked, tracker, wire, status):
     linked.replace("None yet.", "Local.")
     edit = refused(status, lambda: tracker.replace(1, "stops", "quits"))
-    first(wire, lambda request: request.is_write, edit)
+    once(wire, lambda request: request.is_write, edit)
     assert linked.json("sync").bug()["action"] == "merged"
     for text in (tracker.body(1), linked.read()):
         assert "Local." in text and "quits" in text
@@ -92,7 +83,7 @@ def test_a_retried_text_keeps_an_edit_made_in_the_pause(linked, tracker, wire, s
 def test_a_clash_made_in_the_pause_is_held(linked, tracker, wire):
     linked.replace("None yet.", "Local.")
     edit = refused(429, lambda: tracker.replace(1, "None yet.", "Theirs."))
-    first(wire, lambda request: request.is_write, edit)
+    once(wire, lambda request: request.is_write, edit)
     assert linked.json("sync", code=3).bug()["state"] == "conflict"
     assert "Theirs." in tracker.body(1) and "Local." in linked.read()
 
@@ -101,7 +92,7 @@ def test_a_clash_made_in_the_pause_is_held(linked, tracker, wire):
 def test_retried_assignees_keep_one_added_in_the_pause(linked, tracker, wire, status):
     linked.replace("\nstatus:", "\nassignees: [owner]\nstatus:")
     edit = refused(status, lambda: tracker.edit(1, assignees=["mate"]))
-    first(wire, lambda request: request.is_write, edit)
+    once(wire, lambda request: request.is_write, edit)
     linked.run("sync")
     assert {user["login"] for user in tracker.issue(1)["assignees"]} == {"mate", "owner"}
 
@@ -110,7 +101,7 @@ def test_a_retried_label_does_not_push_out_one_picked_in_the_pause(linked, track
     theirs = tracker.label_id("severity/crash")
     linked.replace("\nstatus:", "\nseverity: leak\nstatus:")
     edit = refused(429, lambda: tracker.call("POST", "/issues/1/labels", {"labels": [theirs]}))
-    first(wire, lambda request: request.is_write and request.path.endswith("1/labels"), edit)
+    once(wire, lambda request: request.is_write and request.path.endswith("1/labels"), edit)
     assert linked.json("sync", code=3).bug()["state"] == "conflict"
     assert tracker.labels(1) == {"severity/crash"}
 
@@ -118,7 +109,7 @@ def test_a_retried_label_does_not_push_out_one_picked_in_the_pause(linked, track
 def test_a_retried_title_does_not_replace_one_typed_in_the_pause(linked, tracker, wire):
     linked.replace("worker 1 hangs", "worker 1 stalls")
     edit = refused(429, lambda: tracker.edit(1, title="bug-1: theirs"))
-    first(wire, lambda request: request.is_write, edit)
+    once(wire, lambda request: request.is_write, edit)
     assert linked.json("sync", code=3).bug()["state"] == "conflict"
     assert tracker.issue(1)["title"] == "bug-1: theirs"
 
@@ -157,7 +148,7 @@ def test_what_we_set_and_a_teammate_takes_back_before_the_marker_is_held(
     linked.replace("None yet.", "Local.")
     value = linked.record().fields[name]
     undo = refused(status, lambda: take_back(tracker, labels))
-    first(wire, lambda request: b'"body"' in request.body, undo)
+    once(wire, lambda request: b'"body"' in request.body, undo)
     linked.run("sync", code=None)
     linked.forget()  # As after `kill -9`, or on another machine.
     linked.assert_idle(code=3)
@@ -189,7 +180,7 @@ def test_a_half_push_in_the_second_of_the_last_push_is_held(linked, tracker, wir
     next_second(tracker)
     linked.run("close", "bug-1")
     undo = refused(403, lambda: tracker.edit(1, state="open"))
-    first(wire, lambda request: b'"body"' in request.body, undo)
+    once(wire, lambda request: b'"body"' in request.body, undo)
     linked.run("sync", code=1)
     wire.fault = all_in_one_second
     linked.assert_idle(code=3)
@@ -199,7 +190,7 @@ def test_a_half_push_that_another_machine_saw_come_and_go_is_held(linked, tracke
     other = linked.another()
     next_second(tracker)
     linked.run("close", "bug-1")
-    first(wire, lambda request: b'"body"' in request.body, lambda forward: httpx.Response(403))
+    once(wire, lambda request: b'"body"' in request.body, lambda forward: httpx.Response(403))
     linked.run("sync", code=1)
     other.run("sync")
     tracker.edit(1, state="open")
@@ -252,7 +243,7 @@ def test_git_dates_an_edit_where_an_earlier_release_wrote_the_marker(
     linked.run("close", "bug-1")
     if dies:
         undo = refused(403, lambda: tracker.edit(1, state="open"))
-        first(wire, lambda request: b'"body"' in request.body, undo)
+        once(wire, lambda request: b'"body"' in request.body, undo)
         linked.run("sync", code=1)
     linked.run("sync", code=3 if dies else 0)
     assert tracker.state(1) == ("open" if dies else "closed")
@@ -260,7 +251,7 @@ def test_git_dates_an_edit_where_an_earlier_release_wrote_the_marker(
 
 def test_no_other_request_stands_between_a_read_and_its_write(linked, tracker, wire):
     linked.replace("\nstatus:", "\nassignees: [owner]\nstatus:")
-    first(wire, is_read_of("/assignees"), refused(429, lambda: tracker.edit(1, assignees=["mate"])))
+    once(wire, is_read_of("/assignees"), refused(429, lambda: tracker.edit(1, assignees=["mate"])))
     linked.run("sync")
     assert {user["login"] for user in tracker.issue(1)["assignees"]} == {"mate", "owner"}
 
@@ -278,7 +269,7 @@ def test_a_reopen_while_the_close_is_in_flight_stays(linked, tracker, wire, way_
 
     before = linked.read()
     linked.run("close", "bug-1")
-    first(wire, lambda request: request.is_write, go_back)
+    once(wire, lambda request: request.is_write, go_back)
     linked.run("sync")
     linked.run("sync")
     assert (linked.record().status, tracker.state(1)) == ("open", "open")
