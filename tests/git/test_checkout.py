@@ -1,46 +1,18 @@
 """What a checkout says of itself, in every way that git can store one."""
 
-import os
-import re
 from contextlib import closing
-from pathlib import Path
-from unittest import mock
 
 import pytest
 
-from dev import programs
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.objects import GitObjects
-from tests.support.clone import Clone
-
-_OWN_ENVIRONMENT = dict(os.environ)
-
-
-@pytest.fixture(scope="module")
-def path_with_reftable():
-    """Reftable came with git 2.45, so a newer git is fetched where the system's is older."""
-    version = re.findall(r"\d+", Checkout(Path()).run("version"))
-    if [int(part) for part in version[:2]] >= [2, 45]:
-        return os.environ["PATH"]
-    with mock.patch.dict(os.environ, _OWN_ENVIRONMENT, clear=True):
-        folder = programs.fetch("git", ">=2.45", with_libraries=True)
-    return f"{folder}{os.pathsep}{os.environ['PATH']}"
+from tests.support import checkouts
 
 
 @pytest.fixture(params=["plain", "reftable", "sha256", "worktree"])
 def clone(request, tmp_path, monkeypatch):
     """`main` and `topic` have changed one line of bug-1 differently."""
-    if request.param == "reftable":
-        monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
-        monkeypatch.setenv("PATH", request.getfixturevalue("path_with_reftable"))
-    if request.param == "sha256":
-        monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
-    clone = Clone.create(tmp_path / "clone", {})
-    assert (clone.root / ".git/reftable").exists() == (request.param == "reftable")
-    if request.param == "worktree":
-        clone.git("checkout", "--quiet", "--detach")
-        clone.git("worktree", "add", "--quiet", str(tmp_path / "tree"), "main")
-        clone = Clone(tmp_path / "tree", {})
+    clone = checkouts.of_kind(request.param, tmp_path, monkeypatch)
     clone.add(1)
     clone.commit()
     clone.git("branch", "topic")

@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.git.test_checkout import path_with_reftable  # noqa: F401
-from tests.support import bugs
-from tests.support.clone import Clone
+from tests.support import bugs, checkouts
 from tests.support.driver import cleanly, edited, git, install, synced
 
 OPEN = synced(bugs.source(1), 1)
@@ -13,20 +11,7 @@ FIXED = edited(OPEN, '"open"', '"fixed"')
 
 @pytest.fixture(params=["worktree", "submodule", "sha256", "reftable"])
 def checkout(request, tmp_path, monkeypatch):
-    if request.param == "reftable":
-        monkeypatch.setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
-        monkeypatch.setenv("PATH", request.getfixturevalue("path_with_reftable"))
-    elif request.param == "sha256":
-        monkeypatch.setenv("GIT_DEFAULT_HASH", "sha256")
-    clone = Clone.create(root := tmp_path / "inner", {})
-    if request.param == "worktree":
-        clone.git("checkout", "--quiet", "--detach")
-        clone.git("worktree", "add", "--quiet", str(tmp_path / "linked"), "main")
-        clone = Clone(tmp_path / "linked", {})
-    elif request.param == "submodule":
-        outer = Clone.create(tmp_path / "outer", {})
-        outer.git("-c", "protocol.file.allow=always", "submodule", "add", str(root), "inner")
-        clone = Clone(outer.root / "inner", {})
+    clone = checkouts.of_kind(request.param, tmp_path, monkeypatch)
     install(clone)
     return clone
 
