@@ -1,7 +1,7 @@
 """The stand-in on loopback, for scenarios that can also run on the real Gitea."""
 
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 import httpx
@@ -16,9 +16,10 @@ class Served(FakeGitea):
     def __init__(self):
         super().__init__()
         self.beyond = []
+        self.ahead = timedelta()
 
     def _tick(self):
-        self.now = datetime.now(UTC)
+        self.now = datetime.now(UTC) + self.ahead
 
     def _answer(self, request):
         user, asked = request.headers.get("Sudo"), f"{request.method} {request.url.path}"
