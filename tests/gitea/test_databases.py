@@ -6,9 +6,9 @@ import pytest
 pytestmark = pytest.mark.gitea
 
 
-def test_many_bugs_closed_with_one_new_label_and_milestone(clone, tracker):
-    """On MySQL such writes deadlock when they overlap."""
-    numbers = range(1, 41)
+def test_many_bugs_closed_with_one_new_label_and_milestone(clone, tracker, database):
+    """On MySQL such writes deadlock when they overlap. SQLite takes one write at a time."""
+    numbers = range(1, 7 if database == "sqlite" else 41)
     for number in numbers:
         clone.add(number)
     clone.run("push")
@@ -19,7 +19,7 @@ def test_many_bugs_closed_with_one_new_label_and_milestone(clone, tracker):
         (issue["state"], issue["milestone"]["title"], [label["name"] for label in issue["labels"]])
         for issue in tracker.issues()
     ]
-    assert landed == [("closed", "v2", ["status/wontfix"])] * 40
+    assert landed == [("closed", "v2", ["status/wontfix"])] * len(numbers)
     clone.assert_idle()
 
 
