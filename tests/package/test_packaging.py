@@ -25,24 +25,23 @@ def call(*command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.gitea
-def test_a_clean_install_pushes_from_outside_the_checkout(source, tmp_path, clone, tracker):
+def test_a_clean_install_pushes_from_outside_the_checkout(tmp_path, clone, tracker):
     copy = tmp_path / "source"
     caches = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "gitea_sync", copy / "gitea_sync", ignore=caches)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, copy)
-    if source == "wheel":
-        call(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", copy)
-        (requirement,) = (tmp_path / "dist").iterdir()
-    else:
-        for command in ("init --quiet", "add .", "commit --quiet --message source"):
-            subprocess.run(["git", *command.split()], cwd=copy, check=True)
-        requirement = f"git+{copy.as_uri()}"
+    for command in ("init --quiet", "add .", "commit --quiet --message source"):
+        subprocess.run(["git", *command.split()], cwd=copy, check=True)
+    call(sys.executable, "-m", "build", "--wheel", "--outdir", "dist", copy)
+    (wheel,) = (tmp_path / "dist").iterdir()
+    # To install from git, pip builds a wheel. It is the same one, so one install stands for both.
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", f"git+{copy.as_uri()}")
+    assert (tmp_path / wheel.name).read_bytes() == wheel.read_bytes()
     call(sys.executable, "-m", "venv", "--without-pip", "clean")
     pip = [sys.executable, "-m", "pip", "--python", "clean/bin/python"]
-    call(*pip, "install", "--no-compile", requirement)
+    call(*pip, "install", "--no-compile", wheel)
 
     clone.add(1)
     program = tmp_path / "clean" / "bin" / "gitea-sync"
