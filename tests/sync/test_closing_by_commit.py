@@ -322,9 +322,9 @@ def test_every_route_names_the_commit_that_is_on_the_branch(clone, gitea, tracke
             clone.git("pull", "--quiet", "--ff-only")
         is_own = message and route != "squash"
         fixes[number] = head(clone, f"HEAD^{{/^Mend {number}}}" if is_own else "HEAD")
-        if route != "direct":
-            clone.git("branch", "--quiet", "--delete", "--force", branch)
-            clone.git("push", "--quiet", "origin", "--delete", branch)
+    sides = clone.git("branch", "--list", "--format=%(refname:short)", "side-*").split()
+    clone.git("branch", "--quiet", "--delete", "--force", *sides)
+    clone.git("push", "--quiet", "origin", "--delete", *sides)
     gitea.settle()
 
     clone.run("sync")
