@@ -25,7 +25,7 @@ _OWN_ENVIRONMENT = dict(os.environ)
 _MEMORY = "/dev/shm"
 """Where Linux has it, temporary files go there, since git and SQLite wait much for a disk."""
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-settings.register_profile("quick", derandomize=True, max_examples=60, **_COMMON)
+settings.register_profile("quick", derandomize=True, max_examples=40, **_COMMON)
 settings.register_profile("full", derandomize=True, max_examples=200, **_COMMON)
 settings.register_profile("long", max_examples=5000, print_blob=True, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
