@@ -2,8 +2,7 @@
 
 import os
 import re
-import subprocess
-import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +11,7 @@ from gitea_sync.cli.terminal import width_of
 from gitea_sync.core.issue import Comment
 from gitea_sync.files import bugfile, comments, stats
 from tests.support import bugs
+from tests.support.clone import Clone
 
 ONE_LINE = '--- id: "bug-9" status: "partial" tags: ["net"] --- # bug-9: flat ## Fix None.'
 
@@ -203,9 +203,10 @@ def test_completion(folder, typed, offered):
     words = f"gitea-sync -C {folder.root} {typed}"
     env = {"_GITEA_SYNC_COMPLETE": "complete_bash", "COMP_WORDS": words}
     env["COMP_CWORD"] = str(len(words.split()) - 1)
-    command = [sys.executable, "-m", "gitea_sync"]
-    done = subprocess.run(command, env={**os.environ, **folder.env, **env}, capture_output=True)
-    assert (done.stdout.decode().split(), done.stderr) == (offered, b"")
+    elsewhere = Clone(Path.cwd(), {})
+    elsewhere.env = folder.env | env
+    out, err = elsewhere.start().communicate()
+    assert (out.split(), err) == (offered, "")
 
 
 @pytest.mark.parametrize(
