@@ -33,11 +33,14 @@ _TAG_COLOURS = ("c5def5", "bfdadc", "c2e0c6", "d4c5f9", "f9d0c4", "fef2c0")
 
 
 class RepositoryCatalog(Catalog):
-    def __init__(self, api: Api, seen_labels: Callable[[], Iterable[Label]] = list) -> None:
-        self._api = api
-        self.seen_labels = seen_labels
-        """Gives the labels on issues, which stand in for an organisation's that are not listed."""
-        self.warnings: set[str] = set()
+    def __init__(
+        self,
+        api: Api,
+        seen_labels: Callable[[], Iterable[Label]] = list,
+        warn: Callable[[str], None] = lambda warning: None,
+    ) -> None:
+        """The labels on issues stand in for an organisation's that are not listed."""
+        self._api, self._seen_labels, self._warn = api, seen_labels, warn
         self._unlisted: dict[int, bool] = {}
         """For each label id that our listing lacks, whether the label exists all the same."""
 
@@ -64,7 +67,7 @@ class RepositoryCatalog(Catalog):
 
         def create() -> Label:
             if self._organisation_labels is None:
-                self.warnings.add(
+                self._warn(
                     "the token cannot list the organisation's labels, so a new label may repeat "
                     "one of them; give it the read:organization scope"
                 )
@@ -135,7 +138,7 @@ class RepositoryCatalog(Catalog):
     @cached_property
     def _labels_by_name(self) -> dict[str, Label]:
         """Of labels with one name, the oldest wins, on every machine."""
-        seen = self.seen_labels() if self._organisation_labels is None else []
+        seen = self._seen_labels() if self._organisation_labels is None else []
         listed = sorted(self._listed_labels, key=lambda label: -label.id)
         return {name_key(label.name): label for label in (*seen, *listed)}
 

@@ -76,7 +76,7 @@ class Subject:
 
     def issue(self) -> Issue:
         """As it is now."""
-        if issue := self.run.mirror.reread(self.api, self.number):
+        if issue := self.run.mirror.reread(self.number):
             return issue
         raise SyncError(f"#{self.number} has been deleted; see `gitea-sync status`")
 
@@ -95,16 +95,14 @@ class Subject:
             return
         outcome = Report(report.command, warnings=report.warnings)
         try:
-            run.connection.lock_for_a_run()
-            note = committer(run, report, writes_bugs=True)
-            self.issue()  # For its attachments and count of comments.
-            note(Copier(run, outcome).update({self.number: self.id}))
+            with run.connection.locked():
+                note = committer(run, report, writes_bugs=True)
+                self.issue()  # For its attachments and count of comments.
+                note(Copier(run, outcome).update({self.number: self.id}))
         except LockedError:
             report.notes.append("A run is in progress, so the next sync updates the copy.")
         except SyncError as error:
             outcome.error = error
-        finally:
-            run.connection.unlock()
         if outcome.error:
             report.warn(f"the copy of the comments is not updated yet: {outcome.error}")
 

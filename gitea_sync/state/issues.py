@@ -33,39 +33,29 @@ class IssueCache:
         self.sighting = Note[tuple[str, str, str] | None](database, "sighting", None)
         """What `sync.mirror.cursor` remembers of the latest edit."""
         self.read_with = Note[str](database, "read with", "")
-        """The settings that the summaries depend on, as they were when those were made."""
+        """The version and the settings that the summaries were made with."""
         self._turn: str | None = None
-        self._has_lock = False
 
     def take_turn(self, *, has_lock: bool) -> None:
-        """Become the one run that may write the cache, unless a run with the lock already is."""
-        if self._has_lock:
-            return
-        self._has_lock = has_lock
-        self._turn = f"{'locked' if has_lock else 'unlocked'} {os.urandom(6).hex()}"
+        """Become the one run that may write the cache, unless another holds the lock."""
         with self._database.transaction():
-            is_taken = self._writer.get().startswith("locked")
-            # A run that was killed never ended its turn, but its lock died with it.
-            if has_lock or not is_taken or RunLock(self._database.path).is_free():
+            if has_lock or RunLock(self._database.path).is_free():
+                self._turn = os.urandom(6).hex()
                 self._writer.set(self._turn)
-
-    def end_turn(self) -> None:
-        if self._has_lock:
-            self._has_lock = False
-            self._writer.set("")
 
     @contextmanager
     def writing(self) -> Iterator[bool]:
         """A transaction, and whether this run may write in it."""
         with self._database.transaction():
-            yield self._has_lock or self._writer.get() == self._turn
+            yield self._writer.get() == self._turn
 
-    def distrust(self, note: Note[str], value: str) -> None:
-        """Change what the summaries were made with, and have a full listing make them again."""
-        with self._database.transaction():
-            self._database.query("UPDATE summaries SET hash = NULL")
-            Notes(self._database).listed_in_full.set(None)
-            note.set(value)
+    def distrust(self, read_with: str) -> None:
+        """Change what the summaries are made with, and have a full listing make them again."""
+        with self.writing() as allowed:
+            if allowed:
+                self._database.query("UPDATE summaries SET hash = NULL")
+                Notes(self._database).listed_in_full.set(None)
+                self.read_with.set(read_with)
 
     def summaries(self) -> dict[int, "IssueSummary"]:
         from gitea_sync.core.decide.summary import IssueSummary  # `show` does without its imports.
@@ -96,9 +86,6 @@ class IssueCache:
             '"assignees": []',
         )
         return [number for (number,) in rows]
-
-    def former_titles(self, issue: Issue) -> Note[list[str] | None]:
-        return Note(self._database, f"answer titles {issue.number} {digest(issue.title)}", None)
 
     def closing_commit(self, issue: Issue) -> Note[str | None]:
         """Its id and subject, if a run here has pulled a close that a commit caused."""

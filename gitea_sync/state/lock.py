@@ -39,7 +39,9 @@ class RunLock:
         self._held = lock
 
     @contextmanager
-    def held(self, patience: float, *, if_possible: bool = False) -> Iterator[None]:
+    def held(
+        self, patience: float = _GLANCE_SECONDS, *, if_possible: bool = False
+    ) -> Iterator[None]:
         """With `if_possible`, the block also runs where no lock can be made."""
         try:
             self.acquire(patience)

@@ -35,7 +35,7 @@ class Note(Generic[_T]):
 class Notes:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._repository = Note[dict[str, Any] | None](database, "repository", None)
+        self.stored_repository = Note[dict[str, Any] | None](database, "repository", None)
         self.cursor = Note[str | None](database, "cursor", None)
         """The `since` of the next listing of issues."""
         self.listed_in_full = Note[str | None](database, "listed_in_full", None)
@@ -51,14 +51,11 @@ class Notes:
         """Folders of the branch that Gitea shows, and their ids, when links were last right."""
 
     def repository(self) -> Repository | None:
-        values = self._repository.get()
+        values = self.stored_repository.get()
         with self._database.decoding():
             return Repository(**values) if values else None
 
-    def set_repository(self, repository: Repository) -> None:
-        self._repository.set(vars(repository))
-
-    def answer(self, question: str) -> Note[bool | None]:
+    def answer(self, question: str) -> Note[Any]:
         """An answer from Gitea that is kept, so that idle runs do not ask again."""
         return Note(self._database, f"answer {question}", None)
 

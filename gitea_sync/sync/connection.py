@@ -1,6 +1,7 @@
 """A connection: the client, the local state and the lock of one repository. Runs may share it."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -33,26 +34,20 @@ class Connection:
         self._opened = ExitStack()
         self.state_path = state_path(settings.url, settings.repo)
         self.lock = RunLock(self.state_path)
+        self._opened.callback(self.lock.release)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._opened:
-            self.unlock()
+        self._opened.close()
 
-    def lock_for_a_run(self) -> None:
-        """Keep other runs out, and take the turn to write the mirror, until `unlock`."""
-        self.lock.acquire()
-        self.store.issues.take_turn(has_lock=True)
-
-    def unlock(self) -> None:
-        """End the run that holds the lock, if this connection has one."""
-        try:
-            if "store" in vars(self):
-                self.store.issues.end_turn()
-        finally:
-            self.lock.release()
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out, and take the turn to write the mirror."""
+        with self.lock.held():
+            self.store.issues.take_turn(has_lock=True)
+            yield
 
     @cached_property
     def store(self) -> Store:
@@ -86,16 +81,6 @@ class Connection:
                 f"the token's user cannot write the issues of {repository.name}; give that user, "
                 "or that user's team, write access to Issues, or use `gitea-sync pull`"
             )
-
-    def remember(self, repository: Repository) -> str | None:
-        """Returns a warning if the local state was of an earlier repository with this name."""
-        known = self.store.notes.repository()
-        is_new = known is not None and known.id != repository.id
-        if is_new:
-            self.store.forget_the_repository()
-        if known != repository:
-            self.store.notes.set_repository(repository)
-        return f"{repository.name} was created anew; its issues are read afresh" if is_new else None
 
     def last_seen(self) -> Repository:
         repository = self.store.notes.repository()

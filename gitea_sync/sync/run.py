@@ -58,7 +58,7 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
             return plan
     except BaseException:
         if not options.dry_run:
-            connection.unlock()
+            connection.lock.release()
         raise
 
 
@@ -71,14 +71,12 @@ def finish(plan: Plan, watcher: Watcher, publish: Publish | None = None) -> Repo
             drop_needless(plan)
         guard.admitted(plan, watcher)
         return plan.report
-    connection = plan.run.connection
     try:
-        connection.lock_for_a_run()  # A program may have run something else since its plan.
-        with closing(plan.run):
+        # The lock is taken again, as a program may have run something else since its plan.
+        with plan.run.connection.locked(), closing(plan.run):
             return _carry_out(plan, watcher, publish)
     finally:
         watcher.applying = False
-        connection.unlock()
 
 
 def _carry_out(plan: Plan, watcher: Watcher, publish: Publish | None) -> Report:
@@ -104,8 +102,6 @@ def _carry_out(plan: Plan, watcher: Watcher, publish: Publish | None) -> Report:
     listed = [e for e in report.bugs if e.action or e.message or e.state is not State.IN_SYNC]
     report.unlisted += len(report.bugs) - len(listed)
     report.bugs = listed
-    for warning in sorted(run.catalog.warnings) if run.catalog else ():
-        report.warn(warning)
     is_whole = report.command in list(Mode) and not (plan.options.bugs or run.project.has_job)
     log.finish(report, is_whole=is_whole)
     if run.mirror.listed_in_full:

@@ -239,8 +239,8 @@ class Machine(RuleBasedStateMachine):
         """Whatever a run settles from summaries alone, the full plan must leave alone too."""
         with Workspace(self._settings(index), transport=self.gitea.transport) as space:
             found = plan(space, Options(dry_run=True))
-            for file in filter(found.planner.is_settled, found.run.index.files):
-                step = found.planner.step(file)
+            for file in filter(found.is_settled, found.run.index.files):
+                step = found.step(file)
                 assert (step.state, step.action) == (State.IN_SYNC, None), "settled too soon"
 
     @rule(index=clones, mode=modes)

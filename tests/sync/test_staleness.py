@@ -18,7 +18,6 @@ import pytest
 from gitea_sync import redaction
 from gitea_sync.files import stats
 from gitea_sync.operations import workspace
-from gitea_sync.state.issues import IssueCache
 from gitea_sync.sync.mirror import comments as comment_cache
 from tests.support import hosting
 from tests.support.clone import Clone
@@ -172,7 +171,7 @@ def kill_a_run_after_its_write(w):
         return response
 
     w.clone.replace("send a job", "send a big job", 1)
-    with mock.patch.object(w, "answer", dying), mock.patch.object(IssueCache, "end_turn"):
+    with mock.patch.object(w, "answer", dying):
         w.clone.run("sync", code=130)
 
 

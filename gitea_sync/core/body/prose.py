@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from gitea_sync.core.body import blocks
-from gitea_sync.core.body.targets import is_unmistakable_id
+from gitea_sync.core.body.targets import Links, is_unmistakable_id
 from gitea_sync.core.mentions import Mention, mentions
 from gitea_sync.core.record import digest
 
@@ -67,28 +67,28 @@ SPELLING = re.compile(f"{_LINK}|{LESS_THAN}|{NUMBER_SIGN}")
 _REPOSITORY = re.compile(r'(?:href="|\]\(<)(https?://[^<>"\s]{1,500}?)/(?:src/branch|issues)/')
 
 
-def decorate(text: str, links: Mapping[str, str]) -> str | None:
+def decorate(text: str, links: Links) -> str | None:
     """The text as Gitea should get it, or None if `restore` would not give it back."""
     shown = text
-    ids = {name: links[name] for name in ids_in(text, links)}
+    ids = ids_in(text, links)
     if len(text) <= _MAX_DECORATED and (ids or _WORTH_PARSING.search(text)):
         closed = set(_CLOSING_TAG.findall(text))
         lines, parts, done = text.split("\n"), [], 0
         for start, end in _prose_blocks(text, closed):
             block = "\n".join(lines[start:end])
-            named = {name: ids[name] for name in ids_in(block, ids)}
+            named = ids_in(block, ids) if ids else {}
             parts += [*lines[done:start], _decorated(block, closed, named)]
             done = end
         shown = "\n".join(parts + lines[done:])
     return shown if restore(shown) == text else None
 
 
-def ids_in(text: str, ids: Mapping[str, object]) -> set[str]:
-    """The ids that occur in `text`, in prose or not, and could not be ordinary words."""
+def ids_in(text: str, links: Links) -> dict[str, str]:
+    """The addresses of the ids that are in `text`, in prose or not, and are no ordinary words."""
     # Each word is looked at once, and most are letters alone.
-    words = " ".join(word for word in set(text.split()) if not word.isalpha()) if ids else ""
-    found = mentions(words, lambda word: is_unmistakable_id(word) and word in ids)
-    return {mention.word for mention in found}
+    words = " ".join(word for word in set(text.split()) if not word.isalpha())
+    found = mentions(words, lambda word: is_unmistakable_id(word) and links.get(word))
+    return {mention.word: links.get(mention.word) or "" for mention in found}
 
 
 def without_code(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -16,6 +15,11 @@ _FIELDS_OF_IDS = ("related", "duplicate_of")
 def is_unmistakable_id(bug_id: str) -> bool:
     """An id such as `12` or `crash` is also an ordinary word, and `bug-12` is not."""
     return not bug_id.isalpha() and any(map(str.isalpha, bug_id))
+
+
+class Links(Protocol):
+    def get(self, bug_id: str, /) -> str | None:
+        """The address of that bug's issue."""
 
 
 class Site(Protocol):
@@ -33,10 +37,10 @@ class Site(Protocol):
 
 @dataclass(frozen=True)
 class Targets:
-    """As seen from the bug file at `source`. `links` has the address of each id's issue."""
+    """As seen from the bug file at `source`."""
 
     source: str = ""
-    links: Mapping[str, str] = field(default_factory=dict)
+    links: Links = field(default_factory=dict[str, str])
     site: Site | None = None
     fixed_in: str = ""
     """The field that lists the commits which fixed the bug."""
@@ -49,8 +53,8 @@ class Targets:
     def of_page(self, name: str, *, embedded: bool = False) -> str | None:
         """For a wiki link, which may leave out the folder and `.md`."""
         name = re.split(r"[#^]", name)[0].strip()
-        if name in self.links:
-            return self.links[name]
+        if url := self.links.get(name):
+            return url
         for path in (f"{name}.md", name) if name else ():
             shown = embedded and is_media(path)
             if found := self.of_path(path, embedded=shown):
@@ -69,8 +73,8 @@ class Targets:
         """For a word in the field `name`: an id, a path with perhaps a line, or a whole link."""
         if len(value) > _MAX_VALUE:
             return None
-        if (is_unmistakable_id(value) or name in _FIELDS_OF_IDS) and value in self.links:
-            return self.links[value]
+        if (is_unmistakable_id(value) or name in _FIELDS_OF_IDS) and (url := self.links.get(value)):
+            return url
         if value.startswith(("[", "![")):
             link = next(links_in_line(value), None)
             found = link and self.of_link(link._replace(embedded=False))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitea_sync.core.body import parts
 from gitea_sync.core.body.reading import read
 from gitea_sync.core.fields.rules import Rules
-from gitea_sync.core.identity.ids import claimed_ids
+from gitea_sync.core.identity.evidence import claimed_ids
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.marker import NewerMarkerError
 from gitea_sync.core.record import digest

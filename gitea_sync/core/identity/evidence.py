@@ -12,15 +12,25 @@ from itertools import dropwhile
 from gitea_sync.core import backlog
 from gitea_sync.core.body import parts, prose
 from gitea_sync.core.body.parts import Body
-from gitea_sync.core.identity.ids import claimed_ids
+from gitea_sync.core.body.render import source_path
+from gitea_sync.core.identity.ids import stem
 from gitea_sync.core.issue import Issue, shown_title
 from gitea_sync.core.marker.marker import Marker
 from gitea_sync.core.marker.revisions import is_unique
-from gitea_sync.core.mentions import stands_alone
+from gitea_sync.core.mentions import composed, stands_alone
 from gitea_sync.core.past import Past, Version
 from gitea_sync.core.record import CREATION_FIELDS, Record, clean_title, digest
 
 FormerTitles = Callable[[int], Iterable[str]]
+
+
+def claimed_ids(issue: Issue, body: Body) -> tuple[str, ...]:
+    """The ids that an issue names: in its marker, else as a title prefix and in its footer."""
+    if body.marker:
+        return body.marker.lineage.id, *body.marker.lineage.aliases
+    prefix = re.match(r"\[([^\s\]]+)\]|([^\s:]+):(?:\s|$)", issue.title)
+    in_footer = stem(source_path(body.generated) or "")
+    return tuple(filter(None, [prefix and composed(prefix[1] or prefix[2]), in_footer]))
 
 
 def is_linked_bug(file: Version, issue: Issue, body: Body, past: Past) -> bool:

@@ -3,13 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from gitea_sync.core.mentions import composed as composed
-
-if TYPE_CHECKING:
-    from gitea_sync.core.body.parts import Body
-    from gitea_sync.core.issue import Issue
 
 
 def stem(name: str) -> str:
@@ -89,14 +85,3 @@ def natural_order(bug_id: str) -> list[str | int]:
 def id_shape(bug_id: str) -> str:
     """What ids of one pattern have in common: `bug-0` for `BUG-12` and for `bug-7`."""
     return _NUMBER.sub("0", bug_id.lower())
-
-
-def claimed_ids(issue: "Issue", body: "Body") -> tuple[str, ...]:
-    """The ids that an issue names: in its marker, else as a title prefix and in its footer."""
-    from gitea_sync.core.body.render import source_path  # The tracker commands never need it.
-
-    if body.marker:
-        return body.marker.lineage.id, *body.marker.lineage.aliases
-    prefix = re.match(r"\[([^\s\]]+)\]|([^\s:]+):(?:\s|$)", issue.title)
-    in_footer = stem(source_path(body.generated) or "")
-    return tuple(filter(None, [prefix and composed(prefix[1] or prefix[2]), in_footer]))

@@ -10,7 +10,7 @@ from gitea_sync.core.body.parts import Body
 from gitea_sync.core.body.reading import read
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.identity import evidence, lost_ids
-from gitea_sync.core.identity.ids import claimed_ids
+from gitea_sync.core.identity.evidence import claimed_ids
 from gitea_sync.core.identity.likeness import are_alike
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.marker import NewerMarkerError

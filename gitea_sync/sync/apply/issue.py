@@ -43,7 +43,7 @@ class IssueWriter:
     def __init__(self, plan: Plan) -> None:
         self._run = run = plan.run
         assert run.catalog is not None  # An offline run writes nothing.
-        self.sources, self._warn = SourceLinks(run, plan.lookup), plan.report.warn
+        self.sources, self._warn = SourceLinks(run), plan.report.warn
         self._api, self._mirror = run.connection.api, run.mirror
         self._rules, self._catalog = run.rules, run.catalog
         self.was_blocked = False
@@ -76,7 +76,7 @@ class IssueWriter:
             # Someone else has just created something, perhaps the next bug's issue. The link
             # must be written even if this look fails; the next run then finds any twin.
             with suppress(BugError):
-                self._mirror.look_for_new(self._api, newest)
+                self._mirror.look_for_new(newest)
         if sent.closed and not issue.closed:
             issue = self._api.edit_issue(issue.number, {"state": "closed"})
         sidebar.settle(issue)
@@ -143,7 +143,7 @@ class IssueWriter:
 
     def _created(self, body: str, newest: int) -> Issue | None:
         """Gitea finishes a create even after we hang up, so it is looked for, never resent."""
-        self._mirror.look_for_new(self._api, newest)
+        self._mirror.look_for_new(newest)
         new = map(self._mirror.issue, range(newest + 1, self._mirror.newest + 1))
         return next((issue for issue in new if issue and issue.body == body), None)
 

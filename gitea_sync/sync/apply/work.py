@@ -135,7 +135,7 @@ class Work:
         fresh: set[int] = set()
         while True:
             for number in _issues_written(step) - fresh:
-                self._run.mirror.reread(self._api, number)
+                self._run.mirror.reread(number)
                 fresh.add(number)
             again = self._plan.again(step.id, step.name, step.choice)
             if isinstance(again, Hold) or _issues_written(again) <= fresh:

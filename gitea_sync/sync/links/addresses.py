@@ -1,57 +1,40 @@
 """The addresses of bugs' issues, and of the files on the branch that Gitea shows."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
 from functools import cached_property
 from urllib.parse import quote
 
 from gitea_sync.core.body.render import Draft
 from gitea_sync.core.body.targets import Targets
 from gitea_sync.core.decide.summary import IssueSummary, Kind
-from gitea_sync.core.identity.ids import short_id, stem
+from gitea_sync.core.identity.ids import import_number, short_id, stem
 from gitea_sync.errors import RequestError
 from gitea_sync.sync.branch import shown_branch
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.plan.lookup import Lookup
 
 _Listing = dict[str, str]
 """The object id of each name in a folder."""
 
 
-class Links(Mapping[str, str]):
+class Links:
     """The address of each id's issue, as the mirror has it now, so that all clones agree."""
 
-    def __init__(self, run: Run, lookup: Lookup) -> None:
-        self._run, self._lookup, self._mirror = run, lookup, run.mirror
+    def __init__(self, run: Run) -> None:
+        self._run, self._mirror, self._imports = run, run.mirror, run.project.settings.import_
 
-    def __getitem__(self, bug_id: str) -> str:
-        if number := self._issue_of(bug_id):
-            return self._run.repository.issue_url(number)
-        raise KeyError(bug_id)
-
-    def __contains__(self, bug_id: object) -> bool:
-        return isinstance(bug_id, str) and self._issue_of(bug_id) is not None
-
-    def __iter__(self) -> Iterator[str]:
-        return iter({name for one in self._mirror.summaries.values() for name in self.ids(one)})
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-    def __bool__(self) -> bool:
-        return bool(self._mirror.summaries)  # To count them would take a look at every issue.
-
-    def _issue_of(self, bug_id: str) -> int | None:
+    def get(self, bug_id: str) -> str | None:
         """Of several with one id, a marker wins, then an own id over an alias, then the oldest."""
         bug_id = self._run.index.whole_ids.get(bug_id, bug_id)
         found = self._mirror.naming(bug_id)
-        if number := self._lookup.import_number(bug_id):
+        if number := import_number(bug_id, self._imports.id):
             found += filter(None, [self._mirror.summaries.get(number)])
         if not found:
             return None  # Every word of a text is asked about, and this is the usual answer.
         named = (summary for summary in found if bug_id in self.ids(summary))
         ranks = ((s.kind != Kind.MARKED, s.claim != bug_id, s.number) for s in named)
-        return min(ranks, default=(None,))[-1]
+        return (
+            self._run.repository.issue_url(best[-1]) if (best := min(ranks, default=None)) else None
+        )
 
     def ids(self, summary: IssueSummary) -> list[str]:
         if summary.kind == Kind.MARKED:
@@ -59,7 +42,7 @@ class Links(Mapping[str, str]):
         if summary.kind == Kind.TWIN:
             return []
         claimed = [summary.claim] if self._run.index.looks_like_an_id(summary.claim) else []
-        return [*claimed, self._lookup.import_id(summary.number)]
+        return [*claimed, self._imports.id_of(summary.number)]
 
     def names(self, summary: IssueSummary) -> set[str]:
         """The words by which a text may refer to this issue's bug: its ids and its file's name.
@@ -79,8 +62,8 @@ class SourceLinks:
     Listings are kept with their object id, and fetched again only after a commit has changed them.
     """
 
-    def __init__(self, run: Run, lookup: Lookup) -> None:
-        self._run, self.links = run, Links(run, lookup)
+    def __init__(self, run: Run) -> None:
+        self._run, self.links = run, Links(run)
         self._branch = shown_branch(run.project, run.options) or run.repository.default_branch
         self._bugs = run.project.folder.public("")
         self._note = run.connection.store.notes.listings

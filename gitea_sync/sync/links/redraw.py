@@ -46,6 +46,7 @@ class Redraw:
         self._links, self._news = sources.links, plan.run.mirror.newly_named()
         self._new = {name: new.number for new in self._news for name in self._links.names(new)}
         """The names of the bugs whose issues are new to this machine."""
+        self._new_links = {name: url for name in self._new if (url := self._links.get(name))}
 
     def run(self, write: Callable[[Issue, Body, Reading, Draft], object]) -> None:
         run, warn, is_done = self._run, self._plan.report.warn, True
@@ -60,7 +61,7 @@ class Redraw:
             if run.must_stop(self._watcher):
                 return
             try:
-                issue = run.mirror.reread(run.connection.api, number)
+                issue = run.mirror.reread(number)
                 if issue and (redrawn := self._redrawn(issue)):
                     write(issue, *redrawn)
             except BugError as error:
@@ -119,18 +120,19 @@ class Redraw:
             or (lineage.revs and self._has_wrong_addresses(body, marker.heading, draft))
         )
         # An outsider's marker is not believed, so only a file can say what that issue holds.
-        if is_outdated and self._plan.lookup.is_member(issue.author):
+        if is_outdated and run.mirror.is_member(issue.author):
             return body, remote, replace(draft, lineage=advanced(lineage, nonce=run.nonce()))
         return None
 
     def _has_unlinked_ids(self, issue: Issue, draft: Draft) -> bool:
         """Whether the text names one of the new ids, with no link to its issue."""
-        text, links, new, has = draft.record.text, self._links, self._new, _linked(issue.body)
-        ids = prose.ids_in(text, new) - {draft.lineage.id}
-        named = [n for n in ids if n in links and (n, links[n].rpartition("/")[2]) not in has]
+        text, new, has = draft.record.text, self._new, _linked(issue.body)
+        urls = prose.ids_in(text, self._new_links)
+        urls.pop(draft.lineage.id, None)
+        named = {n: url for n, url in urls.items() if (n, url.rpartition("/")[2]) not in has}
         words = _WORD.finditer(marks_as_letters(text)) if named else ()
         plain = {composed(text[word.start() : word.end()]) for word in words}
-        due = {n: links[n] for n in named if self._is_due(new[n], n in plain)}
+        due = {n: url for n, url in named.items() if self._is_due(new[n], n in plain)}
         return bool(due and _linked(prose.decorate(text, due) or "") - has)
 
     def _has_wrong_addresses(self, body: Body, heading: str, draft: Draft) -> bool:

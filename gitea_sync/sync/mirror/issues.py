@@ -1,30 +1,54 @@
 """A local copy of the repository's issues, kept fresh with one `since` request."""
 
 from bisect import insort
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from gitea_sync.core.body import parts
 from gitea_sync.core.decide.summary import IssueSummary, Kind, summarise
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar import blockers
-from gitea_sync.core.issue import Issue, Label, Repository
+from gitea_sync.core.fields.status import Vocabulary
+from gitea_sync.core.issue import Catalog, Issue, Label
 from gitea_sync.core.marker.marker import Marker
+from gitea_sync.core.record import digest
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import RequestError, ServerError
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.background import side_by_side, started
-from gitea_sync.state.store import Store
+from gitea_sync.gitea.catalog import RepositoryCatalog
+from gitea_sync.report import Report
+from gitea_sync.settings.declared import Settings
+from gitea_sync.state.notes import Note
+from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.cursor import is_fresh, next_cursor
+from gitea_sync.version import __version__
+
+_T = TypeVar("_T")
 
 
 class Mirror:
-    """It lasts for one run."""
+    """It lasts for one run. It also keeps Gitea's answers, so that idle runs do not ask again."""
 
-    def __init__(self, store: Store, rules: Rules) -> None:
-        self._cache, self._notes, self._rules = store.issues, store.notes, rules
-        self._bases = store.bases
+    def __init__(
+        self, connection: Connection, settings: Settings, report: Report, *, offline: bool
+    ) -> None:
+        self._connection, store = connection, connection.store
+        self._cache, self._notes, self._bases = store.issues, store.notes, store.bases
+        self.catalog = None
+        if offline:
+            self.repository, self.now = connection.last_seen(), datetime.now(UTC)
+        else:
+            self.repository, self.now = connection.look_up()
+            self.catalog = RepositoryCatalog(connection.api, self._labels, report.warn)
+            if store.remember(self.repository):
+                report.warn(f"{self.repository.name} was created anew; its issues are read afresh")
+        self._began = timestamp(min(self.now, datetime.now(UTC)))  # A proxy's clock may be ahead.
+        home, keys = f"{self.repository.url}/issues/", settings.sidebar_keys
+        # A summary holds under any status words, so the mirror need not wait for the folder's.
+        self.rules = Rules(Vocabulary(), settings.labels, self.catalog or Catalog(), home, keys)
         self._unsaved: dict[int, Issue] = {}
         """Issues that were listed in another run's turn to write the cache."""
         self._naming: dict[str, list[IssueSummary]] = {}
@@ -32,31 +56,29 @@ class Mirror:
         self.newest = 0
         self.latest = ""
         """An `updated_at` that Gitea's clock had reached before this run's listing was taken."""
-        self.changed = self.listed_in_full = False
-        self._api: Api | None = None
-        """It is asked for blockers. There is none offline, or where dependencies are off."""
-        self._index(self._cache.summaries().values())
+        self.listed_in_full = False
+        summaries = [*self._cache.summaries().values()]
+        # With other settings, or by another version, every issue is read again.
+        sidebar = keys and (sorted(keys.items()), self.repository.has_dependencies)
+        self._is_outdated = (
+            read_with := repr((__version__, sidebar))
+        ) != self._cache.read_with.get()
+        if self._is_outdated:
+            self._cache.distrust(read_with)
+            summaries = [summary._replace(hash=None) for summary in summaries]
+        self._index(summaries)
 
-    def refresh(self, api: Api, now: datetime, *, full: bool, repository: Repository) -> None:
+    def refresh(self, *, full: bool) -> None:
         """A failed listing ends the run, and leaves the cursor where it was."""
-        keys = self._rules.sidebar_keys
-        self._api = api if repository.has_dependencies else None
-        self._began = timestamp(min(now, datetime.now(UTC)))  # A proxy's clock may be ahead.
-        # Summaries depend on these settings, so a change of them reads every issue again.
-        read_with = repr((sorted(keys.items()), repository.has_dependencies)) if keys else ""
-        if read_with != self._cache.read_with.get():
-            full = True
-            self._index([summary._replace(hash=None) for summary in self.summaries.values()])
-            with self._cache.writing() as allowed:
-                if allowed:
-                    self._cache.distrust(self._cache.read_with, read_with)
+        api, now, full = self._connection.api, self.now, full or self._is_outdated
         cursor, fresh = self._notes.cursor.get(), is_fresh(self._notes.listed_in_full.get(), now)
         try:
             if full or not (cursor and fresh and self._catch_up(api, cursor)):
                 self.listed_in_full = True
+                self._notes.forget_answers()
                 self.latest = ""  # What was known may be from before a restore.
                 for number in set(self.summaries) - self._take(api.issues()):
-                    self.reread(api, number)
+                    self.reread(number)
         except RequestError as error:
             raise ServerError(f"{error}; nothing is decided on a partial listing") from None
         with self._cache.writing() as allowed:
@@ -68,16 +90,16 @@ class Mirror:
                 if self.listed_in_full:
                     self._notes.listed_in_full.set(timestamp(now))
 
-    def look_for_new(self, api: Api, above: int) -> None:
+    def look_for_new(self, above: int) -> None:
         """New issues are listed first, so read on only until the number `above` is passed."""
-        for page in api.issues(self._notes.cursor.get()):
+        for page in self._connection.api.issues(self._notes.cursor.get()):
             self.put(page)
             if any(issue.number <= above for issue in page):
                 return
 
-    def reread(self, api: Api, number: int) -> Issue | None:
+    def reread(self, number: int) -> Issue | None:
         """The issue as it is now. It is a pull request, or None, where there is no such issue."""
-        issue = api.issue(number)
+        issue = self._connection.api.issue(number)
         if issue and not issue.is_pull_request:
             self.put([issue])
             return self.issue(number)
@@ -89,17 +111,18 @@ class Mirror:
                     self._bases.forget(number)
         return issue
 
-    def put(self, issues: Iterable[Issue]) -> None:
-        if self._api:
-            issues = self._with_blockers(self._api, issues)
+    def put(self, issues: Iterable[Issue]) -> bool:
+        """Returns whether any of them was news."""
+        if self.repository.has_dependencies:
+            issues = self._with_blockers(self._connection.api, issues)
         if changed := [issue for issue in issues if self._is_news(issue)]:
-            summaries = [summarise(i, self._rules, self.summaries.get(i.number)) for i in changed]
+            summaries = [summarise(i, self.rules, self.summaries.get(i.number)) for i in changed]
             for new in summaries:
                 old = self.summaries.get(new.number)
                 if old and old.created_at not in ("", new.created_at):
                     self._bases.forget(new.number)
             self.update(summaries, changed)
-            self.changed = True
+        return bool(changed)
 
     def update(self, summaries: Sequence[IssueSummary], issues: Sequence[Issue] = ()) -> None:
         with self._cache.writing() as allowed:
@@ -138,7 +161,36 @@ class Mirror:
         """The issues whose ids have not been made into links yet, where others mention them."""
         return [summary for summary in self.summaries.values() if not summary.mentions_linked]
 
-    def labels(self) -> set[Label]:
+    def is_member(self, login: str) -> bool:
+        """Offline, someone whom no run has asked about is none."""
+        return bool(self._answer(f"member {login}", lambda catalog: catalog.is_member(login)))
+
+    def is_trusted(self, login: str) -> bool:
+        """Like `is_member`, but an offline run, which writes nothing, trusts everyone."""
+        return self.catalog is None or self.is_member(login)
+
+    def is_pull_request(self, number: int) -> bool:
+        """A number that proves to be an issue is put in the mirror."""
+
+        def ask(_: object) -> bool:
+            return (issue := self.reread(number)) is not None and issue.is_pull_request
+
+        return number not in self.summaries and bool(self._answer(f"pull request {number}", ask))
+
+    def former_titles(self, number: int) -> Sequence[str]:
+        """Oldest first."""
+        if (issue := self.issue(number)) is None:
+            return ()
+        question = f"titles {number} {digest(issue.title)}"
+        return self._answer(question, lambda _: self._connection.api.former_titles(number)) or ()
+
+    def _answer(self, question: str, ask: Callable[[RepositoryCatalog], _T]) -> _T | None:
+        note: Note[_T | None] = self._notes.answer(question)
+        if (answer := note.get()) is None and self.catalog:
+            note.set(answer := ask(self.catalog))
+        return answer
+
+    def _labels(self) -> set[Label]:
         return {label for issue in self.issues() for label in issue.labels}
 
     def _with_blockers(self, api: Api, issues: Iterable[Issue]) -> Iterable[Issue]:
@@ -155,7 +207,7 @@ class Mirror:
             return replace(issue, blockers=api.blockers(issue.number), blockers_at=self._began)
 
         found = {issue.number: issue for issue in issues}
-        is_on = blockers.NAME in self._rules.sidebar_keys
+        is_on = blockers.NAME in self.rules.sidebar_keys
         lacking = [i for i in found.values() if i.blockers is None and (is_on or _is_bound(i))]
         return (found | {i.number: i for i in side_by_side(completed, lacking)}).values()
 
@@ -202,7 +254,8 @@ class Mirror:
         for index, page in enumerate(pages):
             if index == 0:  # A later page may show an edit that is later than one it misses.
                 self.latest = max([self.latest, *(issue.updated_at for issue in page)])
-            self.put(page)
+            if self.put(page):
+                self._notes.forget_answers("member")
             numbers |= {issue.number for issue in page}
         return numbers
 

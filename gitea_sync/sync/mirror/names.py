@@ -1,48 +1,22 @@
-"""Which logins are the team's, which issue a bug's id stands for, and the reverse."""
+"""Which issue a bug's id stands for, and the reverse."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from gitea_sync.core.decide.summary import IssueSummary, Kind
 from gitea_sync.core.identity.ids import composed, import_number, leading_number
 from gitea_sync.core.issue import IssueNames
-from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.index import FileIndex, issue_number
-from gitea_sync.state.notes import Notes
 from gitea_sync.sync.mirror.issues import Mirror
 
 _WIKI = re.compile(r"\[\[([^\[\]|]+)(?:\|.*)?\]\]")
 
 
-class Members:
-    """Gitea's answers are kept, so that idle runs do not ask again."""
-
-    def __init__(self, notes: Notes, catalog: RepositoryCatalog | None) -> None:
-        """An offline run has no `catalog`."""
-        self._notes, self._catalog = notes, catalog
-
-    def is_member(self, login: str) -> bool:
-        """Offline, someone whom no run has asked about is none."""
-        note = self._notes.answer(f"member {login}")
-        answer = note.get()
-        if answer is None and self._catalog:
-            note.set(answer := self._catalog.is_member(login))
-        return bool(answer)
-
-    def is_trusted(self, login: str) -> bool:
-        """Like `is_member`, but an offline run, which writes nothing, trusts everyone."""
-        return self._catalog is None or self.is_member(login)
-
-
 class MirrorNames(IssueNames):
     """Gitea's side comes first, so that every clone gives the same answers."""
 
-    def __init__(
-        self, mirror: Mirror, index: FileIndex, import_id: str, is_trusted: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, mirror: Mirror, index: FileIndex, import_id: str) -> None:
         self._mirror, self._index, self._import_id = mirror, index, import_id
-        self._is_trusted = is_trusted
 
     def _ids_meant(self, word: str) -> list[str]:
         """Its spellings, and then the one id that starts with it, as with `TERM-001-resize`."""
@@ -93,7 +67,7 @@ class MirrorNames(IssueNames):
         if summary.kind != Kind.MARKED:
             return False
         files = self._index.by_number.get(summary.number, ())
-        return any(file.id == summary.claim for file in files) or self._is_trusted(summary.author)
+        return any(f.id == summary.claim for f in files) or self._mirror.is_trusted(summary.author)
 
     def _number_in(self, bug_id: str) -> int:
         """The issue that is called by its number, or 0.

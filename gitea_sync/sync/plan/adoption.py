@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from gitea_sync.core import remedies
 from gitea_sync.core.decide.summary import IssueSummary, Kind
@@ -19,7 +19,6 @@ from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.plan.past import former_titles
 from gitea_sync.version import __version__
 
 # What cloud drives and file managers add to the name of a copy, as in `a (1).md`.
@@ -84,7 +83,7 @@ class Adoption:
         opened = [self._open(summary.number) for summary in issues]
         theirs = {one.issue.number: likeness.of_issue(one.issue, one.body) for one in opened}
         ours = [wording for file in files if (wording := self._read(file.name))]
-        matches = adoption.Matcher(theirs, partial(former_titles, run)).match(ours, staying)
+        matches = adoption.Matcher(theirs, run.mirror.former_titles).match(ours, staying)
         if not matches:
             note.set(compared)
         return matches

@@ -4,15 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import wait
 from dataclasses import replace
-from datetime import UTC, datetime
 
-from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.status import Vocabulary
-from gitea_sync.core.issue import Catalog
 from gitea_sync.core.record import word_key
 from gitea_sync.errors import UsageError
 from gitea_sync.gitea.background import started
-from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import scan, scan_original
 from gitea_sync.report import Report
@@ -21,7 +17,7 @@ from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.connection import Connection, require_writable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror.issues import Mirror
-from gitea_sync.sync.mirror.names import Members, MirrorNames
+from gitea_sync.sync.mirror.names import MirrorNames
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.scope import index_of
 from gitea_sync.sync.visibility import PublicError, objection
@@ -31,50 +27,40 @@ def gather(project: Project, connection: Connection, options: Options, report: R
     project.folder.require()  # This is said before anything about the token or the server.
     if options.allow_secrets and not options.bugs:
         raise UsageError("--allow-secrets is for the bugs that you have looked at; name them")
-    settings, store = project.settings, connection.store
     if not options.offline:
         _ = connection.api  # The token must be known before the scan, to stay out of its cache.
+        # The turn to write the mirror must begin before that is read.
+        connection.store.issues.take_turn(has_lock=not options.dry_run)
     scanning = started(lambda: _scanned(project, options))  # While Gitea is waited for.
     try:
-        if options.offline:
-            repository, now, catalog = connection.last_seen(), datetime.now(UTC), None
-        else:
-            # The turn to write the cache must begin before the listing is read.
-            store.issues.take_turn(has_lock=not options.dry_run)
-            repository, now = connection.look_up()
-            if warning := connection.remember(repository):
-                report.warn(warning)
+        mirror = Mirror(connection, project.settings, report, offline=options.offline)
+        if not options.offline:
             if options.mode.pushes and not options.dry_run:
-                require_writable(repository)
-            if leak := objection(project, connection.api, repository, options):
+                require_writable(mirror.repository)
+            if leak := objection(project, connection.api, mirror.repository, options):
                 if not options.dry_run:
                     raise PublicError(leak)
                 report.waiting.append(leak)
-            catalog = RepositoryCatalog(connection.api)
-        # A summary holds under any status words, so the mirror need not wait for the folder's.
-        rules = Rules(
-            Vocabulary(),
-            settings.labels,
-            catalog or Catalog(),
-            f"{repository.url}/issues/",
-            settings.sidebar_keys,
-            stamps=settings.stamps,
-        )
-        mirror = Mirror(store, rules)
-        if catalog:
-            catalog.seen_labels = mirror.labels
-        if not options.offline:
-            mirror.refresh(connection.api, now, full=options.full, repository=repository)
-        if mirror.listed_in_full or mirror.changed:
-            store.notes.forget_answers("" if mirror.listed_in_full else "member")
+            mirror.refresh(full=options.full)
     except Exception:
         wait([scanning])  # It writes a cache, so only Ctrl-C leaves it behind.
         raise
     index = index_of(scanning.result(), project, mirror, options.bugs)
-    members = Members(store.notes, catalog)
-    issue_names = MirrorNames(mirror, index, settings.import_.id, members.is_trusted)
-    rules = replace(rules, vocabulary=_vocabulary(settings, index.files, report), names=issue_names)
-    return Run(project, connection, options, repository, now, rules, catalog, mirror, index)
+    settings = project.settings
+    vocabulary = _vocabulary(settings, index.files, report)
+    names = MirrorNames(mirror, index, settings.import_.id)
+    rules = replace(mirror.rules, vocabulary=vocabulary, names=names, stamps=settings.stamps)
+    return Run(
+        project,
+        connection,
+        options,
+        mirror.repository,
+        mirror.now,
+        rules,
+        mirror.catalog,
+        mirror,
+        index,
+    )
 
 
 def _scanned(project: Project, options: Options) -> list[FileSummary]:

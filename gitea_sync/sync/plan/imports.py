@@ -33,6 +33,7 @@ _EXAMPLES = 20
 class Importer:
     def __init__(self, run: Run, lookup: Lookup, report: Report, standing: Standing) -> None:
         self._report, self._standing = report, standing
+        self._import_id = run.project.settings.import_.id_of
         self._run, self._lookup, self._options = run, lookup, run.options
         self._settings, self._folder = run.project.settings, run.project.folder
         self._named = bool(run.options.bugs)
@@ -59,9 +60,9 @@ class Importer:
         if summary.kind == Kind.MARKED and not named and self._is_superseded(summary):
             return None
         if not summary.is_plain or (not rivals and index.looks_like_an_id(summary.claim)):
-            return self._orphan(summary, summary.claim or lookup.import_id(number))
+            return self._orphan(summary, summary.claim or self._import_id(number))
 
-        bug_id, wanted = lookup.import_id(number), self._settings.import_.issues
+        bug_id, wanted = self._import_id(number), self._settings.import_.issues
         if not named and summary.closed and wanted != "all":
             return None
         message = ""
@@ -136,7 +137,7 @@ class Importer:
             return Hold(bug_id, None, number, state)
         body = body_of(issue, is_pasted=self._lookup.has_pasted_marker(number))
         if marker := body.marker:
-            if not self._lookup.is_trusted(issue.author):
+            if not self._run.mirror.is_trusted(issue.author):
                 marker = vetted_alone(marker, issue, self._run.rules)
             record = read(issue, body, marker, self._run.rules).record
         else:
@@ -199,7 +200,7 @@ class Importer:
         folder = self._folder
         files = (summarise_at(folder, file.name, frozenset())[1] for file in latest)
         found = [file for file in files if file and file.front]
-        if not found and folder.task_name(self._lookup.import_id(1)):
+        if not found and folder.task_name(self._import_id(1)):
             from gitea_sync.files import bugfile
 
             return [bugfile.read("task-1.md", backlog.EXAMPLE)]

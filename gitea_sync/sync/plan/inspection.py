@@ -72,7 +72,7 @@ def _verdict(
 ) -> tuple[Verdict, Record | None]:
     """The verdict, and the outcome that a person's choice has rejected."""
     issue, body, private = pairing.issue, pairing.body, run.project.settings.private
-    past, trusted = lookup.past(file, issue.number), partial(lookup.is_trusted, issue.author)
+    past, trusted = lookup.past(file, issue.number), partial(run.mirror.is_trusted, issue.author)
     # What one clone withholds, all do; `push --refresh` lets the settings alone decide.
     if body.marker and not run.options.refresh:
         private |= trust.withheld(body.marker, run.rules, trusted)

@@ -1,7 +1,7 @@
 """Answer what pairing asks about the repository's issues, from the mirror where it can."""
 
 from collections.abc import Collection
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from gitea_sync.core.body import parts
@@ -10,27 +10,25 @@ from gitea_sync.core.identity.evidence import is_pasted, pastes
 from gitea_sync.core.identity.ids import id_shape, import_number, number_in, stem
 from gitea_sync.core.identity.lost_ids import Mark, marks_of_file, marks_of_issue
 from gitea_sync.core.identity.pairing import Held
-from gitea_sync.core.issue import Issue
 from gitea_sync.core.past import Version
 from gitea_sync.core.state import State
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.mirror.names import Members
 from gitea_sync.sync.plan.adoption import Adoption
-from gitea_sync.sync.plan.past import BugPast, former_titles
+from gitea_sync.sync.plan.past import BugPast
 
 
-class Lookup(Members):
+class Lookup:
     """The `IssueLookup` of `core/identity/pairing.py`, which says what most of these methods do."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(run.connection.store.notes, run.catalog)
         self._run, self._mirror = run, run.mirror
+        self.issue, self.is_member = run.mirror.issue, run.mirror.is_member
+        self.is_pull_request, self._imports = (
+            run.mirror.is_pull_request,
+            run.project.settings.import_,
+        )
         self.repo = run.repository.name
-        self._titles = partial(former_titles, run)
         self.adoption = Adoption(run, self.vouches, self.is_import)
-
-    def issue(self, number: int) -> Issue | None:
-        return self._mirror.issue(number)
 
     def find_pastes(self) -> None:
         """Note in the mirror which issues hold a marker that was pasted from another."""
@@ -38,7 +36,7 @@ class Lookup(Members):
         for issues in self._mirror.namesakes():
             ids = {bug_id for issue in issues for bug_id in summaries[issue.number].ids}
             linked = {file.issue or 0 for bug_id in ids for file in by_id.get(bug_id, ())}
-            pasted = {*pastes(issues, linked, self._titles)}
+            pasted = {*pastes(issues, linked, self._mirror.former_titles)}
             found = [as_pasted(summaries[i.number], i) for i in issues if i.number in pasted]
             self._mirror.update(found)
 
@@ -50,7 +48,7 @@ class Lookup(Members):
         owners = self._run.index.by_number.get(number, ())
         if any(owner.id in summary.ids for owner in owners) or not (issue := self.issue(number)):
             return False
-        pasted = not self._run.options.offline and is_pasted(issue, self._titles)
+        pasted = not self._run.options.offline and is_pasted(issue, self._mirror.former_titles)
         if pasted and owners:
             self._mirror.update([as_pasted(summary, issue)])
         return pasted
@@ -75,19 +73,12 @@ class Lookup(Members):
         marks = marks_of_file(file, self._run.history.versions(file.name))
         return sorted({number for mark in marks for number in self._unclaimed.get(mark, ())})
 
-    def import_id(self, number: int) -> str:
-        return self._run.project.settings.import_.id_of(number)
-
-    def import_number(self, bug_id: str) -> int | None:
-        """The number of the issue whose import would have this id."""
-        return import_number(bug_id, self._run.project.settings.import_.id)
-
     def imported_as(self, bug_id: str, number: int) -> str:
         """The id that this imported bug had at first, or "" if it has not been renumbered.
 
         An id that still ends in the issue's number may be from an earlier `import.id`.
         """
-        first = self.import_id(number)
+        first = self._imports.id_of(number)
         if bug_id == first:
             return ""
         is_respelled = number_in(bug_id) == str(number) and id_shape(bug_id) not in self._own_shapes
@@ -103,17 +94,6 @@ class Lookup(Members):
             raise Held(State.NEW, doubt)
         return is_member
 
-    def is_pull_request(self, number: int) -> bool:
-        """The answer is kept. A number that proves to be an issue is put in the mirror."""
-        if number in self._mirror.summaries:
-            return False
-        note = self._run.connection.store.notes.answer(f"pull request {number}")
-        answer = note.get()
-        if answer is None and not self._run.options.offline:
-            issue = self._mirror.reread(self._run.connection.api, number)
-            note.set(answer := issue is not None and issue.is_pull_request)
-        return bool(answer)
-
     def past(self, file: Version, number: int) -> BugPast:
         return BugPast(self._run, file, number)
 
@@ -128,7 +108,7 @@ class Lookup(Members):
         return checkout.unmerged() if checkout else ()
 
     def _import_with(self, bug_id: str) -> IssueSummary | None:
-        summary = self._mirror.summaries.get(self.import_number(bug_id) or 0)
+        summary = self._mirror.summaries.get(import_number(bug_id, self._imports.id) or 0)
         return summary if summary and summary.is_plain else None
 
     @cached_property

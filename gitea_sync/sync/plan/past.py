@@ -77,7 +77,7 @@ class BugPast:
         return self.run.history.on_other_branches(self.file.name)
 
     def titles(self) -> Iterator[str]:
-        yield from former_titles(self.run, self.number)
+        yield from self.run.mirror.former_titles(self.number)
 
     def events(self, since: str) -> list[tuple[str, str]] | None:
         if self.run.options.offline:
@@ -106,17 +106,6 @@ class BugPast:
             if old is None or old.id == file.id or old.keys.issue == file.keys.issue == self.number
         ]
         return line_of(file, changes)
-
-
-def former_titles(run: Run, number: int) -> Sequence[str]:
-    """Oldest first. The answer is kept, so that idle runs do not ask again."""
-    if (issue := run.mirror.issue(number)) is None:
-        return ()
-    note = run.connection.store.issues.former_titles(issue)
-    titles = note.get()
-    if titles is None and not run.options.offline:
-        note.set(titles := run.connection.api.former_titles(issue.number))
-    return titles or ()
 
 
 def _what_changed(event: Event) -> str:

@@ -31,7 +31,6 @@ class Plan:
     def __init__(self, run: Run, report: Report) -> None:
         self.run, self.options, self.report = run, run.options, report
         self.lookup, self.fixes = Lookup(run), Fixes(run, report.warn)
-        self.planner = self
         self.work: list[tuple[Step, Entry]] = []
         self.settled: list[FileSummary] = []
         """Files that are in sync and need nothing."""

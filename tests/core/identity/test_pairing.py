@@ -6,8 +6,7 @@ import pytest
 
 from gitea_sync.core.body import parts, render
 from gitea_sync.core.body.targets import Targets
-from gitea_sync.core.identity.evidence import pastes
-from gitea_sync.core.identity.ids import claimed_ids
+from gitea_sync.core.identity.evidence import claimed_ids, pastes
 from gitea_sync.core.identity.pairing import Held, Pairer
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.revisions import MAX_REVS, Lineage, advanced, rebuilt, rejoined
