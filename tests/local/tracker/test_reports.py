@@ -90,7 +90,7 @@ def test_a_first_heading_that_is_a_section_is_no_title(filed):
         ("café au lait".encode("cp1252"), "is not UTF-8"),
         ("---\nstatus: [a, b]\n---\n# It dies", "line 2 of the draft"),
         ("---\nseverity: odd\n---\n# It dies", "no value of `severity`"),
-        ("---\ngitea_sync: false\n---\n# Private", "add it in the editor"),
+        ("---\ngitea_sync: false\n---\n# Private", "add `gitea_sync: false` in the editor"),
         ("Only words.", "needs a title"),
     ],
 )
