@@ -85,9 +85,7 @@ def _issues(tracker: Tracker, arguments: Sequence[str], report: Report) -> set[i
     for argument in arguments:
         if number := issue_number(argument):
             numbers.add(number)
-        elif not (found := tracker.files_called(argument)):
-            raise tracker.unknown(argument)
-        elif linked := {bug.issue for bug in found if bug.issue}:
+        elif linked := {bug.issue for bug in tracker.bugs_called(argument) if bug.issue}:
             numbers |= linked
         else:
             report.warn(f"{argument} has no issue yet")

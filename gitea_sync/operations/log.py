@@ -13,9 +13,7 @@ from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import bugfile
 from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.local.index import issue_number
-from gitea_sync.local.not_bugs import not_bugs
 from gitea_sync.local.project import Project
-from gitea_sync.local.scan import scan
 from gitea_sync.local.screening import TOKEN, first_secret
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.operations.workspace import Workspace, rebuilding
@@ -90,10 +88,7 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
         if reason := project.waiting_for_git():
             result.waiting.append(reason)
             return result
-        result.value, files = run.id, scan(project, full=True)
-        # A conflict copy has its original's id and issue.
-        others = not_bugs(project.folder, files, settings)
-        names = {(file.id, file.issue): file.name for file in files if file.name not in others}
+        result.value, names = run.id, {(f.id, f.issue): f.name for f in Tracker(project).files}
         for change in (change for change in log.changes(run) if change.after):
             name = names.get((change.bug, change.issue))
             path = project.folder.shown(name) if name else None
