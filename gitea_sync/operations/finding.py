@@ -121,7 +121,7 @@ def show(
                 raise SyncError(f"cannot open {url} in a browser; set BROWSER")
         parts = sections.of(text := tracker.text(bug))
         if section is not None:
-            if not (found := sections.named(lines := text.split("\n"), section)):
+            if not (found := sections.outermost(lines := text.split("\n"), section)):
                 known = f"it has {', '.join(parts)}" if parts else "it has no headings"
                 raise UsageError(f"{bug.id} has no section `{section}`; {known}")
             text = "\n\n".join(each.text(lines) for each in found)

@@ -71,10 +71,11 @@ def _headings(lines: list[str]) -> Iterator[tuple[str, int, int, int]]:
             above = index
 
 
-def outermost(lines: list[str]) -> list[Section]:
-    sections = outline(lines)
-    top = min((section.level for section in sections), default=0)
-    return [section for section in sections if section.level == top]
+def outermost(lines: list[str], name: str | None = None) -> list[Section]:
+    """Or those of one `name`. A nested one then counts only if no outer one has the name."""
+    found = [each for each in outline(lines) if name is None or key(each.name) == key(name)]
+    top = min((section.level for section in found), default=0)
+    return [section for section in found if section.level == top]
 
 
 def of(text: str) -> dict[str, str]:
@@ -83,13 +84,6 @@ def of(text: str) -> dict[str, str]:
     for section in outermost(lines):
         texts.setdefault(section.name, []).append(section.text(lines))
     return {name: "\n\n".join(filter(None, parts)) for name, parts in texts.items()}
-
-
-def named(lines: list[str], name: str) -> list[Section]:
-    """The sections of this name. A nested one counts only if no outer one has the name."""
-    found = [section for section in outline(lines) if key(section.name) == key(name)]
-    top = min((section.level for section in found), default=0)
-    return [section for section in found if section.level == top]
 
 
 def is_placeholder(text: str) -> bool:
@@ -116,9 +110,9 @@ def written(text: str, name: str, words: str, shape: Shape, joint: str | None = 
 
     With a `joint`, the words are added to the section. An empty one chooses the line breaks.
     """
-    if not named(lines := text.split("\n"), name):
+    if not outermost(lines := text.split("\n"), name):
         lines = _with_heading(lines, name, shape)
-    if len(found := named(lines, name)) != 1:
+    if len(found := outermost(lines, name)) != 1:
         cause = "stands twice in the bug" if found else "cannot be added as a heading"
         raise UsageError(f"`{name}` {cause}; edit the file")
     (section,) = found
