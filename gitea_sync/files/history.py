@@ -15,7 +15,7 @@ from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.files.folder import is_bug_name
-from gitea_sync.git.checkout import Checkout
+from gitea_sync.git.checkout import Checkout, GitError
 from gitea_sync.git.objects import GitObjects
 
 _MAX_MOVES = 4
@@ -30,8 +30,8 @@ class History:
         self._checkout = checkout if is_inside else None
         self._objects = GitObjects(checkout or Checkout(folder), MAX_BYTES)
         self._version = lru_cache(512)(self._read)  # A bug is planned twice.
-        self._is_current = False
-        self._listed_at = "", b""
+        self._is_current = self._has_all_commits = False
+        self._listed_at = ""
         # For each name below the folder: the place in the listing, the commit and the blob.
         self._changes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         self._namesakes: dict[str, list[str]] = defaultdict(list)
@@ -105,8 +105,7 @@ class History:
     def is_whole(self) -> bool:
         """False with no git, in a shallow clone, and where git lacked something."""
         self._list()
-        is_shallow = bool(self._listed_at[1])
-        return bool(self._checkout) and self._objects.is_whole and not is_shallow
+        return self._has_all_commits and self._objects.is_whole
 
     def precedes(self, earlier: str, later: str) -> bool:
         return self._checkout is not None and self._checkout.descends(later, ancestor=earlier)
@@ -125,9 +124,10 @@ class History:
         if self._is_current or not self._checkout:
             return
         self._is_current = True
-        if (position := self._checkout.position()) == self._listed_at:
+        if (head := self._checkout.commit_at("HEAD")) and head == self._listed_at:
             return
-        self._listed_at = position
+        with suppress(GitError):
+            self._listed_at, self._has_all_commits = head, not self._checkout.clone()[1]
         self._changes, self._namesakes = defaultdict(list), defaultdict(list)
         for place, (name, commit, blob) in enumerate(self._folders_changes(self._checkout)):
             if name not in self._changes:

@@ -194,15 +194,6 @@ class Checkout:
         shallow, _, shared = found.strip().partition("\n")
         return (self.root / shared).resolve(), shallow == "true"
 
-    def position(self) -> tuple[str, bytes]:
-        """A value that changes with the branch, its last commit, or a shallow clone's depth."""
-        found = self.ask(
-            "rev-parse", "--git-path", "shallow", "HEAD", "--symbolic-full-name", "HEAD"
-        )
-        with suppress(OSError):
-            return found, (self.root / found.partition("\n")[0]).read_bytes()
-        return found, b""
-
     def commit_at(self, ref: str) -> str:
         """The commit that a full ref names, or ""."""
         return self.ask("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}").strip()
