@@ -21,10 +21,10 @@ def hide_stored(path: Path, before: bytes = rb"\A\W*") -> None:
         _seen.update(map(os.fsdecode, re.findall(before + rb"(\w[\w.~+/=-]*)", data)))
 
 
-def redact(text: str) -> str:
-    """`text` without any token that this process has read, or has in its environment."""
+def redact(text: str, known: str = "") -> str:
+    """`text` without the tokens that this process has, apart from those that `known` has too."""
     for secret in _secrets():
-        text = text.replace(secret, "[token]")
+        text = text if secret in known else text.replace(secret, "[token]")
     return text
 
 

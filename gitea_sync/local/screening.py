@@ -25,7 +25,7 @@ def first_secret(text: str, known: str = "", *, allowed: bool = False) -> Findin
 
 def secrets(text: str, known: str = "", *, allowed: bool = False) -> Iterator[Finding]:
     """What must not travel to where `known` is. The token comes first, and is never `allowed`."""
-    if redact(text) != text and redact(known) == known:
+    if redact(text, known) != text:
         lines = enumerate(text.split("\n"), 1)
         yield from (Finding(TOKEN, n, line) for n, line in lines if redact(line) != line)
     if not allowed:

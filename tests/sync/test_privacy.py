@@ -182,6 +182,16 @@ def test_the_token_enters_no_file_and_no_state_whatever_is_allowed(linked, track
     assert files_with(token, linked.state) == []
 
 
+def test_a_token_that_gitea_has_already_lets_no_other_through(linked, tracker):
+    token, old = linked.env["GITEA_SYNC_TOKEN"], "an-earlier-one"
+    linked.replace("None yet.", old)
+    linked.run("sync")
+    linked.env["GITEA_TOKEN"] = old
+    linked.replace(old, f"{old} {token}")
+    linked.run("sync", "bug-1", "--allow-secrets", code=3)
+    assert token not in tracker.body(1)
+
+
 @pytest.mark.parametrize("kept_in", ["environment", "saved", "tea", "flag"])
 def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatch, kept_in):
     token, flags = filled("«a40»") + kept_in, []
