@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gitea_sync.git.checkout import NO_FETCHES, Checkout
+from gitea_sync.redaction import redact
 
 _FORMAT = "--format=%x00%H%x00%P%x00%ct%x00%at%x00%an%x00%B%x00"
 _FIELDS = 7
@@ -49,9 +50,9 @@ def resolved(checkout: Checkout, names: Iterable[str]) -> dict[str, str]:
 
 
 def logged(checkout: Checkout, revisions: Iterable[str], *flags: str) -> Iterator[Logged]:
-    """What `git rev-list` finds with these revisions and flags."""
+    """What `git rev-list` finds with these revisions and flags, less the token: it is cached."""
     flags += ("--ignore-missing", "--encoding=UTF-8", _FORMAT, "--stdin")
-    parts = _fed(checkout, revisions, "rev-list", *flags).split("\0")
+    parts = redact(_fed(checkout, revisions, "rev-list", *flags)).split("\0")
     for at in range(1, len(parts), _FIELDS):
         commit, parents, committed, written, author, message = parts[at : at + _FIELDS - 1]
         yield Logged(

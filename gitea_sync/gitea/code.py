@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.failures import absent_on
 from gitea_sync.gitea.paging import pages
+from gitea_sync.redaction import redact
 
 _HIDDEN = (403, 404, 409)
 """The code may be hidden from this token or not pushed, and pull requests turned off."""
@@ -64,10 +65,10 @@ def commit(api: Api, revision: str, *, unless_on: str = "") -> Commit | None:
 def _commit(data: Any) -> Commit:
     details = data["commit"]
     times = (datetime.fromisoformat(details[who]["date"]) for who in ("author", "committer"))
-    return Commit(data["sha"], details["message"], *times)
+    return Commit(data["sha"], redact(details["message"]), *times)
 
 
 def _pull(data: Any) -> Pull:
     merge = (data["merged"] and data["merge_commit_sha"]) or ""
-    text = f"{data['title']}\n\n{data['body'] or ''}"
+    text = redact(f"{data['title']}\n\n{data['body'] or ''}")
     return Pull(int(data["number"]), merge, text, datetime.fromisoformat(data["updated_at"]))

@@ -192,6 +192,13 @@ def test_a_token_that_gitea_has_already_lets_no_other_through(linked, tracker):
     assert token not in tracker.body(1)
 
 
+def test_the_token_in_a_commit_message_enters_no_cache(linked):
+    token = linked.env["GITEA_SYNC_TOKEN"]
+    linked.git("commit", "--allow-empty", "--message", f"See bug-1, and stop using {token}")
+    assert "stop using" in linked.run("show", "bug-1").out
+    assert files_with(token, linked.state) == []
+
+
 @pytest.mark.parametrize("kept_in", ["environment", "saved", "tea", "flag"])
 def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatch, kept_in):
     token, flags = filled("«a40»") + kept_in, []
