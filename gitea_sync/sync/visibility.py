@@ -15,6 +15,8 @@ from gitea_sync.gitea.api import Api
 from gitea_sync.local.project import Project
 from gitea_sync.sync.options import Options
 
+_PUSHED_TO = r"remote\.origin\.(push)?url"
+
 
 class PublicError(SyncError):
     exit_code = Exit.PERSON_NEEDED
@@ -22,12 +24,11 @@ class PublicError(SyncError):
 
 def objection(project: Project, api: Api, tracker: Repository, options: Options) -> str | None:
     """Why this run would publish what is private. Only Gitea's repositories can be told."""
-    is_job = project.original is not None
-    is_at_risk = is_job if tracker.private else options.mode.pushes
+    is_at_risk = (project.original or options.commit) if tracker.private else options.mode.pushes
     if project.settings.allow_public or not is_at_risk:
         return None
-    repo, is_private = home_of(project, api, tracker) or ("", tracker.private)
-    if is_private == tracker.private:
+    homes = home_of(project, api, tracker)
+    if not (repo := next((name for name in homes if homes[name] != tracker.private), None)):
         return None
     what = (
         f"the issues of the private {tracker.name} would be committed to the public {repo}"
@@ -37,22 +38,29 @@ def objection(project: Project, api: Api, tracker: Repository, options: Options)
     return f"{what}; correct `repo`, or set allow_public = true in the config"
 
 
-def home_of(project: Project, api: Api, tracker: Repository) -> tuple[str, bool] | None:
-    """The repository of the branch's remote and whether it is private, if Gitea hosts it."""
+def home_of(project: Project, api: Api, tracker: Repository) -> dict[str, bool]:
+    """The repositories on Gitea that the branch goes to, each with whether it is private."""
     # The job takes the tracker's own repository wherever that is among the remotes.
     server = Server(api.client.url, tracker.name, "") if project.original else None
     if not (checkout := Checkout.around(project.logged_as)):
-        return None
-    address = ""
+        return {}
+    addresses = []
     with suppress(GitError):  # Git is optional.
-        remote = GitRemote.find(checkout, project.branch or checkout.branch(), server)
-        address = remote.address(push=bool(tracker.private)) if remote else ""
-    if not (found := parse_remote(address)) or not re.fullmatch(r"[\w.-]+/[\w.-]+", found.repo):
+        if remote := GitRemote.find(checkout, project.branch or checkout.branch(), server):
+            addresses.append(remote.address(push=bool(tracker.private)))
+            # A private copy's branch may go on tracking the public repository that it came from.
+            if not (server or tracker.private):
+                addresses += (url for key, url in remote.config if re.fullmatch(_PUSHED_TO, key))
+    return dict(filter(None, (_home(a, checkout, api, tracker) for a in dict.fromkeys(addresses))))
+
+
+def _home(url: str, checkout: Checkout, api: Api, tracker: Repository) -> tuple[str, bool] | None:
+    if not (found := parse_remote(url)) or not re.fullmatch(r"[\w.-]+/[\w.-]+", found.repo):
         return None
     if (repo := found.repo).lower() == tracker.name.lower():
         return repo, bool(tracker.private)
     is_private = api.is_private(repo)
-    if is_served_by_gitea(address, api, tracker):
+    if is_served_by_gitea(url, api, tracker):
         return repo, is_private is not False  # Only a repository that is not public is ever hidden.
     if is_private is None:
         return None

@@ -511,6 +511,8 @@ def test_a_private_copy_does_not_publish_to_the_public_tracker(clone, gitea, tra
     for command in (["push"], ["sync"], ["push", "--dry-run"]):
         result = clone.run(*command, code=3)
         assert "allow_public" in result.out + result.err
+    clone.git("config", "branch.main.remote", "upstream")  # As `git remote rename` leaves it.
+    clone.run("push", code=3)
     clone.run("pull")
     assert wire.writes == []
     clone.configure("allow_public = true\n")
@@ -587,7 +589,8 @@ def test_the_job_does_not_copy_a_private_tracker_to_a_public_remote(clone, gitea
     hosting.on_gitea(clone, gitea, code := Tracker.create(gitea))
     tracker.admin("PATCH", "", {"private": True})
     tracker.open("Not for the public")
-    assert "allow_public" in clone.run("sync", "--upstream", code=3).err
+    for command in ("sync --upstream", "sync --commit", "pull --commit"):
+        assert "allow_public" in clone.run(*command.split(), code=3).err
     assert [sent for sent in wire.writes if not sent.path.endswith("upload-pack")] == []
     code.admin("PATCH", "", {"private": True})
     assert clone.json("sync", "--upstream").json["commit"]
