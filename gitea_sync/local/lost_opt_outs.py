@@ -1,6 +1,6 @@
 """Tell that a bug was marked private once, though an editor has dropped the mark since."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from gitea_sync.core import sync_keys
@@ -8,7 +8,7 @@ from gitea_sync.core.record import digest
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.history import History
 from gitea_sync.local.project import Project
-from gitea_sync.local.scan import scan, scan_original, summaries
+from gitea_sync.local.scan import contents, scan, scan_original, summaries
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 
@@ -23,15 +23,17 @@ class LostOptOuts:
         """Whether it has been neither published nor opted in since. Gitea has the words `sent`."""
         if file.is_set(sync_keys.OPT_OUT):
             return False
-        traits = FileSummary.of(file).traits
+        row, lines = FileSummary.of(file), file.record.text.split("\n")
+        is_blank = all(line.startswith("#") or line.encode() in self._template for line in lines)
+        traits = row._replace(text_hash="").traits if is_blank else row.traits
 
         def tells(trait: str) -> bool:
-            """A title or a text that other files have too, such as a template's, tells nothing."""
-            return trait in traits[:2] or (trait in traits and self._bearers[trait] < 2)
+            """A title or a text that other files have too tells nothing."""
+            return trait in traits[:2] or self._bearers[trait] < 2
 
         # An ignored file has the mark of its name. Under that name, .gitignore still decides.
         harmless = f"{sent}\n{digest(file.name)}"
-        for trait, synced, mark in self._sightings:
+        for trait, synced, mark in (one for key in traits for one in self._sightings[key]):
             if tells(trait) and mark not in harmless and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
@@ -63,6 +65,14 @@ class LostOptOuts:
         return names
 
     @cached_property
-    def _sightings(self) -> set[kept_local.Sighting]:
+    def _sightings(self) -> defaultdict[str, list[kept_local.Sighting]]:
         aside = summaries(self._history.aside(), self._project.settings)
-        return kept_local.recalled(self._project.logged_as) | kept_local.sightings(aside)
+        by_trait = defaultdict(list)
+        for one in kept_local.recalled(self._project.logged_as) | kept_local.sightings(aside):
+            by_trait[one[0]].append(one)
+        return by_trait
+
+    @cached_property
+    def _template(self) -> bytes:
+        found = contents(self._project.folder, ["TEMPLATE.md", "template.md"])
+        return b"".join(data for _, data in found if isinstance(data, bytes))

@@ -433,6 +433,17 @@ def test_a_bug_is_not_held_for_sharing_a_template_with_a_private_one(clone, trac
     assert len(tracker.issues()) == 1
 
 
+@pytest.mark.parametrize("blank", ["## Steps\n\n## Fix", "## Steps\n\nSay what you did."])
+def test_a_blank_bug_is_not_held_because_a_private_one_began_so(clone, tracker, blank):
+    clone.write("TEMPLATE.md", "## Steps\n\nSay what you did.\n")
+    for text in (blank, "Embargoed"):
+        clone.add(1, gitea_sync=False, text=text)
+        clone.run("list")
+    clone.add(2, title="Another", text=blank)
+    clone.run("sync")
+    assert len(tracker.issues()) == 1
+
+
 def test_the_job_misses_an_opt_out_that_only_the_checkout_had(clone, tracker):
     hosting.on_disk(clone)
     clone.add(1, gitea_sync=False)
