@@ -137,6 +137,8 @@ def close_or_reopen(
             original = tracker.called_elsewhere(duplicate_of) or tracker.bug_called(duplicate_of)
         if merge and original and original.name in tracker.elsewhere:
             raise UsageError(f"{original.id} is only in another worktree; leave --merge for later")
+        if merge and original and lifecycle.exposes(tracker, bugs, original):
+            raise UsageError(f"{original.id} would publish a private duplicate; leave out --merge")
         if merge and not original:
             raise UsageError("--merge needs the original; give --duplicate-of BUG")
         if original in bugs:

@@ -18,7 +18,7 @@ from gitea_sync.local.code.files import BugFiles
 from gitea_sync.local.code.graph import Line
 from gitea_sync.local.code.period import Course, Version, committed
 from gitea_sync.local.lost_opt_outs import LostOptOuts
-from gitea_sync.local.not_bugs import unasked
+from gitea_sync.local.not_bugs import public
 from gitea_sync.local.project import Project
 from gitea_sync.local.screening import first_secret, problem_since_sync
 from gitea_sync.local.tracker.bugs import Tracker
@@ -107,15 +107,15 @@ def _since(code: BugsInCode, start: datetime) -> _Period:
 
 
 def _summary(tracker: Tracker, code: BugsInCode, period: _Period, lost: LostOptOuts) -> Summary:
-    local = unasked(tracker.project, tracker.bugs)
-    public = [bug for bug in tracker.bugs if not (bug.mark or bug.name in local)]
     by_id: dict[str, list[Version]] = {}
     for at, bug in period.versions:
         by_id.setdefault(bug.id, []).append((at, bug))
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)
-        for bug in sorted(public, key=lambda bug: natural_order(bug.id))
+        for bug in sorted(
+            public(tracker.project, tracker.bugs), key=lambda bug: natural_order(bug.id)
+        )
         if bug.id in by_id
     }
     fixes: dict[str, list[int]] = {}

@@ -492,6 +492,29 @@ def test_a_link_is_not_published_unasked(clone, wire, target):
     assert bool(wire.writes) == (code == 0)
 
 
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, is_ignored):
+    (clone.root / ".gitignore").write_text("bug-2.md\n" * is_ignored)
+    clone.add(1)
+    clone.add(2, text="Ours", tags=["Embargoed"], severity="Embargoed", gitea_sync=is_ignored)
+    close = ["close", "bug-2", "--duplicate-of", "bug-1"]
+    assert "leave out --merge" in clone.run(*close, "--merge", code=2).err
+    clone.run(*close)
+    clone.run("seen", "bug-2", "--note", "Embargoed too")
+    clone.run("sync")
+    assert "Embargoed too" in clone.read(2)
+    assert "Embargoed" not in tracker.body(1) + clone.run("guide").out
+
+
+def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
+    clone.configure('private_fields = ["status_note", "component"]\n')
+    clone.add(1, status_note="Initech", component="Initech")
+    clone.run("close", "bug-1")
+    clone.run("sync")
+    assert clone.record().word("status_note") == "Initech"
+    assert "Initech" not in tracker.body(1) + clone.run("guide").out
+
+
 def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):
     clone.add(1)
     clone.add(2)

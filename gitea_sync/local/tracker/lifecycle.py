@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -9,6 +10,7 @@ from gitea_sync.core.record import CREATION_FIELDS, Record, Value, as_words, cle
 from gitea_sync.core.times import time_in
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files.bugfile import BugFile
+from gitea_sync.local.not_bugs import public
 from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.editing import Editor, typed
@@ -50,8 +52,9 @@ def with_state(
         record = editor.with_field(record, "duplicate_of", record.in_form_of("duplicate_of", of.id))
     elif was_closed and not closed and record.words("duplicate_of"):
         record = record.without(["duplicate_of"])
-    if (old_note := record.word("status_note")) not in ("", note) and record.status != old.status:
-        # Left in place, it would read as the reason for the new status.
+    old_note = record.without(editor.tracker.settings.private).word("status_note")
+    if old_note not in ("", note) and record.status != old.status:
+        # Left in place, it would read as the reason for the new status. A private one stays put.
         earlier = record.fields.get("earlier_notes") or []
         notes: list[Value] = [*earlier] if isinstance(earlier, list) else [earlier]
         notes.append(f"{old.status or 'open'}: {old_note}")
@@ -67,13 +70,19 @@ def placeholders(editor: Editor, bug: Bug) -> list[str]:
     return [name for name, x in found if sections.is_placeholder(x) or x == prompts.get(name)]
 
 
+def exposes(tracker: Tracker, duplicates: Collection[Bug], original: Bug) -> bool:
+    """Whether the original would publish what it takes from these."""
+    names = {bug.name for bug in public(tracker.project, tracker.files)}
+    return original.name in names and any(bug.name not in names for bug in duplicates)
+
+
 def original_of(tracker: Tracker, bug: Bug) -> Bug:
     """The bug itself, unless it is closed as a duplicate. A circle has no original."""
     chain = [bug]
     while tracker.is_closed(last := chain[-1]):
         words = as_words(last.fields.get("duplicate_of"))
         found = tracker.files_called(words[0]) if words else []
-        if len(found) != 1 or found[0].error:
+        if len(found) != 1 or found[0].error or exposes(tracker, [bug], found[0]):
             break
         if found[0] in chain:
             return bug

@@ -11,6 +11,7 @@ from typing import NotRequired, TypedDict
 
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files import atomic
+from gitea_sync.local.not_bugs import public
 from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.conventions import Conventions
@@ -53,6 +54,7 @@ def guide(sources: Sources, skill: Path | None = None) -> Result[Guide]:
 
 
 def _about(tracker: Tracker) -> str:
+    tracker.bugs = public(tracker.project, tracker.bugs)  # The page is made to be committed.
     vocabulary, settings = tracker.vocabulary, tracker.settings
     statuses = sorted(vocabulary.spellings.values())
     folder = re.sub(r"[^\w./-]", "?", tracker.folder.public(""))
@@ -63,8 +65,9 @@ def _about(tracker: Tracker) -> str:
         f"Sections: {_listed(Conventions(tracker).shape.names)}.",
         f"Fields: {_listed(name for name, _ in tracker.field_counts.most_common())}.",
     ]
+    hidden = {tracker.field_name(key) for key in settings.private}
     for name in dict.fromkeys([*settings.values, *settings.labels.scoped]):
-        used = Counter(filter(None, (bug.word(name) for bug in tracker.bugs)))
+        used = Counter(filter(None, (bug.word(name) for bug in tracker.bugs if name not in hidden)))
         if name != "status" and (words := settings.values.get(name) or dict(used.most_common())):
             lines.append(f"Values of {_listed([name])}: {_listed(words)}.")
     return "\n### This project\n\n" + "".join(f"- {line}\n" for line in lines)
