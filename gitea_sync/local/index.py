@@ -42,6 +42,10 @@ class FileIndex:
         return None
 
     @cached_property
+    def by_name(self) -> dict[str, FileSummary]:
+        return {file.name: file for file in self.files}
+
+    @cached_property
     def whole_ids(self) -> dict[str, str]:
         return whole_ids(self.by_id)
 
@@ -93,8 +97,8 @@ def files_named(argument: str, index: FileIndex, settings: Settings) -> list[Fil
     if found := index.by_id.get(composed(argument)):
         return found
     if (wanted := file_at(argument, settings)) is not None:
-        by_name = {file.name: file for file in index.files}
-        return [by_name[name] for name in names_at(wanted, by_name)]
+        names = [wanted] if wanted in index.by_name else names_at(wanted, index.by_name)
+        return [index.by_name[name] for name in names]
     if (issue := issue_number(argument)) is not None:
         return index.by_number.get(issue, [])
     if re.fullmatch(r"\d+(\.\d+)*", argument) and (number := number_in(argument)):
