@@ -10,7 +10,7 @@ from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.issue import Repository
 from gitea_sync.core.record import digest
 from gitea_sync.gitea.catalog import RepositoryCatalog
-from gitea_sync.local.index import FileIndex
+from gitea_sync.local.index import FileIndex, file_at, files_named
 from gitea_sync.local.project import Project
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.issues import Mirror
@@ -46,6 +46,17 @@ class Run:
         from gitea_sync.local.lost_opt_outs import LostOptOuts
 
         return LostOptOuts(self.project, self.history)
+
+    @cached_property
+    def named(self) -> set[str]:
+        """The files that the user has named to be pushed. A folder's name decides for none."""
+        settings = self.project.settings
+        return {
+            file.name
+            for argument in (self.options.bugs if self.options.mode.pushes else ())
+            for file in files_named(argument, self.index, settings)
+            if file_at(argument, settings) in (None, file.name)
+        }
 
     @cached_property
     def branch(self) -> str:

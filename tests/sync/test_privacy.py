@@ -377,6 +377,17 @@ def test_another_tools_key_is_no_opt_out_or_can_be_overruled(clone, tracker):
     assert len(tracker.issues()) == 2
 
 
+def test_a_pull_by_name_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker):
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.replace("None yet.", "Embargoed.")
+    linked.commit()
+    linked.replace("gitea_sync: false\n", "")
+    tracker.edit(1, title="Another title")
+    linked.run("pull", "bug-1", code=3)
+    linked.run(*remedy(held(linked)))
+    assert "Embargoed." in tracker.body(1)
+
+
 WITNESSES = {
     "a commit": lambda clone: clone.commit(),
     "the index": lambda clone: clone.git("add", "--all"),

@@ -35,16 +35,6 @@ def selected(run: Run, lookup: Lookup) -> tuple[list[FileSummary], list[int]]:
     return list(dict.fromkeys(files)), list(dict.fromkeys(numbers))
 
 
-def is_named(run: Run, name: str) -> bool:
-    """Whether the user named this very file. Naming a folder decides nothing about each bug."""
-    settings = run.project.settings
-    return any(
-        file_at(argument, settings) in (None, name)
-        and name in (file.name for file in files_named(argument, run.index, settings))
-        for argument in run.options.bugs
-    )
-
-
 def lift_for(run: Run, command: str, bug: str) -> str:
     """The one command that lets a false alarm of the secret check through."""
     if run.project.original:

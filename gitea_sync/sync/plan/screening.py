@@ -8,7 +8,7 @@ from gitea_sync.files.folder import Folder
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.local.screening import TOKEN, first_secret, refuse_unsendable
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.plan.scope import is_named, lift_for
+from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
 
 
@@ -74,7 +74,9 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
     own, private = run.project.original, run.project.settings.private
     if own and summarise_at(Folder(own, own), file.name, private)[0].mark not in sent:
         return "your checkout's file is marked private; `git push` that"
-    if not is_named(run, file.name) and run.lost_opt_outs.include(file, sent):
+    if file.name in run.named:
+        return None
+    if run.lost_opt_outs.include(file, sent):
         return (
             f"it was marked private, and the mark is gone; write `{sync_keys.OPT_OUT}: false` to "
             f"keep it local, or run {remedies.command('push', file.id)} to publish the bug"
