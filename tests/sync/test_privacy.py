@@ -526,6 +526,18 @@ def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     assert "Initech" not in tracker.body(1) + clone.run("guide").out
 
 
+@pytest.mark.parametrize("top", ["<!-- A notice -->\n", "---\nid: bug-1\n---\n"])
+def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, top):
+    clone.configure('private_fields = ["customer"]\n')
+    clone.write(1, f"{top}---\nCustomer: Initech\n---\n# Crash\n")
+    clone.add(2, text="Customer: it is slow\n\n---\nMore\n---")
+    message = held(clone)
+    assert len(tracker.issues()) == 1 and "Initech" not in tracker.body(1)
+    clone.run(*remedy(message))
+    clone.replace("Crash", "Hang")
+    clone.run("sync")
+
+
 def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):
     clone.add(1)
     clone.add(2)

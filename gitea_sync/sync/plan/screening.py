@@ -1,5 +1,7 @@
 """Hold a step that would carry something private to Gitea, or a secret into the folder."""
 
+import re
+
 from gitea_sync.core import remedies, secret_check, sync_keys
 from gitea_sync.core.state import State
 from gitea_sync.errors import InvalidFileError
@@ -10,6 +12,8 @@ from gitea_sync.local.screening import TOKEN, first_secret, refuse_unsendable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
+
+_FRONTMATTER = re.compile(r"(?m)^---\n((?:(?!---).+\n)++)---$")
 
 
 def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Create | Update:
@@ -76,6 +80,12 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
         return "your checkout's file is marked private; `git push` that"
     if file.name in run.named:
         return None
+    for block in _FRONTMATTER.findall(step.target.text):
+        if private & {*re.findall(r"(?m)^([\w-]+):", block.lower())} and block not in sent:
+            return (
+                "its text has frontmatter with a private field; move that to the top of the "
+                f"file, or run {remedies.command('push', file.id)} to publish it"
+            )
     if run.lost_opt_outs.include(file, sent):
         return (
             f"it was marked private, and the mark is gone; write `{sync_keys.OPT_OUT}: false` to "
