@@ -162,6 +162,15 @@ def test_the_job_commits_no_secret_and_names_its_own_way_to_lift_that(clone, tra
     assert LEAK in clone.read()
 
 
+def test_what_was_typed_into_a_copy_is_not_committed(linked, tracker):
+    tracker.comment(1, "One")
+    linked.run("sync", "--commit")
+    linked.write(COPY, f"{linked.read(COPY)}\n{LEAK}\n")
+    tracker.comment(1, "Two")
+    linked.run("sync", "--commit")
+    assert "> Two" in linked.read(COPY) and SECRET not in linked.git("log", "--patch")
+
+
 def test_the_token_enters_no_file_and_no_state_whatever_is_allowed(linked, tracker):
     token = linked.env["GITEA_SYNC_TOKEN"]
     linked.add(2)

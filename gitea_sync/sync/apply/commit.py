@@ -9,6 +9,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from gitea_sync.files.comments import copy_name
 from gitea_sync.git.checkout import GitError
 from gitea_sync.report import Report, counted
 from gitea_sync.sync.context import Run
@@ -40,6 +41,9 @@ def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
 
     def commit(written: Sequence[Path]) -> None:
         if written:
+            # A run that writes no bug has not asked git, but the copier knows what was typed into.
+            typed = run.connection.store.comments.typed_into(folder).get()
+            theirs.update(folder / copy_name(bug_id) for bug_id in typed)
             ours.update({str(path): _digest(path) for path in set(written) - theirs})
             note.set(ours)
         if not (ours and run.options.commit) or run.project.waiting_for_git():
