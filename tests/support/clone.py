@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -15,6 +16,14 @@ import pytest
 from gitea_sync.cli import invoke
 from tests.support import bugs
 from tests.support.forked import Forked
+
+_REPOSITORIES = {}
+
+
+def _set_up_of_git():
+    variables = (item for item in os.environ.items() if item[0].startswith(("GIT_", "PATH")))
+    config = Path.home() / ".gitconfig"
+    return frozenset(variables), config.exists() and config.read_bytes()
 
 
 @dataclass
@@ -44,11 +53,24 @@ class Clone:
 
     @classmethod
     def create(cls, root, env, wire=None):
+        """A repository with one commit. Git makes one for each way that it is set up, and the
+        others are copies, which saves three starts of git in nearly every test."""
         clone = cls(root, env, wire)
-        clone.bugs.mkdir(parents=True)
+        root.mkdir(parents=True, exist_ok=True)
+        assert not os.listdir(root)
+        clone.bugs.mkdir()
         (clone.bugs / "README.md").write_text("One file for each bug.\n")
+        if (set_up := _set_up_of_git()) in _REPOSITORIES:
+            for name, data in _REPOSITORIES[set_up].items():
+                (root / name).mkdir() if data is None else (root / name).write_bytes(data)
+            return clone
         clone.git("init", "--quiet")
         clone.commit()
+        _REPOSITORIES[set_up] = {
+            path.relative_to(root): None if path.is_dir() else path.read_bytes()
+            for path in (root / ".git", *sorted((root / ".git").rglob("*")))
+            if path.suffix != ".sample"
+        }
         return clone
 
     def another(self, name="other"):
