@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,7 @@ pytest.register_assert_rewrite("tests.support", "tests.model.machine")
 pytest_plugins = ["tests.support.fixtures"]
 
 from dev import databases, profiles, proxy, server
+from gitea_sync import redaction
 from gitea_sync.gitea import client
 from tests.support import served
 from tests.support.clone import Clone
@@ -22,6 +24,8 @@ from tests.support.fake_gitea import REPO, FakeGitea
 from tests.support.tracker import Tracker
 
 _OWN_ENVIRONMENT = dict(os.environ)
+_KEPT = re.compile(r"PATH|PYTHONPATH|LANG|TMPDIR|TZ|USER|\w+_BIN|(LC|LD|PYTEST|HYPOTHESIS)_\w+")
+"""The variables that a test inherits. Each start of git copies them all, several times."""
 _MEMORY = "/dev/shm"
 """Where Linux has it, temporary files go there, since git and SQLite wait much for a disk."""
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -61,10 +65,9 @@ def pytest_collection_finish():
 def home(tmp_path, monkeypatch):
     """No test sees the real home, a real token or the developer's git settings."""
     for name in list(os.environ):
-        if name.startswith(("GITEA_", "GIT_", "GITHUB_", "XDG_")) and name != "GITEA_BIN":
+        if not _KEPT.fullmatch(name):
             monkeypatch.delenv(name)
-    for name in ("VISUAL", "EDITOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(redaction, "_seen", set())
     (folder := tmp_path / "home").mkdir()
     (folder / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
