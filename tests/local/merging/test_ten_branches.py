@@ -1,27 +1,23 @@
 """A day's work: ten branches that each edit one bug twice, with teammates active on Gitea."""
 
-import pytest
-
 from tests.support import hosting
+from tests.support.fake_gitea import FakeGitea
 
 NUMBERS = range(1, 11)
 
 
-@pytest.mark.gitea
 def test_with_an_upstream_job_git_never_stands_in_the_way(clone, gitea, tracker, monkeypatch):
     hosting.with_the_program_on_the_path(monkeypatch)
     for number in NUMBERS:
         clone.add(number, occurrences=1, status_note="new", status_updated="2026-01-01")
     clone.run("init")
-    address = hosting.on_gitea(clone, gitea, tracker)
     # The job runs from the very checkout in which the person works.
-    clone.git(
-        "remote",
-        "set-url",
-        "--push",
-        "origin",
-        address.replace(gitea.url.partition("//")[2], clone.wire.url.partition("//")[2]),
-    )
+    if isinstance(gitea, FakeGitea):
+        hosting.on_disk(clone)
+    else:
+        address = hosting.on_gitea(clone, gitea, tracker)
+        address = address.replace(gitea.url.partition("//")[2], clone.wire.url.partition("//")[2])
+        clone.git("remote", "set-url", "--push", "origin", address)
 
     def cron():
         before = hosting.everything_in(clone)
