@@ -48,6 +48,7 @@ def test_the_repository_and_its_people(api):
         "mate",
         "owner",
     ]
+    assert api.client.send("GET", "/repos/nobody/nothing").status_code == 404
     assert api.client.send("GET", f"{api.path}/teams").status_code == 405
     assert not RepositoryCatalog(api).is_member("stranger")
     assert api.version().startswith("1.") and "+gitea-" not in api.version()

@@ -67,6 +67,8 @@ class FakeGitea:
         arguments = [int(number) for number in re.findall(r"/(\d+)", path)]
         arguments += [json.loads(request.content)] if request.content else []
         try:
+            if re.fullmatch(r"/api/v1/repos/[^/]+/[^/]+", path) and "/issues/search" not in path:
+                raise Refused(404)  # There is no other repository.
             data = getattr(self, name)(*arguments)
             status = {"GET": 200, "DELETE": 204}.get(request.method, 201)
             status = 200 if name in ("post_issues_n_labels", "patch_issues_comments_n") else status

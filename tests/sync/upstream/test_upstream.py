@@ -238,7 +238,6 @@ def ssh(clone, text):
     clone.git("remote", "set-url", "origin", "git@localhost:team/code.git")
 
 
-@pytest.mark.gitea
 def test_ssh_cannot_ask_and_gitea_gets_what_was_last_fetched(clone, origin, tracker, tmp_path):
     asked = f'echo "$@" >{tmp_path}/asked; (: </dev/tty) 2>/dev/null && touch {tmp_path}/tty'
     ssh(clone, f"{asked}\necho 'git@localhost: Permission denied (publickey).' >&2; exit 255")
@@ -249,7 +248,6 @@ def test_ssh_cannot_ask_and_gitea_gets_what_was_last_fetched(clone, origin, trac
     assert len(tracker.issues()) == 1
 
 
-@pytest.mark.gitea
 def test_a_refused_fetch_brings_back_no_commit_that_was_removed(clone, mate, tracker):
     mate.add(2)
     share(mate)
@@ -264,14 +262,12 @@ def test_a_refused_fetch_brings_back_no_commit_that_was_removed(clone, mate, tra
     assert len(tracker.issues()) == 1 and "Instead." in tracker.body(1)
 
 
-@pytest.mark.gitea
 def test_a_remote_that_is_down_does_not_cost_the_clone(clone, mate):
     (kept := private_clone(clone) / ".git" / "kept").touch()
     ssh(clone, "echo 'ssh: connect to host localhost: Connection refused' >&2; exit 255")
     assert "Connection refused" in clone.run("sync", "--upstream", code=1).err and kept.exists()
 
 
-@pytest.mark.gitea
 def test_a_remote_that_hangs_is_given_up(clone, origin, monkeypatch, tmp_path):
     monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.5)
     ssh(clone, f"sleep 1.5; touch {tmp_path}/outlived; sleep 5")
@@ -280,7 +276,6 @@ def test_a_remote_that_hangs_is_given_up(clone, origin, monkeypatch, tmp_path):
     assert not (tmp_path / "outlived").exists()
 
 
-@pytest.mark.gitea
 def test_the_checkouts_own_ssh_command_is_used(clone, origin, tmp_path):
     command = script(tmp_path / "my-ssh", 'for last; do :; done; exec sh -c "$last"')
     clone.git("config", "core.sshCommand", str(command))
