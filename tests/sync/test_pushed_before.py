@@ -41,6 +41,24 @@ def test_a_close_that_git_carries_onto_later_keys(linked, tracker, monkeypatch, 
         clone.assert_idle()
 
 
+@pytest.mark.parametrize("key", ["steps", "tags"])
+def test_an_item_that_was_pushed_and_removed_is_not_read_into_the_issue(clone, key):
+    clone.write(1, f"---\nid: bug-1\n{key}: [build]\nstatus: open\nnote: a\n---\n# Hangs\n")
+    clone.run("sync")
+    clone.commit()
+    main = clone.another()
+    clone.replace("[build]", "[build, ship]")
+    clone.commit()
+    clone.run("push")
+    clone.discard()
+    main.run("sync")
+    main.replace(", ship]", "]")
+    main.run("sync")
+    main.commit()
+    clone.git("pull", "--quiet", "--no-edit", "--no-rebase", str(main.root), "main")
+    assert "pushed before" in clone.json("sync", code=3).bug()["message"]
+
+
 def test_a_close_that_the_marker_no_longer_lists_is_held(linked, tracker):
     main = linked.another()
     close_with_no_write_back(linked)

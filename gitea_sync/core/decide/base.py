@@ -54,7 +54,7 @@ class Case:
 
 
 def read_with_base(case: Case, base: Record | None) -> tuple[Reading, Record | None]:
-    """A `base` is taken in place of the one that the file's keys lead to."""
+    """A `base` is taken in place of the one that the file's keys lead to. It was never pulled."""
     file, issue, body, rules, local = case.file, case.issue, case.body, case.rules, case.local
     if (marker := body.marker) is None:
         base = base or _stored(case, _guesses_with_no_marker(case))
@@ -67,7 +67,8 @@ def read_with_base(case: Case, base: Record | None) -> tuple[Reading, Record | N
     # The marker has all of a base but its text, which one side often still has.
     texts, outlines = (local.text, remote.record.text), (marker.outline, remote.record)
     guesses = [remote.record, *(replace(one, text=text) for one in outlines for text in texts)]
-    base = base or _last_taken_in(case, marker, guesses)
+    pulled = _last_taken_in(case, marker, guesses)
+    base = base or pulled
     # An outsider's marker is vetted if it would change a field, or tie one to a key of its own.
     bound = marker.snapshot.sidebar.bound
     binds = any(rules.sidebar_keys.get(name) != one.key for name, one in bound.items())
@@ -75,10 +76,10 @@ def read_with_base(case: Case, base: Record | None) -> tuple[Reading, Record | N
         remote = read(issue, body, vetted(marker, issue, base or local, rules), rules)
         # Renewing it from this file would drop the fields that another clone has pushed.
         remote = replace(remote, stale=remote.closed != issue.closed)
-    elif base and is_latest:
-        remote = align(remote, marker, base, rules)
+    elif pulled and is_latest:
+        remote = align(remote, marker, pulled, rules)
         if marker.lineage.gave(file.keys.rev):
-            remote = with_others_pulls(remote, marker, base)
+            remote = with_others_pulls(remote, marker, pulled)
     return remote, base
 
 
