@@ -76,7 +76,7 @@ class Branches:
     def _pushed(self, side: Version, start: Record) -> Record | None:
         """A better base than `start`, if the other side has synced this one's edits since then."""
         commits, is_ours = self._commits, side is self._ours
-        copies = partial(copied, times=commits.times, public=self._public)
+        copies = partial(copied, commits=commits, public=self._public)
         if self._is_merge:
             lines = (commits.only_ours, commits.theirs)
             own, other = lines if is_ours else reversed(lines)
@@ -85,7 +85,7 @@ class Branches:
             return found[-1].record if found else None
         if commits.operation is Operation.REBASE and not is_ours and (fork := commits.fork()):
             found = copies(fork, commits.replayed, commits.only_ours)
-            if any(map(commits.is_being_replayed, found)):
+            if any(version.commit == commits.replaying for version in found):
                 return side.record  # So this commit changes nothing.
         return None
 
@@ -153,7 +153,8 @@ class Branches:
             return theirs, ours
         if _has_some_changes(by_us, by_them, self._public(theirs.record)):
             return ours, theirs
-        first = {v.keys: commits.times[v.commit] for v in reversed(commits.ours + commits.theirs)}
+        dated = sorted(commits.ours + commits.theirs, key=lambda v: -commits.times[v.commit])
+        first = {version.keys: commits.times[version.commit] for version in dated}
         if ours.keys in first and first.get(theirs.keys) not in (None, first[ours.keys]):
             return sorted((ours, theirs), key=lambda side: first[side.keys])
         both = merge(self._public(self._base.record), by_us, by_them)

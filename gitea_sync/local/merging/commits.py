@@ -13,15 +13,17 @@ from gitea_sync.core import backlog
 from gitea_sync.core.merge.records import merge
 from gitea_sync.core.past import Version
 from gitea_sync.core.record import Record
+from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import InvalidFileError, SyncError
 from gitea_sync.files import bugfile
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.git.checkout import NO_FETCHES, Checkout
 from gitea_sync.git.objects import GitObjects
 
-_LISTING = ("rev-list", "--full-history", "--topo-order", "--format=%at", "--max-count=100")
-_COMMIT = re.compile(r"^commit (\w+)\n(\d+)$", re.MULTILINE)
-_MERGED = re.compile(r"GITHEAD_([0-9a-f]{40,64})")
+_LISTING = ("rev-list", "--full-history", "--topo-order", "--format=%at %p", "--max-count=100")
+_COMMIT = re.compile(r"^commit (\w+)\n(\d+) \w*( ?)", re.MULTILINE)
+_ID = re.compile(r"[0-9a-f]{40,64}")
+_MERGED = re.compile(f"GITHEAD_({_ID.pattern})")
 _MAX_SYNCS = 10
 
 
@@ -56,6 +58,7 @@ class Commits:
         self.operation, self._their_tips = self._under_way()
         self.times: dict[str, int] = {}
         """By commit. They are the authors', which a rebase keeps."""
+        self.merges: set[str] = set()
 
     @cached_property
     def ours(self) -> Line:
@@ -81,14 +84,21 @@ class Commits:
         commit = self._checkout and self._checkout.ask("merge-base", "HEAD", *self._their_tips)
         return next(iter(self._line("--max-count=1", commit.strip())), None) if commit else None
 
-    def behind(self, version: Version | None) -> Line:
+    def behind(self, commit: str) -> Line:
         """A commit and its ancestors. What a `Line` lists earlier may be of another branch."""
-        return self._line(version.commit) if version else Line()
+        return self._line(commit) if commit else Line()
 
-    def is_being_replayed(self, version: Version) -> bool:
-        """Its content cannot tell, since a revert brings that of an earlier commit again."""
-        step = self.of_the_rebase("original-commit") or self.of_the_rebase("done")
-        return version.commit in step.rpartition("\n")[2].split()[:2]
+    def has_returned(self, keys: SyncKeys, line: Sequence[Version]) -> bool:
+        """Whether a commit brought these keys back. A merge that drops a pull reverts nothing."""
+        commits = (v.commit for v in line if v.keys == keys and v.commit not in self.merges)
+        pasts = ([version.keys for version in self.behind(commit)[:-1]] for commit in commits)
+        return any(keys in past and past[-1] != keys for past in pasts)
+
+    @cached_property
+    def replaying(self) -> str:
+        """The commit that a rebase is at. A revert's content would pass for an earlier one."""
+        steps = self.of_the_rebase("original-commit") or self.of_the_rebase("done")
+        return next(iter(_ID.findall(steps.rpartition("\n")[2])), "")
 
     def of_the_rebase(self, name: str) -> str:
         """One of the notes that a rebase keeps, or "". Git has no command that tells these."""
@@ -117,9 +127,10 @@ class Commits:
         # With less history, more is in doubt, and doubt is a conflict.
         with suppress(SyncError), closing(GitObjects(checkout, MAX_BYTES, may_fetch=False)) as git:
             output = checkout.run(*_LISTING, *revisions, paths=[path], env=NO_FETCHES)
-            for commit, time in reversed(_COMMIT.findall(output)):
+            for commit, time, is_merge in reversed(_COMMIT.findall(output)):
                 data, self.times[commit] = git.blob(f"{commit}:{path}") or b"", int(time)
                 line.was_deleted |= not data
+                self.merges |= {commit} if is_merge else set()
                 with suppress(InvalidFileError):
                     line.append(replace(bugfile.read(Path(path).name, data), commit=commit))
         return line
@@ -138,15 +149,21 @@ def with_latest_keys(
     A revert brings earlier keys, and some editors drop them. Such a side would pass for an old
     branch, and lose to any that has synced since. With these keys, all it lacks is its own edit.
     """
-    shared = [*commits.behind(next((v for v in commits.ours if v.keys == base.keys), None)), base]
+    fork = next((version.commit for version in commits.ours if version.keys == base.keys), "")
+    shared = [*commits.behind(fork), base]
 
     def caught_up(side: Version, had: Sequence[Version]) -> Version:
         issue = side.keys.issue or base.keys.issue
         # A pull writes no new revision. Of keys that share one, the last to appear is the latest.
         by_keys = {v.keys: v for v in had if issue and v.keys.issue == issue}
         latest = max(reversed(by_keys.values()), key=age, default=side)
-        is_level = age(side) == age(latest) and all(v.keys != side.keys for v in shared)
-        if side.keys.issue and (is_level or age(side) > age(latest)):
+        if side.keys.issue and (side.keys == latest.keys or age(side) > age(latest)):
+            return side
+        if (
+            side.keys.issue
+            and age(side) == age(latest)
+            and not commits.has_returned(side.keys, had)
+        ):
             return side
         lost = {n: latest.record.fields[n] for n in backlog.dropped(side.record, latest.record)}
         return replace(side, record=side.record.with_fields(lost), keys=latest.keys)
@@ -154,10 +171,12 @@ def with_latest_keys(
     if commits.operation is Operation.MERGE:
         by_us, by_them = shared + commits.only_ours, shared + commits.theirs
         return caught_up(ours, by_us), caught_up(theirs, by_them)
-    if commits.operation is Operation.PICK and theirs.keys.issue:
-        undone = next((v for v in reversed(commits.ours) if is_same_version(v, base)), None)
-        if commits.behind(undone).has(theirs):  # It is `git revert`. A pick or a stash goes on.
-            return caught_up(ours, commits.ours), replace(theirs, keys=base.keys)
+    if commits.operation is Operation.REBASE:
+        shared = [*commits.behind(commits.replaying), base] if theirs.keys != base.keys else shared
+    elif theirs.keys.issue:
+        undone = next((v.commit for v in reversed(commits.ours) if is_same_version(v, base)), "")
+        if commits.behind(undone).has(theirs) or any(v.keys == theirs.keys for v in shared):
+            theirs = replace(theirs, keys=base.keys)  # It is a revert. Other picks go forward.
     return caught_up(ours, commits.ours), caught_up(theirs, shared)
 
 
@@ -165,7 +184,7 @@ def copied(
     fork: Version,
     own: Sequence[Version],
     other: Sequence[Version],
-    times: dict[str, int],
+    commits: Commits,
     public: Callable[[Record], Record],
 ) -> list[Version]:
     """`own` since the fork, up to the last edit that a sync on `other` took in.
@@ -179,13 +198,15 @@ def copied(
 
     edits = [version for version in own if not is_later(version)]
     syncs = {version.keys: version for version in reversed(other) if is_later(version)}
-    start, count = public(fork.record), 0
+    start, count, times = public(fork.record), 0, commits.times
     for sync in reversed([*syncs.values()][:_MAX_SYNCS]):
-        synced = public(sync.record)
+        # A sync from before a merge lacks the fork's unpushed edits, and has not undone them.
+        joined = (v for v in other if v.keys == sync.keys and v.commit in commits.merges)
+        synced = [public(version.record) for version in (sync, *joined)]
         for at, edit in enumerate(edits[count:], count + 1):
             # A sync that came before an edit has it by chance: two people closed one bug, say.
             if times[edit.commit] <= times[sync.commit] and public(edit.record).hash != start.hash:
-                merged = merge(start, synced, public(edit.record))
-                if not merged.clashes and merged.record.hash == synced.hash:
+                merged = ((merge(start, one, public(edit.record)), one) for one in synced)
+                if all(not new.clashes and new.record.hash == one.hash for new, one in merged):
                     start, count = public(edit.record), at
     return edits[:count]

@@ -331,6 +331,45 @@ def test_a_replayed_revert_has_not_had_the_keys_of_a_branch_beside_it(
     assert project.record().word("status_note") == "theirs" and "None yet." in project.read()
 
 
+def test_a_rebase_keeps_the_revert_of_a_pull_that_raised_no_revision(project, tracker):
+    change(project, "main", '"new"', '"theirs"')
+    project.git("checkout", "--quiet", "topic")
+    tracker.replace(1, "None yet.", "First.")
+    sync(project)
+    tracker.replace(1, "stops answering", "stalls")
+    sync(project)
+    cleanly(project, "revert", "HEAD")
+    sync(project, "main")
+    rebase(project)
+    assert "First." in project.read() and "stalls" not in project.read()
+
+
+@pytest.mark.parametrize("join", [merge, rebase])
+def test_a_sync_that_never_had_an_edit_is_no_copy_of_its_revert(project, tracker, join):
+    project.git("branch", "other")
+    change(project, "main", "None yet.", "Wrong.")
+    project.git("checkout", "--quiet", "-B", "topic")
+    cleanly(project, "revert", "HEAD")
+    tracker.edit(1, state="closed")
+    sync(project, "other")
+    project.git("checkout", "--quiet", "main")
+    cleanly(project, "merge", "other")
+    join(project)
+    assert "None yet." in project.read() and project.record().status == "fixed"
+
+
+def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
+    for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
+        tracker.replace(1, old, new)
+        sync(project)
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{int(time.time()) + 300} +0000")
+    project.git("checkout", "--quiet", "topic")
+    project.git("checkout", "main^", "--", "bugs")
+    project.commit()
+    merge_main_in(project)
+    assert "stalls" in project.read()
+
+
 def test_a_synced_record_is_found_in_the_other_branch(project, tracker):
     project.git("checkout", "--quiet", "topic")
     project.replace('"new"', '"first"')
