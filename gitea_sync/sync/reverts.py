@@ -52,8 +52,12 @@ def _redone(run: Run, git: Checkout, commits: str) -> Iterator[Path]:
                 continue  # An edit and its revert are two commits.
             changed = git.ask("diff", "--name-only", "-z", f"{rest}...{side}").split("\0")
             for name in {change.path for change in changes}.difference(changed):
-                blobs = [f"{side}:{name}", *(c.blob for c in changes if c.path == name)]
-                versions = [objects.blob(blob) or b"" for blob in blobs]
+                blobs = {c.commit: objects.blob(c.blob) or b"" for c in changes if c.path == name}
+                tip = objects.blob(f"{side}:{name}") or b""
+                # What only a merge has dropped was not reverted.
+                reverts = [commit for commit, blob in blobs.items() if blob == tip]
+                undone = (c for c in blobs if any(git.descends(r, ancestor=c) for r in reverts))
+                versions = [tip, *(blobs[c] for c in undone)]
                 with suppress(InvalidFileError):  # It is gone, or no bug, or held as invalid.
                     if _redo(run, git.root / name, versions, objects.blob(f"{commit}:{name}")):
                         yield git.root / name

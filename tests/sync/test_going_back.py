@@ -337,7 +337,7 @@ def test_history_is_listed_once_and_only_if_a_bug_differs(clone, tracker, monkey
         clone.replace("None yet.", "Local.", number)
         tracker.replace(number + 1, "stops answering", "stalls")
     assert clone.json("sync").json["counts"] == {"both_changed": 6, "in_sync": 1}
-    assert started.count("rev-list") == 1
+    assert started.count("rev-list") == 2  # HEAD, and the other branches for private marks.
 
 
 @pytest.fixture
@@ -405,6 +405,38 @@ def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edi
     linked.run("sync", code=0 if edits_too else 3)
     assert "None yet." in linked.read() and "stalls" not in linked.read() + tracker.body(1)
     assert ("From the web." in linked.read()) == ("From the web." in tracker.body(1)) != edits_too
+
+
+def test_a_pull_that_a_merge_dropped_is_no_swallowed_revert(linked, tracker):
+    other = linked.another()
+    linked.git("checkout", "--quiet", "-b", "dropped")
+    for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
+        tracker.replace(1, old, new)
+        settle(linked)
+    linked.git("checkout", "--quiet", "main")
+    linked.git("merge", "--quiet", "--no-ff", "--no-edit", "--strategy=ours", "dropped")
+    other.run("sync")
+    other.git("commit", "--quiet", "--all", "--message", "copy")
+    linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
+    linked.assert_idle()
+    assert "stalls" in linked.read()
+
+
+def test_a_reverted_pull_is_found_beside_the_same_pull_on_a_merged_branch(
+    linked, tracker, monkeypatch
+):
+    other = linked.another()
+    for old, new in [("None yet.", "First."), ("First.", "Wrong.")]:
+        tracker.replace(1, old, new)
+        settle(linked)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
+    other.run("sync")
+    other.git("commit", "--quiet", "--all", "--message", "copy")
+    linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
+    linked.git("checkout", "HEAD^^", "--", "bugs")
+    linked.commit()
+    linked.run("sync")
+    assert "First." in linked.read() and "First." in tracker.body(1)
 
 
 def test_an_old_version_of_a_merged_branch_is_no_base(linked, tracker, monkeypatch):

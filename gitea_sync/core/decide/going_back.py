@@ -49,8 +49,9 @@ def undone_pull(file: Version, keys: SyncKeys, past: Past) -> SyncKeys | None:
     line = [v for v in past.committed() if (v.keys.issue, v.keys.rev) == (keys.issue, keys.rev)]
     own = [version for version in line if version.keys.hash == keys.hash]
     newer = line[: line.index(own[-1])] if own else []
-    pull = next((version for version in newer if version.keys.hash != keys.hash), None)
-    if pull is None or not past.precedes(own[-1], pull):
+    # The listing also has the pulls of branches that never had these keys.
+    pulls = (v for v in newer if v not in own and any(past.precedes(o, v) for o in own[::-1]))
+    if (pull := next(pulls, None)) is None:
         return None
     since = chain([file], (version for version in own if past.precedes(pull, version)))
     if not any(past.replaced(version, lambda was: was.hash != keys.hash) for version in since):
