@@ -153,8 +153,8 @@ class Branches:
             return theirs, ours
         if _has_some_changes(by_us, by_them, self._public(theirs.record)):
             return ours, theirs
-        dated = sorted(commits.ours + commits.theirs, key=lambda v: -commits.times[v.commit])
-        first = {version.keys: commits.times[version.commit] for version in dated}
+        dated = sorted(commits.ours + commits.theirs, key=commits.time, reverse=True)
+        first = {version.keys: commits.time(version) for version in dated}
         if ours.keys in first and first.get(theirs.keys) not in (None, first[ours.keys]):
             return sorted((ours, theirs), key=lambda side: first[side.keys])
         both = merge(self._public(self._base.record), by_us, by_them)

@@ -17,11 +17,11 @@ from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import InvalidFileError, SyncError
 from gitea_sync.files import bugfile
 from gitea_sync.files.encoding import MAX_BYTES
-from gitea_sync.git.checkout import NO_FETCHES, Checkout
+from gitea_sync.git.checkout import Checkout
+from gitea_sync.git.commits import Logged, logged
 from gitea_sync.git.objects import GitObjects
 
-_LISTING = ("rev-list", "--full-history", "--topo-order", "--format=%at %p", "--max-count=100")
-_COMMIT = re.compile(r"^commit (\w+)\n(\d+) \w*( ?)", re.MULTILINE)
+_LISTING = ("--full-history", "--topo-order", "--max-count=100", "--reverse")
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _MERGED = re.compile(f"GITHEAD_({_ID.pattern})")
 _MAX_SYNCS = 10
@@ -56,9 +56,13 @@ class Commits:
         self._checkout = checkout = Checkout.around(path.parent) if path else None
         self._path = path.relative_to(checkout.root).as_posix() if path and checkout else ""
         self.operation, self._their_tips = self._under_way()
-        self.times: dict[str, int] = {}
-        """By commit. They are the authors', which a rebase keeps."""
-        self.merges: set[str] = set()
+        self._logged: dict[str, Logged] = {}
+
+    def time(self, version: Version) -> int:
+        return self._logged[version.commit].written
+
+    def is_merge(self, version: Version) -> bool:
+        return len(self._logged[version.commit].parents) > 1
 
     @cached_property
     def ours(self) -> Line:
@@ -90,7 +94,7 @@ class Commits:
 
     def has_returned(self, keys: SyncKeys, line: Sequence[Version]) -> bool:
         """Whether a commit brought these keys back. A merge that drops a pull reverts nothing."""
-        commits = (v.commit for v in line if v.keys == keys and v.commit not in self.merges)
+        commits = (v.commit for v in line if v.keys == keys and v.commit and not self.is_merge(v))
         pasts = ([version.keys for version in self.behind(commit)[:-1]] for commit in commits)
         return any(keys in past and past[-1] != keys for past in pasts)
 
@@ -126,13 +130,11 @@ class Commits:
             return line
         # With less history, more is in doubt, and doubt is a conflict.
         with suppress(SyncError), closing(GitObjects(checkout, MAX_BYTES, may_fetch=False)) as git:
-            output = checkout.run(*_LISTING, *revisions, paths=[path], env=NO_FETCHES)
-            for commit, time, is_merge in reversed(_COMMIT.findall(output)):
-                data, self.times[commit] = git.blob(f"{commit}:{path}") or b"", int(time)
+            for one in logged(checkout, ["--", path], *_LISTING, *revisions):
+                data, self._logged[one.hash] = git.blob(f"{one.hash}:{path}") or b"", one
                 line.was_deleted |= not data
-                self.merges |= {commit} if is_merge else set()
                 with suppress(InvalidFileError):
-                    line.append(replace(bugfile.read(Path(path).name, data), commit=commit))
+                    line.append(replace(bugfile.read(Path(path).name, data), commit=one.hash))
         return line
 
 
@@ -198,14 +200,14 @@ def copied(
 
     edits = [version for version in own if not is_later(version)]
     syncs = {version.keys: version for version in reversed(other) if is_later(version)}
-    start, count, times = public(fork.record), 0, commits.times
+    start, count, time = public(fork.record), 0, commits.time
     for sync in reversed([*syncs.values()][:_MAX_SYNCS]):
         # A sync from before a merge lacks the fork's unpushed edits, and has not undone them.
-        joined = (v for v in other if v.keys == sync.keys and v.commit in commits.merges)
+        joined = (v for v in other if v.keys == sync.keys and commits.is_merge(v))
         synced = [public(version.record) for version in (sync, *joined)]
         for at, edit in enumerate(edits[count:], count + 1):
             # A sync that came before an edit has it by chance: two people closed one bug, say.
-            if times[edit.commit] <= times[sync.commit] and public(edit.record).hash != start.hash:
+            if time(edit) <= time(sync) and public(edit.record).hash != start.hash:
                 merged = ((merge(start, one, public(edit.record)), one) for one in synced)
                 if all(not new.clashes and new.record.hash == one.hash for new, one in merged):
                     start, count = public(edit.record), at
