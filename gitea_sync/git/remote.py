@@ -118,11 +118,9 @@ class GitRemote:
             tempfile.TemporaryFile() as said,  # An ssh that stays on would hold a pipe open.
             where.start(*command, env=env, start_new_session=True, stdout=said, stderr=said) as git,
         ):
-            assert git.stdin is not None
-            git.stdin.close()
             try:
-                # With a timeout of its own, `wait` polls, and sees the end up to 50 ms late.
-                (waiting := threading.Thread(target=git.wait, daemon=True)).start()
+                # With a timeout of its own, `Popen` polls, and sees the end up to 50 ms late.
+                (waiting := threading.Thread(target=git.communicate, daemon=True)).start()
                 while code is None:
                     waiting.join(self.patience)
                     code = git.returncode
