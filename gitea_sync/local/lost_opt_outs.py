@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from gitea_sync.core import sync_keys
-from gitea_sync.core.record import digest
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.history import History
 from gitea_sync.local.project import Project
@@ -31,10 +30,8 @@ class LostOptOuts:
             """A title or a text that other files have too tells nothing."""
             return trait in traits[:2] or self._bearers[trait] < 2
 
-        # An ignored file has the mark of its name. Under that name, .gitignore still decides.
-        harmless = f"{sent}\n{digest(file.name)}"
         for trait, synced, mark in (one for key in traits for one in self._sightings[key]):
-            if tells(trait) and mark not in harmless and (file.keys.hash or synced) == synced:
+            if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
         return any(self._was_marked(name, file, sent) for name in {file.name, *former})

@@ -127,12 +127,6 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     return found | ignored(project, [file.name for file in new], [file.name for file in files])
 
 
-def public(project: Project, files: Sequence[FileSummary]) -> list[FileSummary]:
-    """Those that are not marked private in any way. Only their words may go into another text."""
-    local = unasked(project, files)
-    return [file for file in files if not (file.mark or file.name in local)]
-
-
 def ignored(project: Project, unlinked: Sequence[str], everything: Sequence[str]) -> dict[str, str]:
     """Those of the `unlinked` files that git's rules name, committed or not, each with the reason.
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Container
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
 from typing import NamedTuple, TypedDict
@@ -11,14 +11,11 @@ from gitea_sync.core.code.hashes import short
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import UsageError
-from gitea_sync.files.history import History
 from gitea_sync.git.checkout import GitError
 from gitea_sync.local.code.bugs import BugsInCode
 from gitea_sync.local.code.files import BugFiles
 from gitea_sync.local.code.graph import Line
 from gitea_sync.local.code.period import Course, Version, committed
-from gitea_sync.local.lost_opt_outs import LostOptOuts
-from gitea_sync.local.not_bugs import public
 from gitea_sync.local.project import Project
 from gitea_sync.local.screening import first_secret, problem_since_sync
 from gitea_sync.local.tracker.bugs import Tracker
@@ -74,9 +71,7 @@ def report(settings: Settings, revisions: str = "", since: str | None = None) ->
         tracker = Tracker(Project.of(settings), result)
         code = tracker.code
         period = _range(code, revisions) if revisions else _since(code, start_of(since or "1w"))
-        with closing(History(tracker.project.checkout, tracker.folder.path)) as history:
-            lost = LostOptOuts(tracker.project, history)
-            result.value = _summary(tracker, code, period, lost)
+        result.value = _summary(tracker, code, period)
     return result
 
 
@@ -106,16 +101,14 @@ def _since(code: BugsInCode, start: datetime) -> _Period:
     return _Period(name, start, end, [*versions, *((now, bug) for bug in code.bugs)])
 
 
-def _summary(tracker: Tracker, code: BugsInCode, period: _Period, lost: LostOptOuts) -> Summary:
+def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
     by_id: dict[str, list[Version]] = {}
     for at, bug in period.versions:
         by_id.setdefault(bug.id, []).append((at, bug))
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)
-        for bug in sorted(
-            public(tracker.project, tracker.bugs), key=lambda bug: natural_order(bug.id)
-        )
+        for bug in sorted(tracker.public(tracker.bugs), key=lambda bug: natural_order(bug.id))
         if bug.id in by_id
     }
     fixes: dict[str, list[int]] = {}
@@ -136,10 +129,8 @@ def _summary(tracker: Tracker, code: BugsInCode, period: _Period, lost: LostOptO
         return (courses[bug].last if is_closed(courses[bug].last.status) else bug).status
 
     def reported(bug: FileSummary) -> Reported:
-        is_held = (
-            first_secret(bug.title)
-            or (not bug.issue and problem_since_sync(code.project, code.project.folder, bug.name))
-            or (bug.hash != bug.synced_hash and lost.include(tracker.read(bug.name)))
+        is_held = first_secret(bug.title) or (
+            not bug.issue and problem_since_sync(code.project, code.project.folder, bug.name)
         )
         return Reported(
             id=bug.id,

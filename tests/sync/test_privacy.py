@@ -474,14 +474,16 @@ def test_the_job_misses_an_opt_out_that_only_the_checkout_had(clone, tracker):
     assert tracker.issues() == []
 
 
-def test_an_ignored_file_is_held_once_renamed_but_not_once_its_rule_goes(clone, tracker):
+def test_an_ignored_file_is_held_once_it_is_renamed_or_its_rule_goes(clone, tracker):
     (clone.root / ".gitignore").write_text("bug-1.md\nbug-2.md\n")
     clone.add(1, text="Embargoed")
     clone.add(2)
     clone.run("sync")
     clone.path(1).rename(clone.path("bug-1-hang.md"))
     (clone.root / ".gitignore").write_text("bug-1.md\n")
-    held(clone)
+    clone.run("sync", code=3)
+    assert tracker.issues() == []
+    clone.run("push", "bug-2")
     assert len(tracker.issues()) == 1 and "Embargoed" not in tracker.body(1)
 
 
@@ -512,16 +514,20 @@ def test_a_link_is_not_published_unasked(clone, wire, target):
     assert bool(wire.writes) == (code == 0)
 
 
-@pytest.mark.parametrize("is_ignored", [True, False])
-def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, is_ignored):
-    (clone.root / ".gitignore").write_text("bug-2.md\n" * is_ignored)
+@pytest.mark.parametrize("how", ["ignored", "marked", "was marked"])
+def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
+    (clone.root / ".gitignore").write_text("bug-2.md\n" * (how == "ignored"))
     clone.add(1)
-    clone.add(2, text="Ours", tags=["Embargoed"], severity="Embargoed", gitea_sync=is_ignored)
+    fields = {"text": "Ours", "tags": ["Embargoed"], "severity": "Embargoed"}
+    clone.add(2, **fields, gitea_sync=how == "ignored")
+    if how == "was marked":
+        clone.run("list")
+        clone.add(2, **fields)
     close = ["close", "bug-2", "--duplicate-of", "bug-1"]
     assert "leave out --merge" in clone.run(*close, "--merge", code=2).err
     clone.run(*close)
     clone.run("seen", "bug-2", "--note", "Embargoed too")
-    clone.run("sync")
+    clone.run("sync", code=3 if how == "was marked" else 0)
     assert "Embargoed too" in clone.read(2)
     assert "Embargoed" not in tracker.body(1) + clone.run("guide").out
 

@@ -1,8 +1,8 @@
 """Every bug of a folder as it is now, and which of them a BUG argument stands for."""
 
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from functools import cached_property
 from os.path import normpath, relpath
 from pathlib import Path
@@ -16,7 +16,7 @@ from gitea_sync.core.record import ALIASES, login_key, word_key
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.local import last_run
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
-from gitea_sync.local.not_bugs import not_bugs
+from gitea_sync.local.not_bugs import not_bugs, unasked
 from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Progress, contents, no_progress, scan, summaries, text_of
 from gitea_sync.report import Report
@@ -71,6 +71,21 @@ class Tracker:
         added = summaries(contents(self.folder, self.elsewhere), self.settings)
         self.bugs += [bug for bug in added if not bug.error]
         return self
+
+    def public(self, bugs: Iterable[Bug]) -> list[Bug]:
+        """Those that a run would publish unasked. Only their words may go into another text."""
+        from gitea_sync.files.history import History  # These load the YAML parser.
+        from gitea_sync.local.lost_opt_outs import LostOptOuts
+
+        local = unasked(self.project, self.files)
+        with closing(History(self.project.checkout, self.folder.path)) as history:
+            lost = LostOptOuts(self.project, history)
+            unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
+            return [
+                bug
+                for bug in unmarked
+                if bug.hash == bug.synced_hash or not lost.include(self.read(bug.name))
+            ]
 
     def path(self, bug: Bug) -> str:
         """Below the project's root, or absolute for a bug of another worktree."""

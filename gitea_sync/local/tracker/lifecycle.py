@@ -10,7 +10,6 @@ from gitea_sync.core.record import CREATION_FIELDS, Record, Value, as_words, cle
 from gitea_sync.core.times import time_in
 from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files.bugfile import BugFile
-from gitea_sync.local.not_bugs import public
 from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.editing import Editor, typed
@@ -72,7 +71,7 @@ def placeholders(editor: Editor, bug: Bug) -> list[str]:
 
 def exposes(tracker: Tracker, duplicates: Collection[Bug], original: Bug) -> bool:
     """Whether the original would publish what it takes from these."""
-    names = {bug.name for bug in public(tracker.project, tracker.files)}
+    names = {bug.name for bug in tracker.public([original, *duplicates])}
     return original.name in names and any(bug.name not in names for bug in duplicates)
 
 

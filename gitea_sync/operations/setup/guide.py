@@ -11,7 +11,6 @@ from typing import NotRequired, TypedDict
 
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files import atomic
-from gitea_sync.local.not_bugs import public
 from gitea_sync.local.project import Project
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.conventions import Conventions
@@ -54,7 +53,7 @@ def guide(sources: Sources, skill: Path | None = None) -> Result[Guide]:
 
 
 def _about(tracker: Tracker) -> str:
-    tracker.bugs = public(tracker.project, tracker.bugs)  # The page is made to be committed.
+    tracker.bugs = tracker.public(tracker.bugs)  # The page is made to be committed.
     vocabulary, settings = tracker.vocabulary, tracker.settings
     statuses = sorted(vocabulary.spellings.values())
     folder = re.sub(r"[^\w./-]", "?", tracker.folder.public(""))

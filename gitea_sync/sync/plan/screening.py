@@ -88,7 +88,7 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
             )
     if run.lost_opt_outs.include(file, sent):
         return (
-            f"it was marked private, and the mark is gone; write `{sync_keys.OPT_OUT}: false` to "
-            f"keep it local, or run {remedies.command('push', file.id)} to publish the bug"
+            f"it was marked private or ignored, and is no more; write `{sync_keys.OPT_OUT}: false` "
+            f"to keep it local, or run {remedies.command('push', file.id)} to publish the bug"
         )
     return None
