@@ -28,6 +28,10 @@ class Api:
     def __init__(self, client: Client, repo: str) -> None:
         self.client, self.repo, self.path = client, repo, f"/repos/{repo}"
         self._administers = False
+        self._no_issues = (
+            f"the issues of {repo} cannot be listed; give the token's user, or that user's team, "
+            "access to Issues"
+        )
         self._seen: dict[int, tuple[int, int]] = {}
         """For each issue that was read alone: what people had set, and which request said so."""
 
@@ -37,15 +41,11 @@ class Api:
     def repository(self) -> tuple[Repository, datetime]:
         """The repository, under its present name, and the server's time."""
         self.client.json_hook = None
-        try:
+        with _hidden(
+            f"the repository {self.repo} is missing on {self.client.url}, or not visible to this "
+            "token; check `repo`, and the access of the token's user"
+        ):
             data, _, now = self.client.reply(self._look_up(self.repo))
-        except RequestError as error:
-            if error.status not in (403, 404):
-                raise
-            raise ServerError(
-                f"the repository {self.repo} is missing on {self.client.url}, or not visible to "
-                "this token; check `repo`, and the access of the token's user"
-            ) from None
         repository = self.shaped(shapes.repository, data)
         if data.get("external_tracker"):
             raise ServerError(
@@ -106,13 +106,13 @@ class Api:
         return common.pop() if len(common) == 1 else None
 
     def issues(self, since: str | None = None) -> Iterator[list[Issue]]:
-        with self._reading_issues():
+        with _hidden(self._no_issues):
             for page in pages(self.client, f"{self.path}/issues", _ALL_ISSUES | _since(since)):
                 yield self.each(shapes.issue, page)
 
     def newest(self) -> tuple[list[Issue], int | None]:
         """The newest issue, if there is one, and how many there are."""
-        with self._reading_issues():
+        with _hidden(self._no_issues):
             reply = self.client.get(f"{self.path}/issues", {**_ALL_ISSUES, "limit": 1})
         return self.each(shapes.issue, reply.data), reply.total
 
@@ -234,18 +234,6 @@ class Api:
                 return []
             raise
 
-    @contextmanager
-    def _reading_issues(self) -> Iterator[None]:
-        try:
-            yield
-        except RequestError as error:
-            if error.status not in (403, 404):
-                raise
-            raise ServerError(
-                f"the issues of {self.repo} cannot be listed ({error}); give the token's user, "
-                "or that user's team, access to Issues"
-            ) from None
-
     def _noted(self, data: Any, number: int | None = None) -> Issue:
         issue = self.shaped(shapes.issue, data)
         if number not in (None, issue.number):
@@ -263,6 +251,15 @@ class Api:
                 self.issue(number) is None or self._seen[number][0] != edits
             ):
                 raise IssueChangedError
+
+
+@contextmanager
+def _hidden(message: str) -> Iterator[None]:
+    """What is missing or hidden here ends the run."""
+    with absent_on(403, 404):
+        yield
+        return
+    raise ServerError(message)
 
 
 def _since(time: str | None) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Post comments, and move attachments to and from Gitea without holding them in memory."""
+"""Move attachments to and from Gitea without holding them in memory."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,16 +6,12 @@ from urllib.parse import quote
 
 import httpx
 
-from gitea_sync.core.issue import Attachment, Comment
+from gitea_sync.core.issue import Attachment
 from gitea_sync.errors import BugError, UncertainWriteError
 from gitea_sync.gitea import failures, shapes
 from gitea_sync.gitea.api import Api
 
 _REDIRECTS = 4
-
-
-def post_comment(api: Api, number: int, text: str) -> Comment:
-    return api.create(shapes.comment, f"issues/{number}/comments", {"body": text})
 
 
 def objection(api: Api, path: Path) -> str | None:

@@ -153,13 +153,16 @@ class Client:
         """Wait before looking at what became of an uncertain write."""
         self._sleep(PATIENCE.first_wait * 2**attempt)
 
-    def looked_for(self, find: Callable[[], _T | None]) -> _T | None:
-        """What a write with no answer has made. Gitea finishes one even after we hang up."""
-        for attempt in range(_LOOKS):
-            self.pause(attempt)
-            if found := find():
-                return found
-        return None
+    def once(self, write: Callable[[], _T], find: Callable[[], _T | None]) -> _T:
+        """With no answer, it is looked for and never resent: Gitea goes on after we hang up."""
+        try:
+            return write()
+        except UncertainWriteError:
+            for attempt in range(_LOOKS):
+                self.pause(attempt)
+                if found := find():
+                    return found
+            raise
 
     def _http_for(self, url: str) -> httpx.Client:
         proxy = None if self._transport else proxies.proxy_for(url)

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
+from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,17 +18,17 @@ _PLAIN = {"lock": "locked", "unlock": "unlocked", "pin": "pinned", "unpin": "unp
 
 
 class Aspect(Enum):
-    """What a push can change or cause."""
+    """What a push can change or cause. A field of the sidebar has its own name as its value."""
 
-    OPENING = auto()
-    STATE = auto()
-    TITLE = auto()
-    LABEL = auto()
-    ASSIGNEE = auto()
-    MILESTONE = auto()
-    DUE = auto()
-    BLOCKER = auto()
-    MENTION = auto()
+    OPENING = "opening"
+    STATE = "state"
+    TITLE = "title"
+    LABEL = "label"
+    ASSIGNEE = "assignees"
+    MILESTONE = "milestone"
+    DUE = "due"
+    BLOCKER = "blocked_by"
+    MENTION = "mention"
 
 
 class Event(NamedTuple):

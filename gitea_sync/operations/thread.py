@@ -11,6 +11,7 @@ import shlex
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -29,8 +30,7 @@ from gitea_sync.errors import (
     UsageError,
 )
 from gitea_sync.files.encoding import MAX_BYTES
-from gitea_sync.gitea import attachments
-from gitea_sync.gitea.attachments import post_comment
+from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.index import issue_number
 from gitea_sync.local.screening import TOKEN, first_secret
@@ -220,11 +220,10 @@ def _post_once(subject: Subject, text: str, attempt: Note[int | None]) -> Commen
     if attempt.get() is not None and (posted := _find(subject, text, attempt)):
         return posted
     attempt.set(max((one.id for one in api.comments_on(subject.number)), default=0))
+    post = partial(api.create, shapes.comment, f"issues/{subject.number}/comments", {"body": text})
     try:
-        return post_comment(api, subject.number, text)
+        return api.client.once(post, lambda: _find(subject, text, attempt))
     except UncertainWriteError:
-        if posted := api.client.looked_for(lambda: _find(subject, text, attempt)):
-            return posted
         raise SyncError("Gitea did not confirm the comment, and does not show it") from None
 
 
@@ -343,15 +342,10 @@ def send(subject: Subject, comment: int | None, files: Sequence[Path]) -> str:
 
 
 def _upload(subject: Subject, comment: int | None, path: Path) -> tuple[Attachment, str]:
-    api = subject.api
     if attachment := _same_as(subject, comment, path):
         return attachment, "present"
-    try:
-        return attachments.upload(api, subject.number, comment, path), "uploaded"
-    except UncertainWriteError:
-        if attachment := api.client.looked_for(lambda: _same_as(subject, comment, path)):
-            return attachment, "uploaded"
-        raise
+    upload = partial(attachments.upload, subject.api, subject.number, comment, path)
+    return subject.api.client.once(upload, lambda: _same_as(subject, comment, path)), "uploaded"
 
 
 def _same_as(subject: Subject, comment: int | None, path: Path) -> Attachment | None:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitea_sync.core.issue import Attachment, Comment, Issue, Label, Milestone
@@ -107,10 +106,6 @@ class CommentCache:
         """Rises whenever a comment changes."""
         self.wordings = Note[dict[str, list[str]]](database, "comment wordings", {})
         """By a comment's id, a digest of each line that it had before it changed."""
-
-    def typed_into(self, folder: Path) -> Note[list[str]]:
-        """The bugs whose copies in this folder hold words that a person typed."""
-        return Note(self._database, f"typed into copies in {folder}", [])
 
     def attempt(self, number: int, text: str) -> Note[int | None]:
         """While this text may have been posted: the id of the last comment before it."""

@@ -84,5 +84,6 @@ class FolderNotes:
         """The `branch_stamp` of the last run in this folder that looked at the issues' links."""
         self.head = Note[str](database, f"head of {folder}", "")
         """The commit up to which this folder's merges were searched for swallowed reverts."""
-        self.copies = Note[str](database, f"copies in {folder}", "")
-        """A digest of all that the folder's comment copies were last made from."""
+        self.copies = Note[tuple[str, list[str]]](database, f"copies of {folder}", ("", []))
+        """A digest of all that the copies of comments were last made from, and the bugs whose
+        copies hold words that a person typed."""

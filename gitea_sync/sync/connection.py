@@ -75,7 +75,9 @@ class Connection:
 
     def require_write_access(self, repository: Repository) -> None:
         """It may cost two requests, so a run asks only when it has something to send."""
-        require_writable(repository)
+        if repository.archived:
+            remedy = "unarchive it, or use `gitea-sync pull`"
+            raise ServerError(f"{repository.name} is archived; {remedy}")
         if not self.api.may_write_issues():
             raise ServerError(
                 f"the token's user cannot write the issues of {repository.name}; give that user, "
@@ -87,9 +89,3 @@ class Connection:
         if repository is None or not self.store.notes.cursor.get():
             raise UsageError("nothing is known of Gitea yet; run `gitea-sync status` online once")
         return repository
-
-
-def require_writable(repository: Repository) -> None:
-    """Whether anyone may write to it. What the token may do takes `require_write_access`."""
-    if repository.archived:
-        raise ServerError(f"{repository.name} is archived; unarchive it, or use `gitea-sync pull`")

@@ -49,15 +49,16 @@ class Copier:
         attached = {n: s.attached for n, s in sorted(run.mirror.summaries.items()) if s.attached}
         linked = [(number, bugs.get(number)) for number in (*cache.counts(), *attached)]
         sources = cache.version.get(), attached, len(bugs), linked
-        made_from = run.connection.store.notes.of(folder.path).copies
-        typed_into, present = cache.typed_into(folder.path), _present(folder.path)
+        note, present = run.connection.store.notes.of(folder.path).copies, _present(folder.path)
         if not (linked or present):
             return []
-        if made_from.get() != digest(repr((sources, present))) or run.options.allow_secrets:
-            if self._copy(bugs, set(present)):
-                made_from.set(digest(repr((sources, _present(folder.path)))))
-            typed_into.set(self._typed_into)
-        for bug_id in typed_into.get():
+        made_from, typed_into = note.get()
+        if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
+            is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
+            note.set(
+                (digest(repr((sources, _present(folder.path)))) if is_done else "", typed_into)
+            )
+        for bug_id in typed_into:
             self._report.warn(
                 f"{folder.shown(comments.copy_name(bug_id))} has words that are not on Gitea, so "
                 f"that part of it is not updated. If they are yours, post them with "

@@ -7,7 +7,7 @@ from gitea_sync.sync.branch import same_command
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.options import Watcher
 from gitea_sync.sync.plan.plan import Plan
-from gitea_sync.sync.plan.steps import ChangeKind, Create, Hold, Writing, changes_of
+from gitea_sync.sync.plan.steps import ChangeKind, Create, Hold, Writing
 
 _STRAYS = 2
 """So many files with no known status are no sign of a misread tracker, and get a warning."""
@@ -29,7 +29,7 @@ def admitted(plan: Plan, watcher: Watcher) -> list[tuple[Writing, Entry]]:
             report.notes.append(f"--limit leaves {len(later)} new for a later run.")
     plan.barred = barred = set()
     for change in () if options.yes else ChangeKind:
-        records = [step.target for step, _ in work if change in changes_of(step)]
+        records = [step.target for step, _ in work if change in step.kinds]
         cause = _objection(change, records, run)
         if cause and (options.dry_run or not watcher.confirm(cause)):
             barred.add(change)
@@ -38,7 +38,7 @@ def admitted(plan: Plan, watcher: Watcher) -> list[tuple[Writing, Entry]]:
             if change is ChangeKind.CREATES:
                 ways = f'Run {yes} to go ahead, or --limit N to do a part, or set create = "open"'
             report.waiting.append(f"{cause}. {ways}")
-    return [item for item in work if not changes_of(item[0]) & barred]
+    return [item for item in work if not item[0].kinds & barred]
 
 
 def _objection(change: ChangeKind, records: list[Record], run: Run) -> str | None:

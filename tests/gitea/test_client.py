@@ -1,6 +1,7 @@
 import ssl
 import subprocess
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import repeat
 
@@ -120,6 +121,10 @@ def test_a_reply_that_trickles_in_is_given_up(monkeypatch):
         endless.get("/version")
 
 
-@pytest.mark.parametrize(("misses", "found"), [(2, "it"), (3, None)])
-def test_a_write_with_no_answer_is_looked_for_three_times(misses, found):
-    assert client_for(None).looked_for(iter([None] * misses + ["it"]).__next__) == found
+def test_a_write_with_no_answer_is_looked_for_three_times():
+    hanging = client_for(lambda request: httpx.Response(504))
+    write = partial(hanging.write, "POST", "/x", repeatable=False)
+    assert hanging.once(write, iter([None, None, "it"]).__next__) == "it"
+    with pytest.raises(UncertainWriteError):
+        hanging.once(write, iter([None, None, None, "it"]).__next__)
+    assert hanging.requests == 2

@@ -56,19 +56,15 @@ def links_in(text: str) -> Iterator[Link]:
     filled = (index for index, line in blocks.outside_code(text) if line.strip())
     for _, run in groupby(enumerate(filled), key=lambda pair: pair[1] - pair[0]):
         indexes = [index for _, index in run]
-        yield from _in_paragraph(text, starts[indexes[0]], starts[indexes[-1] + 1] - 1)
-
-
-def links_in_line(line: str) -> Iterator[Link]:
-    """For the value of a field, which has no blocks."""
-    return _in_paragraph(line, 0, len(line))
+        yield from links_in_line(text, starts[indexes[0]], starts[indexes[-1] + 1] - 1)
 
 
 def is_media(path: str) -> bool:
     return _MEDIA.search(path) is not None
 
 
-def _in_paragraph(text: str, at: int, end: int) -> Iterator[Link]:
+def links_in_line(text: str, at: int = 0, end: int = _MAX_TEXT) -> Iterator[Link]:
+    """For what has no blocks: the value of a field, or one paragraph of a text."""
     opened: list[bool] = []
     """For each open bracket, whether it starts an image."""
     while match := _TOKEN.search(text, at, end):

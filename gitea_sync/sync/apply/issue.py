@@ -19,7 +19,7 @@ from gitea_sync.core.marker.marker import Snapshot
 from gitea_sync.core.marker.revisions import advanced
 from gitea_sync.core.record import Record, unix_lines, word_key
 from gitea_sync.core.sync_keys import SyncKeys
-from gitea_sync.errors import BugError, IssueChangedError, RequestError, UncertainWriteError
+from gitea_sync.errors import BugError, IssueChangedError, RequestError
 from gitea_sync.sync.apply.sidebar import SidebarWriter
 from gitea_sync.sync.links.addresses import SourceLinks
 from gitea_sync.sync.plan.plan import Plan
@@ -63,12 +63,8 @@ class IssueWriter:
         values = {"title": sent.title, "closed": sent.closed, "labels": [*sent.labels]}
         # Gitea notifies those whom a new issue names, and nobody when its text is edited.
         first = parts.muted(body) if sent.closed and people_mentioned(body) else body
-        try:
-            issue = self._api.create_issue({**values, **sidebar.request(), "body": first})
-        except UncertainWriteError:
-            if not (found := self._api.client.looked_for(lambda: self._created(first, newest))):
-                raise
-            issue = found
+        create = partial(self._api.create_issue, {**values, **sidebar.request(), "body": first})
+        issue = self._api.client.once(create, partial(self._created, first, newest))
         if blank.blockers and self._run.repository.has_dependencies:
             issue = replace(issue, blockers=())
         self._mirror.put([created := issue])
@@ -142,7 +138,6 @@ class IssueWriter:
         self._warn(f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays")
 
     def _created(self, body: str, newest: int) -> Issue | None:
-        """Gitea finishes a create even after we hang up, so it is looked for, never resent."""
         self._mirror.look_for_new(newest)
         new = map(self._mirror.issue, range(newest + 1, self._mirror.newest + 1))
         return next((issue for issue in new if issue and issue.body == body), None)

@@ -27,7 +27,7 @@ from gitea_sync.sync.apply.issue import IssueWriter, Landed
 from gitea_sync.sync.links.redraw import Redraw
 from gitea_sync.sync.options import Watcher
 from gitea_sync.sync.plan.plan import Plan
-from gitea_sync.sync.plan.steps import Create, Hold, Import, Update, Writing, changes_of, entry_of
+from gitea_sync.sync.plan.steps import Create, Hold, Import, Update, Writing, entry_of
 
 _ATTEMPTS = 4
 
@@ -111,7 +111,7 @@ class Work:
                 fresh = entry_of(step, self._run)
                 fresh.state = step.state if fresh.message else entry.state
                 vars(entry).update(vars(fresh))  # The report has this very entry.
-            if isinstance(step, Hold) or changes_of(step) & self._plan.barred:
+            if isinstance(step, Hold) or step.kinds & self._plan.barred:
                 entry.action = sent
                 return
             if isinstance(step, Create):
@@ -144,24 +144,23 @@ class Work:
 
     def _create(self, step: Create, entry: Entry) -> None:
         file = bugfile.read(step.name, step.data)
-        record = step.record or file.record
-        self.files.rehearse(file, record)
+        self.files.rehearse(file, file.record)
         landed = self._issues.create(step.draft)
         self._bases.save(landed.issue, landed.record)
         self._enter(entry, landed, step.draft.record)
         try:
-            self.files.write(file, spliced(file, record, landed.keys))
+            self.files.write(file, spliced(file, file.record, landed.keys))
         except FileChangedError:
             self.files.link_saved(file, landed.keys)
         else:
             self._note_keys(step.name, landed.keys, pulled=False)
         if landed.refusal:
             raise BugError(landed.refusal)
-        entry.action, entry.message = Action.CREATED, step.note
-        # Another machine may have been quicker.
-        if len(self._plan.lookup.naming(step.id)) > 1:
+        entry.action = Action.CREATED
+        # Another machine may have been quicker, or a commit may have fixed the bug already.
+        if len(self._plan.lookup.naming(step.id)) > 1 or self._plan.fixes.concern(step.name):
             again = self._replanned(replace(step, choice=None))
-            if isinstance(again, Update) and again.writes.twins:
+            if isinstance(again, Update) and (again.writes.twins or again.note):
                 self._update(again, entry)
 
     def _update(self, step: Update, entry: Entry) -> bool:

@@ -67,6 +67,9 @@ class SourceLinks:
         self._branch = shown_branch(run.project, run.options) or run.repository.default_branch
         self._bugs = run.project.folder.public("")
         self._note = run.connection.store.notes.listings
+        self._stored = self._note.get()
+        self._ids = {file.name: file.id for file in run.index.files}
+        self._local_by_leaf = _by_leaf(self._ids)
         self._listed: dict[str, tuple[str, _Listing]] = {}
 
     @property
@@ -169,20 +172,8 @@ class SourceLinks:
         return found[0] if len(found) == 1 else name
 
     @cached_property
-    def _stored(self) -> dict[str, tuple[str, _Listing]] | None:
-        return self._note.get()
-
-    @cached_property
-    def _ids(self) -> dict[str, str]:
-        return {file.name: file.id for file in self._run.index.files}
-
-    @cached_property
     def _by_leaf(self) -> dict[str, list[str]]:
         return _by_leaf(self._listing(self._bugs))
-
-    @cached_property
-    def _local_by_leaf(self) -> dict[str, list[str]]:
-        return _by_leaf(self._ids)
 
 
 def _by_leaf(names: dict[str, str]) -> dict[str, list[str]]:

@@ -32,6 +32,7 @@ class Adoption:
         self, run: Run, vouches: Callable[[str], bool], is_import: Callable[[str], bool]
     ) -> None:
         self._run, self._vouches, self._is_import = run, vouches, is_import
+        self._unlinked = [file for file in run.index.files if not (file.issue or file.opted_out)]
 
     def claimant(self, number: int) -> str | None:
         """The name of the unlinked file that is, or may be, this issue's bug."""
@@ -122,10 +123,6 @@ class Adoption:
         return Counter(
             line for one in opened for line in {*likeness.of_issue(one.issue, one.body).lines}
         )
-
-    @cached_property
-    def _unlinked(self) -> list[FileSummary]:
-        return [file for file in self._run.index.files if not (file.issue or file.opted_out)]
 
     @cached_property
     def _imports(self) -> dict[str, list[FileSummary]]:

@@ -30,7 +30,6 @@ from gitea_sync.state.cache import key_of, with_cache
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.branch import shown_branch
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.plan.steps import Create
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
@@ -60,16 +59,7 @@ class Fixes:
         state = State.BOTH_CHANGED if is_pull else State.LOCAL_CHANGED
         return replace(verdict, state=state, target=target), note
 
-    def in_create(self, file: "BugFile", step: Create) -> Create:
-        """For a bug that was fixed before its first push."""
-        record, note = self._in_record(file, file.record, None)
-        public = record.without(self._run.project.settings.private)
-        draft = replace(step.draft, record=public, old_note=record.status != file.record.status)
-        return replace(step, draft=draft, record=record, note=note) if note else step
-
-    def _in_record(
-        self, file: "BugFile", record: Record, issue: Issue | None
-    ) -> tuple[Record, str]:
+    def _in_record(self, file: "BugFile", record: Record, issue: Issue) -> tuple[Record, str]:
         """`record` is what the bug would be without them."""
         bug, claims = self._waiting.get(file.name, (None, []))
         try:
@@ -89,15 +79,14 @@ class Fixes:
             fields["status"] = self._vocabulary.default(True, record)
             if "status_updated" in record.fields:
                 has_time = len(record.word("status_updated")) > len("2026-01-01")
-                fields["status_updated"] = timestamp_at(counting[-1].arrived)[
-                    : None if has_time else 10
-                ]
+                moment = timestamp_at(counting[-1].arrived)
+                fields["status_updated"] = moment if has_time else moment[:10]
         return record.with_fields(fields), f"fixed by commit {', '.join(hashes)}"
 
-    def _counts(self, claim: Claim, file: "BugFile", record: Record, issue: Issue | None) -> bool:
+    def _counts(self, claim: Claim, file: "BugFile", record: Record, issue: Issue) -> bool:
         vocabulary, arrived = self._vocabulary, timestamp_at(claim.arrived)
         past = FilePast(self._code, file.name, claim)
-        then, had_issue = past.then, bool(issue and issue.created_at <= arrived)
+        then, had_issue = past.then, issue.created_at <= arrived
         # A commit that is older than the bug meant something else, such as another tracker's #12.
         if "#" in claim.word:
             existed = had_issue or (then and then.issue == file.keys.issue)
@@ -118,7 +107,7 @@ class Fixes:
         is_newer = not then and record.word("status_updated").replace(" ", "T")[:19] > arrived
         if is_newer or past.overrules(vocabulary.is_closed):
             return False
-        if issue is None or self._run.options.offline:
+        if self._run.options.offline:
             return True
         events = timeline(self._run.connection.api, issue.number, arrived)
         return not any(event.aspect is Aspect.STATE and event.at > arrived for event in events)

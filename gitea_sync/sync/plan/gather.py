@@ -14,7 +14,7 @@ from gitea_sync.local.scan import scan, scan_original
 from gitea_sync.report import Report
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.files import FileSummary
-from gitea_sync.sync.connection import Connection, require_writable
+from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.mirror.names import MirrorNames
@@ -35,8 +35,6 @@ def gather(project: Project, connection: Connection, options: Options, report: R
     try:
         mirror = Mirror(connection, project.settings, report, offline=options.offline)
         if not options.offline:
-            if options.mode.pushes and not options.dry_run:
-                require_writable(mirror.repository)
             if leak := objection(project, connection.api, mirror.repository, options):
                 if not options.dry_run:
                     raise PublicError(leak)

@@ -20,12 +20,6 @@ from gitea_sync.gitea.timeline import Aspect, Event, timeline
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.past import is_plain_name
 
-_SIDEBAR = {
-    "assignees": Aspect.ASSIGNEE,
-    "milestone": Aspect.MILESTONE,
-    "due": Aspect.DUE,
-    "blocked_by": Aspect.BLOCKER,
-}
 _Change = tuple[Aspect | None, bool, str]
 """What is changed, whether it is set or taken away, and which one."""
 
@@ -92,7 +86,7 @@ def _changes(run: Run, pairing: Pairing, verdict: Verdict) -> Iterator[tuple[_Ch
         if meaning.field in changed and not labels.still_meant(meaning, target):
             yield (Aspect.LABEL, False, labels.name_key(label.name)), meaning.field
     for field in (field for field in remote.sidebar.fields if field.key in changed):
-        aspect = _SIDEBAR[field.NAME]
+        aspect = Aspect(field.NAME)
         old, new = ({*record.words(field.key)} for record in (remote.record, target))
         for word in old ^ new:
             which = str(rules.names.number_of(word)) if aspect is Aspect.BLOCKER else word

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gitea_sync.core import backlog
+from gitea_sync.core import backlog, remedies
 from gitea_sync.core.body.reading import as_it_stands, read, read_new
 from gitea_sync.core.decide.summary import IssueSummary, Kind
 from gitea_sync.core.fields.status import state_word
@@ -36,6 +36,7 @@ class Importer:
         self._import_id = run.project.settings.import_.id_of
         self._run, self._lookup, self._options = run, lookup, run.options
         self._settings, self._folder = run.project.settings, run.project.folder
+        self._imported = set(run.connection.store.notes.of(self._folder.path).imported.get())
         self._named = bool(run.options.bugs)
         """The user asked for these issues by name."""
 
@@ -93,16 +94,8 @@ class Importer:
                 f"{bug_id} is not restored, because {summary.author} opened #{number} and is not "
                 f"a member; look at it, then run `gitea-sync pull --restore '#{number}'`"
             )
-        if summary.is_plain and bug_id == summary.claim:
-            message = (
-                "its title names a bug that has no file here; unless that is on another branch, "
-                f"`gitea-sync pull '#{number}'` imports it"
-            )
-        else:
-            message = (
-                "its file is deleted or on another branch; "
-                f"`gitea-sync pull --restore '#{number}'` rebuilds it"
-            )
+        pull = remedies.command("pull --restore", f"#{number}")
+        message = f"its file is deleted or on another branch; {pull} rebuilds it"
         return Hold(bug_id, None, number, State.ORPHAN, message)
 
     def _is_superseded(self, summary: IssueSummary) -> bool:
@@ -127,7 +120,7 @@ class Importer:
             note.set(True)
         return is_deleted
 
-    def _import(self, bug_id: str, number: int, state: State) -> Hold | Import | None:
+    def _import(self, bug_id: str, number: int, state: State) -> Hold | Import:
         from gitea_sync.files import compose
         from gitea_sync.sync.plan.screening import screened_import
 
@@ -148,9 +141,9 @@ class Importer:
             )
         name = self._folder.name_for(bug_id, self._usable(marker.lineage.path) if marker else "")
         if os.path.lexists(self._folder.path / name):
-            if self._has_just_arrived(name, number):
-                return None
-            name = self._folder.name_for(f"{bug_id}-{issue.number}")
+            # Git may have brought the issue's own file since the scan. The next run takes that in.
+            message = f"{self._folder.shown(name)} is in the way; if it is another bug, rename it"
+            return Hold(bug_id, None, number, state, message)
         rev = marker.lineage.rev if marker else 0
         public_hash = record.without(self._settings.private).hash
         keys = SyncKeys(issue.number, state_word(issue.closed), public_hash, rev)
@@ -172,25 +165,11 @@ class Importer:
             self._report.waiting[:] = [behind]
         return bool(behind)
 
-    def _has_just_arrived(self, name: str, number: int) -> bool:
-        """Whether this is the issue's own file, which the scan would have met had it been there.
-
-        Git or a shared folder may bring it while Gitea is waited for. The next run takes it in.
-        """
-        index, folder = self._run.index, self._folder
-        if number in index.by_number or name in index.skipped or not folder.is_bug(name):
-            return False
-        return summarise_at(folder, name, frozenset())[0].issue == number
-
     def _usable(self, name: str) -> str:
         """A marker's path, if a file can be put there."""
         if not is_plain_name(name):
             return ""
         return "" if any(map(os.path.isfile, (self._folder.path / name).parents)) else name
-
-    @cached_property
-    def _imported(self) -> set[int]:
-        return set(self._run.connection.store.notes.of(self._folder.path).imported.get())
 
     @cached_property
     def _examples(self) -> "list[BugFile]":

@@ -41,9 +41,7 @@ def inspect(
             return Hold(file.id, file.name, number, State.NEW)
         if pairing is None:
             draft = writes.for_new(file, run.project.settings.private, intent)
-            return fixes.in_create(
-                file, Create(file.id, file.name, number, draft, file.data, choice)
-            )
+            return Create(file.id, file.name, number, draft, file.data, choice)
         number = pairing.issue.number
         verdict, rejected = _verdict(run, lookup, file, pairing, choice)
     except Held as held:

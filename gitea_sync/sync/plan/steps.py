@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
 
 
+class ChangeKind(Enum):
+    """The guard counts each of these apart. A step's `kinds` are those that it counts as."""
+
+    CREATES = "create {} issues"
+    ISSUE_UPDATES = "update {} issues"
+    FILE_UPDATES = "write {} files"
+
+
 @dataclass(frozen=True)
 class Edited:
     """A file settled by hand, and what both sides held when the editor opened."""
@@ -67,12 +75,9 @@ class Create:
     data: bytes
     """The file. It is parsed again when its turn comes, since a first push may be huge."""
     choice: Choice | None = None
-    record: Record | None = None
-    """What the file is to hold, if a commit has closed the bug."""
-    note: str = ""
-    """The report's message, once the write has landed."""
     state = State.NEW
     action = Action.CREATED
+    kinds = frozenset([ChangeKind.CREATES])
 
     @property
     def target(self) -> Record:
@@ -123,6 +128,16 @@ class Update:
         links = self.writes.file is not FileAction.NONE or self.writes.twins
         return Action.LINKED if links and not self.changes_issue else Action.PUSHED
 
+    @property
+    def kinds(self) -> set[ChangeKind]:
+        kinds = {ChangeKind.ISSUE_UPDATES} if self.changes_issue else set()
+        kinds |= {ChangeKind.FILE_UPDATES} if self.changes_file else set()
+        # An adoption rests on nothing but words, so it counts even if no record changes. One that
+        # only links the file counts now, as later runs take the link for certain.
+        if self.pairing.adopted:
+            kinds.add(ChangeKind.ISSUE_UPDATES if self.writes.draft else ChangeKind.FILE_UPDATES)
+        return kinds
+
 
 @dataclass(frozen=True)
 class Import:
@@ -137,6 +152,7 @@ class Import:
     snapshot: Snapshot | None
     """What stands on the issue, if it has no marker."""
     action = Action.IMPORTED
+    kinds = frozenset([ChangeKind.FILE_UPDATES])
 
     @property
     def target(self) -> Record:
@@ -173,26 +189,3 @@ def _changes(step: Step) -> list[str]:
     # A commit that closes the bug changes what both sides agree on.
     others = verdict.remote.record, verdict.target
     return list(dict.fromkeys(name for other in others for name in changes(verdict.local, other)))
-
-
-class ChangeKind(Enum):
-    CREATES = "create {} issues"
-    ISSUE_UPDATES = "update {} issues"
-    FILE_UPDATES = "write {} files"
-
-
-def changes_of(step: Writing) -> set[ChangeKind]:
-    match step:
-        case Create():
-            return {ChangeKind.CREATES}
-        case Import():
-            return {ChangeKind.FILE_UPDATES}
-        case Update():
-            kinds = {ChangeKind.ISSUE_UPDATES} if step.changes_issue else set()
-            kinds |= {ChangeKind.FILE_UPDATES} if step.changes_file else set()
-            # An adoption rests on nothing but words, so it counts even if no record changes. One
-            # that only links the file counts now, as later runs take the link for certain.
-            if step.pairing.adopted:
-                is_sent = step.writes.draft is not None
-                kinds.add(ChangeKind.ISSUE_UPDATES if is_sent else ChangeKind.FILE_UPDATES)
-            return kinds
