@@ -1,31 +1,28 @@
 """Check JSON that anyone may have written. What fails raises `TypeError` or `ValueError`."""
 
-from typing import TypeVar
+from typing import Any, get_args
 
 from gitea_sync.core.record import Value
 
 MAX_DEPTH = 20
-_T = TypeVar("_T")
 
 
-def typed(data: object, kind: type[_T]) -> _T:
-    if not isinstance(data, kind):
-        raise TypeError(kind)
-    return data
+def checked(data: Any, shape: Any) -> Any:
+    """The data if it has this shape, with its lists as tuples.
 
-
-def number(data: object) -> int:
-    if type(data) is not int or not 0 <= data < 10**15:
+    A shape is a type, of which `int` means a count; `[shape]` for a list of those; a tuple of
+    shapes for a list of just so many; or `{str: shape}` for a map.
+    """
+    if isinstance(data, dict) and isinstance(shape, dict):
+        return {checked(key, str): checked(item, shape[str]) for key, item in data.items()}
+    if isinstance(data, list) and isinstance(shape, list | tuple):
+        shapes = shape * len(data) if isinstance(shape, list) else shape
+        return tuple(checked(*pair) for pair in zip(data, shapes, strict=True))
+    if type(data) is not shape and type(data) not in get_args(shape):
+        raise TypeError(shape)
+    if type(data) is int and not 0 <= data < 10**15:
         raise ValueError("not a count")
-    return data
-
-
-def text(data: object) -> str:
-    return typed(data, str).encode().decode()  # Lone surrogates fail here.
-
-
-def texts(data: object) -> tuple[str, ...]:
-    return tuple(map(text, typed(data, list)))
+    return data.encode().decode() if isinstance(data, str) else data  # Lone surrogates fail here.
 
 
 def value(data: object, depth: int = 1) -> Value:
@@ -34,5 +31,5 @@ def value(data: object, depth: int = 1) -> Value:
     if isinstance(data, list):
         return [value(item, depth + 1) for item in data]
     if isinstance(data, dict):
-        return {text(key): value(item, depth + 1) for key, item in data.items()}
-    return text(data)
+        return {checked(key, str): value(item, depth + 1) for key, item in data.items()}
+    return str(checked(data, str))

@@ -135,7 +135,7 @@ def read(
         status_touched=issue.closed != snapshot.closed or "status" in lost or "status" in chosen,
         stale=bool(set(changed_fields(outline, record)) - {*STANDARD}) or closed != issue.closed,
         cleared=frozenset(lost - chosen.keys() - {"tags", "status"}),
-        sidebar=was.on_issue(record, issue, rules),
+        sidebar=was.having(lambda field: field.on_issue(record, issue, rules)),
         unrecorded=was.is_unrecorded(record, issue, rules),
         contested=frozenset(key for key in unbound if key in fields and outline.word(key)),
     )
@@ -244,9 +244,9 @@ def stand_in(
         if labels.closing_status(label) == word_key(known.status) and label.id not in shown_labels
     }
     closed = rules.vocabulary.is_closed(known.status)
-    sidebar = (
-        Sidebar().in_force(rules.sidebar_keys).assumed(known, rules) if imported else Sidebar()
-    )
+    sidebar = Sidebar()
+    if imported:
+        sidebar = sidebar.in_force(rules.sidebar_keys).having(lambda one: one.assumed(known, rules))
     return Marker(
         lineage=Lineage(bug_id, ""),
         outline=replace(known, text=""),

@@ -33,7 +33,9 @@ def vetted(marker: Marker, issue: Issue, base: Record, rules: Rules) -> Marker:
         or label_id in marker.snapshot.labels
         or not labels.still_meant(meaning, marker.outline)
     }
-    was = marker.snapshot.sidebar.vouched(marker.outline, base, rules)
+    # An untrusted marker chooses no key: it counts only where it has the settings' own.
+    was = marker.snapshot.sidebar.limited(lambda one: rules.sidebar_keys.get(one.NAME) == one.key)
+    was = was.having(lambda field: field.vouched(marker.outline, base, rules))
     return replace(
         marker,
         outline=own.outline,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gitea_sync.core import untrusted
 from gitea_sync.core.fields.sidebar import Sidebar
 from gitea_sync.core.issue import Meaning
 from gitea_sync.core.marker.revisions import Lineage
 from gitea_sync.core.record import Record, is_field
+from gitea_sync.core.untrusted import checked
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,12 @@ class Snapshot:
 
     @staticmethod
     def from_json(data: Any, title: str) -> "Snapshot":
-        labels = {
-            untrusted.number(label_id): Meaning(untrusted.text(name), untrusted.text(word))
-            for label_id, name, word in data["labels"]
-        }
+        listed = checked(data["labels"], [(int, str, str)])
+        labels = {label_id: Meaning(name, word) for label_id, name, word in listed}
         if not all(is_field(meaning.field) for meaning in labels.values()):
             raise ValueError("a label must stand for a field")
-        return Snapshot(
-            title=untrusted.text(data.get("title", title)),
-            closed=untrusted.typed(data["closed"], bool),
-            labels=labels,
-            sidebar=Sidebar.from_json(data),
-        )
+        title, closed = checked(data.get("title", title), str), checked(data["closed"], bool)
+        return Snapshot(title, closed, labels, Sidebar.from_json(data))
 
 
 @dataclass(frozen=True)

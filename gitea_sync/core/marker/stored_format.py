@@ -19,6 +19,7 @@ from gitea_sync.core.record import (
     is_field,
     key_name,
 )
+from gitea_sync.core.untrusted import checked
 
 VERSION = 2
 """It is what is written, and the newest that is read. Version 1 has the same keys, or fewer."""
@@ -82,59 +83,41 @@ def decode(payload: str) -> Marker | None:
 
 def _validated(data: Any) -> Marker:
     """Anyone who can edit the issue can forge a marker, so nothing in it is assumed."""
-    fields = {
-        untrusted.text(name): untrusted.value(value) for name, value in data["fields"].items()
-    }
+    fields = {checked(name, str): untrusted.value(value) for name, value in data["fields"].items()}
     if any(not is_field(name) or name != key_name(name) for name in fields):
         raise ValueError("a marker cannot set this key")
     fields |= {name: [*as_words(fields[name])] for name in WORD_LISTS if name in fields}
-    title = clean_title(untrusted.text(data["title"]))
-    low, high = data.get("gap") or (None, None)
+    title = clean_title(checked(data["title"], str))
+    accepted = checked(data["from"][-MAX_ACCEPTED:], [(str | None, int | None, str)])
     lineage = Lineage(
-        id=composed(untrusted.text(data["id"])),
-        path=untrusted.text(data["path"]),
-        rev=untrusted.number(data["rev"]),
-        accepted=tuple(
-            Accepted(
-                (old and untrusted.text(old), rev and untrusted.number(rev)), untrusted.text(new)
-            )
-            for old, rev, new in data["from"][-MAX_ACCEPTED:]
-        ),
-        gap=None if high is None else (untrusted.number(low), untrusted.number(high)),
-        aliases=tuple(map(composed, untrusted.texts(data.get("aliases", [])))),
-        unrelated=tuple(map(untrusted.number, data.get("apart", []))),
-        revs=tuple(map(untrusted.number, data.get("revs", [])[-MAX_REVS:])),
-        times=(*untrusted.texts(data.get("at", [])), "", "")[:2],
-        stamps=tuple(
-            {untrusted.text(name): untrusted.text(time) for name, time in stamps.items()}
-            for stamps in data.get("stamps", [])[-MAX_REMEMBERED:]
-        ),
+        id=composed(checked(data["id"], str)),
+        path=checked(data["path"], str),
+        rev=checked(data["rev"], int),
+        accepted=tuple(Accepted((old, rev), new) for old, rev, new in accepted),
+        gap=checked(data["gap"], (int, int)) if data.get("gap") else None,
+        aliases=tuple(map(composed, checked(data.get("aliases", []), [str]))),
+        unrelated=checked(data.get("apart", []), [int]),
+        revs=checked(data.get("revs", [])[-MAX_REVS:], [int]),
+        times=(*checked(data.get("at", []), [str]), "", "")[:2],
+        stamps=checked(data.get("stamps", [])[-MAX_REMEMBERED:], [{str: str}]),
     )
-    spelled, addresses = (
-        {untrusted.text(key): untrusted.number(count) for key, count in data.get(name, {}).items()}
-        for name in ("spelled", "addresses")
-    )
-    scoped = untrusted.texts(data["scoped"])
+    scoped, withheld = checked(data["scoped"], [str]), checked(data.get("withheld", []), [str])
     if not (title and lineage.id and all(map(is_field, scoped))):
         raise ValueError("a marker needs a title and an id, and scopes that are fields")
     return Marker(
         lineage=lineage,
-        outline=Record(title, "", fields, untrusted.texts(data["keys"])),
-        hash=untrusted.text(data["hash"]),
-        text_hash=untrusted.text(data["text"]),
+        outline=Record(title, "", fields, checked(data["keys"], [str])),
+        hash=checked(data["hash"], str),
+        text_hash=checked(data["text"], str),
         snapshot=Snapshot.from_json(data["put"], title),
         scoped=scoped,
-        withheld=tuple(
-            name
-            for name in untrusted.texts(data.get("withheld", []))
-            if name not in ("status", "state")
-        ),
+        withheld=tuple(name for name in withheld if name not in ("status", "state")),
         bare=data.get("bare") is True,
         verbatim=data.get("verbatim") is True,
-        spelled=spelled if lineage.revs else None,
-        addresses=addresses,
+        spelled=checked(data.get("spelled", {}), {str: int}) if lineage.revs else None,
+        addresses=checked(data.get("addresses", {}), {str: int}),
         old_note=data.get("old_note") is True,
-        heading=heading.of(untrusted.text(data.get("heading", ""))),
+        heading=heading.of(checked(data.get("heading", ""), str)),
     )
 
 

@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gitea_sync.core import untrusted
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar.assignees import Assignees
 from gitea_sync.core.fields.sidebar.blockers import Blockers
@@ -19,6 +18,7 @@ from gitea_sync.core.fields.sidebar.field import STANDARD, Field
 from gitea_sync.core.fields.sidebar.milestone import Milestone
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.record import Record, Value, is_field, key_name
+from gitea_sync.core.untrusted import checked
 
 _KINDS: Mapping[str, type[Field[Any]]] = {
     kind.NAME: kind for kind in (Assignees, Milestone, Blockers, Due)
@@ -85,16 +85,8 @@ class Sidebar:
         found = {field.key: field.edited(record, issue, rules) for field in self.fields}
         return {key: value for key, value in found.items() if value is not None}
 
-    def on_issue(self, record: Record, issue: Issue, rules: Rules) -> "Sidebar":
-        return Sidebar(tuple(f.having(f.on_issue(record, issue, rules)) for f in self.fields))
-
-    def assumed(self, record: Record, rules: Rules) -> "Sidebar":
-        return Sidebar(tuple(f.having(f.assumed(record, rules)) for f in self.fields))
-
-    def vouched(self, outline: Record, base: Record, rules: Rules) -> "Sidebar":
-        """An untrusted marker chooses no key: it counts only where it has the settings' own."""
-        own = self.limited(lambda field: rules.sidebar_keys.get(field.NAME) == field.key)
-        return Sidebar(tuple(f.having(f.vouched(outline, base, rules)) for f in own.fields))
+    def having(self, value_of: Callable[[Field[Any]], object]) -> "Sidebar":
+        return Sidebar(tuple(field.having(value_of(field)) for field in self.fields))
 
     def is_unrecorded(self, record: Record, issue: Issue, rules: Rules) -> bool:
         """Whether the issue or its marker lacks a part of a bound field that it could be given."""
@@ -110,11 +102,11 @@ class Sidebar:
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Sidebar":
-        fields = [_KINDS[n](n, _KINDS[n].decoded(data[n])) for n in STANDARD if n in data]
+        fields = [_KINDS[n](n, checked(data[n], _KINDS[n].SHAPE)) for n in STANDARD if n in data]
         for name, stored in _STORED_AS.items():
             if stored in data:
-                key, value = data[stored]
-                if not may_be_key(untrusted.text(key)):
+                key, value = checked(data[stored], (str, _KINDS[name].SHAPE))
+                if not may_be_key(key):
                     raise ValueError("a sidebar field must be bound to a key of its own")
-                fields.append(_KINDS[name](key, _KINDS[name].decoded(value)))
+                fields.append(_KINDS[name](key, value))
         return Sidebar().updated(fields)

@@ -4,8 +4,8 @@ Under a key from the settings, such as Backlog.md's `assignee`, the value may al
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar
 
-from gitea_sync.core import untrusted
 from gitea_sync.core.fields.prefixes import login_like
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar.field import Field, Warn
@@ -18,8 +18,7 @@ Logins = tuple[str, ...]
 class Assignees(Field[Logins]):
     NAME = "assignees"
     EMPTY = ()
-
-    decoded = staticmethod(untrusted.texts)
+    SHAPE: ClassVar = [str]
 
     def on_issue(self, record: Record, issue: Issue, rules: Rules) -> Logins:
         return tuple(sorted(issue.assignees))

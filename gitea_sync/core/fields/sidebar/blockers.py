@@ -5,7 +5,8 @@ no number waits: its bug has no issue yet, or it would close a cycle. Blockers i
 and pull requests never get this far, and so are left as they are.
 """
 
-from gitea_sync.core import untrusted
+from typing import ClassVar
+
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar.field import Field
 from gitea_sync.core.issue import Issue
@@ -21,11 +22,7 @@ class Blockers(Field[Pairs]):
 
     NAME = NAME
     EMPTY = ()
-
-    @staticmethod
-    def decoded(data: object) -> Pairs:
-        pairs = untrusted.typed(data, list)
-        return tuple((untrusted.number(number), untrusted.text(word)) for number, word in pairs)
+    SHAPE: ClassVar = [(int, str)]
 
     def on_issue(self, record: Record, issue: Issue, rules: Rules) -> Pairs:
         if issue.blockers is None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 
-from gitea_sync.core import untrusted
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar.field import Field, Warn
 from gitea_sync.core.issue import Issue, WritableCatalog
@@ -28,8 +27,7 @@ def day(value: "Value | None") -> str:
 class Due(Field[str]):
     NAME = NAME
     EMPTY = ""
-
-    decoded = staticmethod(untrusted.text)
+    SHAPE = str
 
     def on_issue(self, record: Record, issue: Issue, rules: Rules) -> str:
         return issue.due[:10]

@@ -19,6 +19,8 @@ STANDARD = ("assignees", "milestone")
 class Field(ABC, Generic[_T]):
     NAME: ClassVar[str]
     EMPTY: ClassVar[Any]
+    SHAPE: ClassVar[Any]
+    """That of its value in a marker, as `untrusted.checked` takes it."""
 
     key: str
     """The frontmatter key under which a record has this field."""
@@ -33,11 +35,6 @@ class Field(ABC, Generic[_T]):
 
     def having(self, value: _T) -> Self:
         return type(self)(self.key, value)
-
-    @staticmethod
-    @abstractmethod
-    def decoded(data: object) -> _T:
-        """The value from its JSON. Raises `TypeError` or `ValueError` if that is none."""
 
     @abstractmethod
     def on_issue(self, record: Record, issue: Issue, rules: Rules) -> _T: ...

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from gitea_sync.core import untrusted
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.fields.sidebar.field import Field, Warn
 from gitea_sync.core.issue import Issue, WritableCatalog
@@ -16,10 +15,7 @@ _SOME_MILESTONE = 0
 class Milestone(Field[Id]):
     NAME = "milestone"
     EMPTY = None
-
-    @staticmethod
-    def decoded(data: object) -> Id:
-        return None if data is None else untrusted.number(data)
+    SHAPE = int | None
 
     def on_issue(self, record: Record, issue: Issue, rules: Rules) -> Id:
         return issue.milestone.id if issue.milestone else None
