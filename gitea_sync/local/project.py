@@ -25,8 +25,6 @@ class Project:
     """The branch that a run began on and must stay on, if it is bound to one."""
     original: Path | None = None
     """For the private clone of `sync --upstream`: the user's folder, whose log has its runs."""
-    has_job: bool = False
-    """Whether this is a run by hand, where a job writes the branch."""
     left_to_job: frozenset[str] = frozenset()
     """The files that a run must not write, since a job will, and `git pull` would then refuse."""
 

@@ -49,7 +49,7 @@ def limited(
             note += f" If there is no job any more, say so with `{standing.retire}`."
         report.notes.append(note)
     mode = Mode.PUSH if options.mode.pushes else Mode.PULL
-    return replace(project, has_job=True, left_to_job=names), replace(options, mode=mode)
+    return replace(project, left_to_job=names), replace(options, mode=mode)
 
 
 def resolved(plan: Plan) -> None:

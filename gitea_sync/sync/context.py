@@ -2,38 +2,38 @@
 
 import os
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitea_sync.core.fields.rules import Rules
-from gitea_sync.core.issue import Repository
 from gitea_sync.core.record import digest
-from gitea_sync.gitea.catalog import RepositoryCatalog
 from gitea_sync.local.index import FileIndex, file_at, files_named
 from gitea_sync.local.project import Project
+from gitea_sync.report import Report
 from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.options import Options, Watcher
+from gitea_sync.sync.standing import Standing
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History
     from gitea_sync.local.lost_opt_outs import LostOptOuts
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     project: Project
     connection: Connection
     options: Options
-    repository: Repository
-    now: datetime
-    """The server's time when the run began."""
+    report: Report
+    standing: Standing
     rules: Rules
-    catalog: RepositoryCatalog | None
-    """None when the run is offline."""
     mirror: Mirror
     index: FileIndex
+
+    def __post_init__(self) -> None:
+        self.repository, self.now = self.mirror.repository, self.mirror.now
+        self.notes = self.connection.store.notes.of(self.project.folder.path)
 
     @cached_property
     def history(self) -> "History":
@@ -73,8 +73,7 @@ class Run:
         """
         if self.repository.empty or self.options.bugs:
             return False
-        followed = self.connection.store.notes.of(self.project.folder.path).links_follow.get()
-        return followed != self.branch_stamp or self.mirror.listed_in_full
+        return self.notes.links_follow.get() != self.branch_stamp or self.mirror.listed_in_full
 
     @cached_property
     def branch_stamp(self) -> str:
@@ -86,6 +85,10 @@ class Run:
     def must_stop(self, watcher: Watcher) -> bool:
         """Whether no further bug may be started."""
         return watcher.stop.is_set() or self.project.waiting_for_git() is not None
+
+    def file_keeps(self, bug_id: str, problem: str) -> None:
+        """Warn of a part of a bug that Gitea does not get."""
+        self.report.warn(f"{bug_id}: {problem}; the file keeps it")
 
     def nonce(self) -> int:
         return int.from_bytes(os.urandom(6))

@@ -49,7 +49,7 @@ class Copier:
         attached = {n: s.attached for n, s in sorted(run.mirror.summaries.items()) if s.attached}
         linked = [(number, bugs.get(number)) for number in (*cache.counts(), *attached)]
         sources = cache.version.get(), attached, len(bugs), linked
-        note, present = run.connection.store.notes.of(folder.path).copies, _present(folder.path)
+        note, present = run.notes.copies, _present(folder.path)
         if not (linked or present):
             return []
         made_from, typed_into = note.get()

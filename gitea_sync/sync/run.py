@@ -42,18 +42,18 @@ def begin(project: Project, connection: Connection, options: Options, report: Re
     if not options.dry_run:
         connection.lock.acquire()
     try:
-        run = gather(project, connection, options, report)
+        run = gather(project, connection, options, report, standing)
         is_whole = bound and report.command in list(Mode) and not (options.dry_run or options.bugs)
         if is_whole and not (standing.job or options.upstream) and redo_in_the_checkout(run):
             report.notes.append("A merge had swallowed a revert, which is now made again.")
             run.close()
-            run = gather(project, connection, options, report)
+            run = gather(project, connection, options, report, standing)
         with closing(run):
             if not bound:
-                return Plan(run, report)
+                return Plan(run)
             if not run.index.files:
                 require_checked_out(project)
-            plan = make_plan(run, report, standing)
+            plan = make_plan(run)
             _note_held(plan, afresh=not options.bugs)
             return plan
     except BaseException:
@@ -102,7 +102,7 @@ def _carry_out(plan: Plan, watcher: Watcher, publish: Publish | None) -> Report:
     listed = [e for e in report.bugs if e.action or e.message or e.state is not State.IN_SYNC]
     report.unlisted += len(report.bugs) - len(listed)
     report.bugs = listed
-    is_whole = report.command in list(Mode) and not (plan.options.bugs or run.project.has_job)
+    is_whole = report.command in list(Mode) and not (plan.options.bugs or run.standing.job)
     log.finish(report, is_whole=is_whole)
     if run.mirror.listed_in_full:
         log.prune()
@@ -132,7 +132,7 @@ def _write(
                 work.redraw_links()
             if _waits_for_git(plan, items):
                 return
-        copies = options.mode.pulls and project.settings.import_.comments and not project.has_job
+        copies = options.mode.pulls and project.settings.import_.comments and not run.standing.job
         if copies and not watcher.stop.is_set():
             written += update_copies(plan)
             run.connection.store.notes.heard.set(timestamp(run.now))

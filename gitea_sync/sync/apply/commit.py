@@ -21,7 +21,7 @@ Publish = Callable[[Sequence[Path]], None]
 def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
     """This looks at the checkout, so it is called before the run writes anything."""
     checkout, folder = run.project.checkout, run.project.folder.path
-    note = run.connection.store.notes.of(folder).to_commit
+    note = run.notes.to_commit
     ours, theirs = dict(note.get()), set[Path]()
     if checkout is None:
         return lambda written: None
@@ -42,7 +42,7 @@ def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
     def commit(written: Sequence[Path]) -> None:
         if written:
             # A run that writes no bug has not asked git, but the copier knows what was typed into.
-            typed = run.connection.store.comments.typed_into(folder).get()
+            typed = run.notes.copies.get()[1]
             theirs.update(folder / copy_name(bug_id) for bug_id in typed)
             ours.update({str(path): _digest(path) for path in set(written) - theirs})
             note.set(ours)

@@ -21,8 +21,8 @@ from gitea_sync.core.record import Record, unix_lines, word_key
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import BugError, IssueChangedError, RequestError
 from gitea_sync.sync.apply.sidebar import SidebarWriter
+from gitea_sync.sync.context import Run
 from gitea_sync.sync.links.addresses import SourceLinks
-from gitea_sync.sync.plan.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -40,19 +40,18 @@ class Landed:
 
 
 class IssueWriter:
-    def __init__(self, plan: Plan) -> None:
-        self._run = run = plan.run
-        assert run.catalog is not None  # An offline run writes nothing.
-        self.sources, self._warn = SourceLinks(run), plan.report.warn
+    def __init__(self, run: Run) -> None:
+        assert run.mirror.catalog is not None  # An offline run writes nothing.
+        self._run, self.sources = run, SourceLinks(run)
         self._api, self._mirror = run.connection.api, run.mirror
-        self._rules, self._catalog = run.rules, run.catalog
+        self._rules, self._catalog = run.rules, run.mirror.catalog
         self.was_blocked = False
         """Whether Gitea refused a close, because an open issue blocks this one."""
 
     def create(self, draft: Draft) -> Landed:
         record, newest = draft.record, self._mirror.newest
         blank = Sidebar().in_force(self._rules.sidebar_keys, draft.withheld)
-        sidebar = SidebarWriter(self._run, draft, blank, None, partial(self._dropped, draft))
+        sidebar = SidebarWriter(self._run, draft, blank, None)
         sent = Snapshot(
             title=shown_title(record.title),
             closed=self._rules.vocabulary.is_closed(record.status),
@@ -80,7 +79,9 @@ class IssueWriter:
             sidebar.block(created)
         except BugError as error:
             # The file must get its link all the same, and the next run adds what is lacking.
-            self._dropped(draft, f"its blockers are not all on Gitea yet: {error}")
+            self._run.file_keeps(
+                draft.lineage.id, f"its blockers are not all on Gitea yet: {error}"
+            )
         attached = self._attached(draft, sent.labels, issue)
         landed = Snapshot(issue.title, sent.closed, attached, sidebar.for_marker())
         if landed != sent or first != body:
@@ -100,8 +101,7 @@ class IssueWriter:
         closed = self._rules.vocabulary.is_closed(record.status)
         if same_status and not self._run.options.refresh:
             closed = remote.closed
-        warn = partial(self._dropped, draft)
-        sidebar = SidebarWriter(self._run, draft, remote.sidebar, remote.record, warn)
+        sidebar = SidebarWriter(self._run, draft, remote.sidebar, remote.record)
         sidebar.unblock(issue)
         current, refusal = self._set_state(issue, closed, sidebar.request())
         sidebar.settle(current)
@@ -135,7 +135,8 @@ class IssueWriter:
     def close_twin(self, bug_id: str, number: int, winner: int) -> None:
         values = {"body": parts.twin_notice(winner), "state": "closed"}
         self._mirror.put([self._api.edit_issue(number, values)])
-        self._warn(f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays")
+        warning = f"{bug_id} was created twice at once; #{number} is closed, #{winner} stays"
+        self._run.report.warn(warning)
 
     def _created(self, body: str, newest: int) -> Issue | None:
         self._mirror.look_for_new(newest)
@@ -226,7 +227,7 @@ class IssueWriter:
         """`shown`, less the labels that Gitea dropped without saying so."""
         ids = {label.id for label in issue.labels}
         if dropped := [labels.label_name(m) for i, m in shown.items() if i not in ids]:
-            self._dropped(draft, f"Gitea did not take {', '.join(dropped)}")
+            self._run.file_keeps(draft.lineage.id, f"Gitea did not take {', '.join(dropped)}")
         return {label_id: meaning for label_id, meaning in shown.items() if label_id in ids}
 
     def _body(self, draft: Draft, snapshot: Snapshot) -> str:
@@ -236,6 +237,3 @@ class IssueWriter:
         if current := self._api.issue(issue.number):
             return current
         raise IssueChangedError
-
-    def _dropped(self, draft: Draft, warning: str) -> None:
-        self._warn(f"{draft.lineage.id}: {warning}; the file keeps it")

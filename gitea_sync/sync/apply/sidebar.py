@@ -1,10 +1,10 @@
 """Give one issue the sidebar of a draft, and keep track of what its marker may then record."""
 
 from dataclasses import replace
+from functools import partial
 
 from gitea_sync.core.body.render import Draft
 from gitea_sync.core.fields.sidebar import Sidebar
-from gitea_sync.core.fields.sidebar.field import Warn
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.record import Record
 from gitea_sync.sync.context import Run
@@ -16,11 +16,10 @@ class SidebarWriter:
     `now` is what the issue has, and `remote` its record, which is None for a new issue.
     """
 
-    def __init__(
-        self, run: Run, draft: Draft, now: Sidebar, remote: Record | None, warn: Warn
-    ) -> None:
-        assert run.catalog is not None
-        self._run, self._record, self._warn = run, draft.record, warn
+    def __init__(self, run: Run, draft: Draft, now: Sidebar, remote: Record | None) -> None:
+        assert run.mirror.catalog is not None
+        self._run, self._record = run, draft.record
+        self._warn = warn = partial(run.file_keeps, draft.lineage.id)
         # Private fields are left out. So, under `push --refresh`, is a field whose key is no longer
         # that of the settings. The marker then drops it, and the next run binds any new key.
         private, keys = {*draft.withheld, *run.project.settings.private}, run.rules.sidebar_keys
@@ -28,7 +27,7 @@ class SidebarWriter:
             now = now.limited(lambda field: keys.get(field.NAME) == field.key)
         self._sidebar, self._sent = now.limited(lambda field: field.key not in private), []
         for field in self._sidebar.fields:
-            wanted = field.having(field.wanted(draft.record, remote, run.catalog, warn))
+            wanted = field.having(field.wanted(draft.record, remote, run.mirror.catalog, warn))
             self._sidebar = self._sidebar.updated([wanted])
             if wanted.value != field.value and field.key not in draft.withheld:
                 self._sent.append(wanted)

@@ -39,7 +39,7 @@ class Work:
         self._plan, self._log, self._watcher = plan, log, watcher
         self._run = run = plan.run
         self._api, self._bases = run.connection.api, run.connection.store.bases
-        self.files, self._issues = FileWriter(run.project), IssueWriter(plan)
+        self.files, self._issues = FileWriter(run.project), IssueWriter(plan.run)
         self._done = self._total = self._earlier_writes = 0
 
     def apply(self, items: Sequence[tuple[Writing, Entry]]) -> None:
@@ -59,8 +59,7 @@ class Work:
                 self._do(step, entry)
         finally:
             if numbers := [s.number for s, entry in imports if entry.action is Action.IMPORTED]:
-                note = run.connection.store.notes.of(run.project.folder.path).imported
-                note.set([*note.get(), *numbers])
+                run.notes.imported.set([*run.notes.imported.get(), *numbers])
         updates.sort(key=lambda item: item[0].writes.draft is None)
         # Gitea refuses to close a bug before its blockers, which this run may close as well. So the
         # refused bugs are tried again for as long as they get fewer. Each round takes the opposite
@@ -71,7 +70,7 @@ class Work:
 
     def redraw_links(self) -> None:
         """Mend the links to bugs that have just got an issue, and to files that came or went."""
-        Redraw(self._plan, self._issues.sources, self._watcher).run(self._issues.update)
+        Redraw(self._run, self._issues.sources, self._watcher).run(self._issues.update)
 
     def _do(self, step: Writing, entry: Entry) -> bool:
         """Returns whether the bug's close was refused, because an open issue blocks it."""
@@ -263,7 +262,7 @@ def _issues_written(step: Create | Update) -> set[int]:
 
 def drop_needless(plan: Plan) -> None:
     """For `push --refresh --dry-run`: only the writer can tell whether an issue would change."""
-    writer, client, needless = IssueWriter(plan), plan.run.connection.api.client, set()
+    writer, client, needless = IssueWriter(plan.run), plan.run.connection.api.client, set()
     client.rehearsing = True
     try:
         for step, _ in plan.work:

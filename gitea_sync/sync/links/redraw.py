@@ -24,10 +24,10 @@ from gitea_sync.core.marker.revisions import advanced
 from gitea_sync.core.mentions import composed, marks_as_letters
 from gitea_sync.core.times import timestamp
 from gitea_sync.errors import BugError
+from gitea_sync.sync.context import Run
 from gitea_sync.sync.links.addresses import SourceLinks
 from gitea_sync.sync.mirror.names import spellings_of
 from gitea_sync.sync.options import Watcher
-from gitea_sync.sync.plan.plan import Plan
 
 # An address in the repository, less the server's own part and a link's tag.
 _ADDRESS = re.compile(
@@ -41,15 +41,15 @@ _MOST_SEARCHED = 200
 
 
 class Redraw:
-    def __init__(self, plan: Plan, sources: SourceLinks, watcher: Watcher) -> None:
-        self._plan, self._run, self._sources, self._watcher = plan, plan.run, sources, watcher
-        self._links, self._news = sources.links, plan.run.mirror.newly_named()
+    def __init__(self, run: Run, sources: SourceLinks, watcher: Watcher) -> None:
+        self._run, self._sources, self._watcher = run, sources, watcher
+        self._links, self._news = sources.links, run.mirror.newly_named()
         self._new = {name: new.number for new in self._news for name in self._links.names(new)}
         """The names of the bugs whose issues are new to this machine."""
         self._new_links = {name: url for name in self._new if (url := self._links.get(name))}
 
     def run(self, write: Callable[[Issue, Body, Reading, Draft], object]) -> None:
-        run, warn, is_done = self._run, self._plan.report.warn, True
+        run, warn, is_done = self._run, self._run.report.warn, True
         try:
             numbers = [issue.number for issue in self._suspects() if self._redrawn(issue)]
         except BugError as error:
@@ -73,8 +73,7 @@ class Redraw:
             current = filter(None, (run.mirror.summaries.get(new.number) for new in self._news))
             run.mirror.update([summary._replace(mentions_linked=True) for summary in current])
             if run.branch_has_moved:
-                notes = run.connection.store.notes
-                notes.of(run.project.folder.path).links_follow.set(run.branch_stamp)
+                run.notes.links_follow.set(run.branch_stamp)
 
     def _suspects(self) -> Iterator[Issue]:
         """The issues that may name something that is new to them."""
@@ -112,7 +111,7 @@ class Redraw:
         words = remote.record.words(remote.sidebar.key_of(blockers.NAME))
         has_new_blocker = any(name in self._new for word in words for name in spellings_of(word))
         for problem in remote.blocker_problems(issue, run.rules) if has_new_blocker else ():
-            self._plan.report.warn(f"{lineage.id}: {problem}; the file keeps it")
+            run.file_keeps(lineage.id, problem)
         is_outdated = (
             (has_new_blocker and remote.unrecorded)
             or self._has_unlinked_ids(issue, draft)

@@ -30,7 +30,10 @@ _T = TypeVar("_T")
 
 
 class Mirror:
-    """It lasts for one run. It also keeps Gitea's answers, so that idle runs do not ask again."""
+    """It lasts for one run, which began at the server's time `now`. Offline, it has no `catalog`.
+
+    It also keeps Gitea's answers, so that idle runs do not ask again.
+    """
 
     def __init__(
         self, connection: Connection, settings: Settings, report: Report, *, offline: bool

@@ -71,22 +71,18 @@ class Adoption:
         if not issues:
             return {}
         # A note spares idle runs the files that `create = "open"` keeps local. No create uses it.
-        is_closed, keeps_local = (
-            run.rules.vocabulary.is_closed,
-            run.project.settings.create == "open",
-        )
-        staying = {file.name for file in files if keeps_local and is_closed(file.status)}
-        note = run.connection.store.notes.of(run.project.folder.path).nothing_to_adopt
+        local = files if run.project.settings.create == "open" else []
+        staying = {file.name for file in local if run.rules.vocabulary.is_closed(file.status)}
         sides = [(f.name, f.id, f.hash) for f in files], [(i.number, i.updated_at) for i in issues]
         compared = digest(ascii((__version__, sides)))
-        if len(staying) == len(files) and note.get() == compared:
+        if len(staying) == len(files) and run.notes.nothing_to_adopt.get() == compared:
             return {}
         opened = [self._open(summary.number) for summary in issues]
         theirs = {one.issue.number: likeness.of_issue(one.issue, one.body) for one in opened}
         ours = [wording for file in files if (wording := self._read(file.name))]
         matches = adoption.Matcher(theirs, run.mirror.former_titles).match(ours, staying)
         if not matches:
-            note.set(compared)
+            run.notes.nothing_to_adopt.set(compared)
         return matches
 
     def _refuse_a_copy(self, file: Version, ours: Wording) -> None:

@@ -5,7 +5,7 @@ counts if the bug does not list it yet, and its status has not changed since the
 The close is part of the bug's plan, so the guard counts it and `undo` takes it back.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
@@ -39,10 +39,10 @@ _LATELY = timedelta(days=14)
 
 
 class Fixes:
-    def __init__(self, run: Run, warn: Callable[[str], None]) -> None:
+    def __init__(self, run: Run) -> None:
         self._run, self._key = run, run.project.settings.fields.fixed_in
         self._vocabulary, self._lately = run.rules.vocabulary, (run.now - _LATELY).timestamp()
-        self._code, self._warn = BugsInCode(run.project, run.index.files, warn), warn
+        self._code = BugsInCode(run.project, run.index.files, run.report.warn)
 
     def concern(self, name: str) -> bool:
         """Whether the bug in this file needs a closer look. It costs an idle run little."""
@@ -127,7 +127,7 @@ class Fixes:
         try:
             unlisted = {_key_of(*pair): pair for pair in self._unlisted(self._claims(checkout))}
         except (GitError, BugError) as error:
-            self._warn(f"no bug is closed by a commit in this run: {error}")
+            self._run.report.warn(f"no bug is closed by a commit in this run: {error}")
             return {}
         declined = with_cache(lambda cache: cache.get("histories", unlisted)) if unlisted else {}
         waiting: dict[str, tuple[FileSummary, list[Claim]]] = {}
@@ -144,7 +144,7 @@ class Fixes:
             fixes = [claim for claim in own.values() if own.keys().isdisjoint(claim.repeats)]
             if self._vocabulary.is_closed(bug.status):
                 if (last := fixes[-1]).reverted > self._lately and self._is_done(bug.status):
-                    self._warn(
+                    self._run.report.warn(
                         f"{bug.id} is closed, but {short(last.reverted_by)} has reverted its fix; "
                         f"if it is back, run {remedies.command('reopen', bug.id)}"
                     )

@@ -20,10 +20,13 @@ from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.mirror.names import MirrorNames
 from gitea_sync.sync.options import Options
 from gitea_sync.sync.plan.scope import index_of
+from gitea_sync.sync.standing import Standing
 from gitea_sync.sync.visibility import PublicError, objection
 
 
-def gather(project: Project, connection: Connection, options: Options, report: Report) -> Run:
+def gather(
+    project: Project, connection: Connection, options: Options, report: Report, standing: Standing
+) -> Run:
     project.folder.require()  # This is said before anything about the token or the server.
     if options.allow_secrets and not options.bugs:
         raise UsageError("--allow-secrets is for the bugs that you have looked at; name them")
@@ -48,17 +51,7 @@ def gather(project: Project, connection: Connection, options: Options, report: R
     vocabulary = _vocabulary(settings, index.files, report)
     names = MirrorNames(mirror, index, settings.import_.id)
     rules = replace(mirror.rules, vocabulary=vocabulary, names=names, stamps=settings.stamps)
-    return Run(
-        project,
-        connection,
-        options,
-        mirror.repository,
-        mirror.now,
-        rules,
-        mirror.catalog,
-        mirror,
-        index,
-    )
+    return Run(project, connection, options, report, standing, rules, mirror, index)
 
 
 def _scanned(project: Project, options: Options) -> list[FileSummary]:

@@ -17,12 +17,10 @@ from gitea_sync.core.state import State
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import BugError
 from gitea_sync.local.scan import summarise_at
-from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.lookup import Lookup
 from gitea_sync.sync.plan.past import is_plain_name
 from gitea_sync.sync.plan.steps import Hold, Import
-from gitea_sync.sync.standing import Standing
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
@@ -31,12 +29,10 @@ _EXAMPLES = 20
 
 
 class Importer:
-    def __init__(self, run: Run, lookup: Lookup, report: Report, standing: Standing) -> None:
-        self._report, self._standing = report, standing
-        self._import_id = run.project.settings.import_.id_of
+    def __init__(self, run: Run, lookup: Lookup) -> None:
         self._run, self._lookup, self._options = run, lookup, run.options
         self._settings, self._folder = run.project.settings, run.project.folder
-        self._imported = set(run.connection.store.notes.of(self._folder.path).imported.get())
+        self._imported = set(run.notes.imported.get())
         self._named = bool(run.options.bugs)
         """The user asked for these issues by name."""
 
@@ -61,9 +57,9 @@ class Importer:
         if summary.kind == Kind.MARKED and not named and self._is_superseded(summary):
             return None
         if not summary.is_plain or (not rivals and index.looks_like_an_id(summary.claim)):
-            return self._orphan(summary, summary.claim or self._import_id(number))
+            return self._orphan(summary, summary.claim or self._settings.import_.id_of(number))
 
-        bug_id, wanted = self._import_id(number), self._settings.import_.issues
+        bug_id, wanted = self._settings.import_.id_of(number), self._settings.import_.issues
         if not named and summary.closed and wanted != "all":
             return None
         message = ""
@@ -90,7 +86,7 @@ class Importer:
         if self._options.mode.pulls and (restore or (named and summary.is_plain)):
             return self._import(bug_id, number, State.ORPHAN)
         if self._options.restore and not summary.is_plain:
-            self._report.waiting.append(
+            self._run.report.waiting.append(
                 f"{bug_id} is not restored, because {summary.author} opened #{number} and is not "
                 f"a member; look at it, then run `gitea-sync pull --restore '#{number}'`"
             )
@@ -126,7 +122,7 @@ class Importer:
 
         issue, snapshot = self._run.mirror.issue(number), None
         assert issue is not None
-        if self._standing.job and self._is_left_to_job(issue, state):
+        if self._run.standing.job and self._is_left_to_job(issue, state):
             return Hold(bug_id, None, number, state)
         body = body_of(issue, is_pasted=self._lookup.has_pasted_marker(number))
         if marker := body.marker:
@@ -161,8 +157,8 @@ class Importer:
         is_wanted = self._settings.import_.issues in ("all", state_word(issue.closed))
         if state is State.REMOTE_ONLY and is_wanted and self._lookup.is_member(issue.author):
             return True
-        if behind := self._standing.behind:  # Its file may be in a commit that is not here.
-            self._report.waiting[:] = [behind]
+        if behind := self._run.standing.behind:  # Its file may be in a commit that is not here.
+            self._run.report.waiting[:] = [behind]
         return bool(behind)
 
     def _usable(self, name: str) -> str:
@@ -179,7 +175,7 @@ class Importer:
         folder = self._folder
         files = (summarise_at(folder, file.name, frozenset())[1] for file in latest)
         found = [file for file in files if file and file.front]
-        if not found and folder.task_name(self._import_id(1)):
+        if not found and folder.task_name(self._settings.import_.id_of(1)):
             from gitea_sync.files import bugfile
 
             return [bugfile.read("task-1.md", backlog.EXAMPLE)]

@@ -19,7 +19,6 @@ from gitea_sync.sync.plan.imports import Importer
 from gitea_sync.sync.plan.lookup import Lookup
 from gitea_sync.sync.plan.references import misleading_references
 from gitea_sync.sync.plan.steps import ChangeKind, Choice, Create, Hold, Step, Update, entry_of
-from gitea_sync.sync.standing import Standing
 
 
 class Plan:
@@ -28,9 +27,9 @@ class Plan:
     Summaries settle what they can, which is all of an idle run.
     """
 
-    def __init__(self, run: Run, report: Report) -> None:
-        self.run, self.options, self.report = run, run.options, report
-        self.lookup, self.fixes = Lookup(run), Fixes(run, report.warn)
+    def __init__(self, run: Run) -> None:
+        self.run, self.options, self.report = run, run.options, run.report
+        self.lookup, self.fixes = Lookup(run), Fixes(run)
         self.work: list[tuple[Step, Entry]] = []
         self.settled: list[FileSummary] = []
         """Files that are in sync and need nothing."""
@@ -111,8 +110,8 @@ class Plan:
         return None
 
 
-def make_plan(run: Run, report: Report, standing: Standing) -> Plan:
-    plan = Plan(run, report)
+def make_plan(run: Run) -> Plan:
+    plan, report = Plan(run), run.report
     plan.lookup.find_pastes()
     files, numbers = run.index.files, list(run.mirror.summaries.keys() - run.index.by_number.keys())
     if run.options.bugs:
@@ -125,9 +124,9 @@ def make_plan(run: Run, report: Report, standing: Standing) -> Plan:
 
     paired = {step.number for step in steps}
     paired |= {n for step in steps if isinstance(step, Update) for n in step.writes.twins}
-    steps += Importer(run, plan.lookup, report, standing).steps(sorted(set(numbers) - paired))
+    steps += Importer(run, plan.lookup).steps(sorted(set(numbers) - paired))
     if not run.options.bugs:
-        steps += scope.skips(run, report)
+        steps += scope.skips(run)
     if not (run.options.bugs or plan.settled) and _is_another_project(run, steps):
         message = f"it waits, since {run.repository.name} seems to be another project's"
         steps = [
@@ -167,7 +166,7 @@ def _step_for(plan: Plan, file: FileSummary) -> Step | None:
         # With no marker, only a file can tell an imported issue's hash. Idle runs reuse it.
         run.mirror.update([run.mirror.summaries[issue.number]._replace(hash=file.hash)])
     for problem in remote.blocker_problems(issue, run.rules):
-        plan.report.warn(f"{file.id}: {problem}; the file keeps it")
+        run.file_keeps(file.id, problem)
     return None
 
 

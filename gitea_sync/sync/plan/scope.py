@@ -11,7 +11,6 @@ from gitea_sync.errors import UsageError
 from gitea_sync.local.index import FileIndex, file_at, files_named, issue_number, unknown_bug
 from gitea_sync.local.not_bugs import IGNORED, NOTE, not_bugs, unasked
 from gitea_sync.local.project import Project
-from gitea_sync.report import Report
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
@@ -69,7 +68,7 @@ def index_of(
     """A file that the run names, or that was pushed before, is a bug whatever it looks like."""
     local = unasked(project, files)
     ignored = (f._replace(mark=digest(f.name)) for f in files if local.get(f.name) == IGNORED)
-    kept_local.remember(project.logged_as, ignored)  # Under another name, git would not ignore it.
+    kept_local.remember(project.logged_as, ignored)  # A rename or another branch may lift the rule.
     reasons = {
         name: f"{why}; {remedies.command('push', project.folder.shown(name))} publishes it"
         for name, why in local.items()
@@ -89,14 +88,13 @@ def index_of(
     return FileIndex([file for file in files if file.name not in skipped], skipped)
 
 
-def skips(run: Run, report: Report) -> list[Hold]:
+def skips(run: Run) -> list[Hold]:
     """A step for each skipped file. It goes by its name, as a copy has its original's id.
 
     Those that no run has named yet are named in the report. A dry run leaves them to the real one.
     """
-    folder, skipped = run.project.folder, run.index.skipped
-    note = run.connection.store.notes.of(folder.path).said_to_be_skipped
-    said = set(note.get())
+    folder, skipped, report = run.project.folder, run.index.skipped, run.report
+    said = set(run.notes.said_to_be_skipped.get())
     fresh = [name for name in skipped if name not in said]
     report.news += [f"Skipped {folder.shown(name)}: {skipped[name]}." for name in fresh[:_SAID]]
     if fresh[_SAID:]:
@@ -106,7 +104,7 @@ def skips(run: Run, report: Report) -> list[Hold]:
         report.news.append(f"If a note is a bug, name it, as in {push}.")
     if fresh and not run.options.dry_run:
         # What another branch has is kept, so that switching back and forth says nothing.
-        note.set(sorted(said.union(fresh)))
+        run.notes.said_to_be_skipped.set(sorted(said.union(fresh)))
     return [Hold(stem(name), name, None, State.SKIPPED, why) for name, why in skipped.items()]
 
 
