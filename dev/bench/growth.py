@@ -144,7 +144,7 @@ def print_histories() -> None:
     cases: dict[str, tuple[Callable[[int, int], str], tuple[int, int], tuple[int, int]]] = {
         "`bug-N.md`": (flat, (50, 10), (500, 10)),
         "`bug-N/index.md`": ("bug-{}/index.md".format, (50, 10), (500, 10)),
-        "`bug-N/index.md`, moved in each commit": ("{1}/{0}/index.md".format, (50, 10), (500, 10)),
+        "`bug-N.md`, moved in each commit": ("{1}/bug-{0}.md".format, (50, 10), (500, 10)),
         "one file": (flat, (1, 500), (1, 5000)),
     }
     print("| History | 500 versions | 5,000 versions | Growth |\n|---|---|---|---|")
