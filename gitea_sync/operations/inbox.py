@@ -18,7 +18,6 @@ from gitea_sync.redaction import redact
 from gitea_sync.report import Report, Result, sentence
 from gitea_sync.settings.declared import Settings
 from gitea_sync.sync.branch import same_command
-from gitea_sync.sync.mirror import comments
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.standing import standing_of
 
@@ -52,7 +51,7 @@ def _inbox(workspace: Workspace, since: str, report: Report, *, offline: bool) -
     standing = standing_of(workspace.project, offline=offline)
     plan, items = troubles(workspace, standing, report, offline=offline)
     if login:
-        comments.refresh(workspace, plan.run.mirror, plan.run.now)
+        plan.run.mirror.refresh_comments()
         with suppress(SyncError):
             store.notes.login.set(login.result())
         store.notes.heard.set(timestamp(plan.run.now))

@@ -124,17 +124,10 @@ class CommentCache:
         sql = "SELECT comment FROM comments WHERE issue = ? ORDER BY id DESC LIMIT 1"
         return next((self._decoded(text) for (text,) in self._database.query(sql, number)), None)
 
-    def replace_all(self, comments: Sequence[Comment]) -> None:
-        self._replace(comments, "TRUE")
-
-    def replace_on(self, number: int, comments: Sequence[Comment]) -> None:
-        self._replace(comments, f"issue = {number:d}")
-
-    def update(self, comments: Sequence[Comment]) -> None:
-        self._replace(comments, f"id IN ({', '.join(f'{c.id:d}' for c in comments)})")
-
-    def _replace(self, comments: Sequence[Comment], condition: str) -> None:
-        database = self._database
+    def update(self, comments: Sequence[Comment], *, all_on: int | None = None) -> None:
+        """If these are `all_on` an issue, its other comments go."""
+        database, ids = self._database, ", ".join(f"{c.id:d}" for c in comments)
+        condition = f"issue = {all_on:d}" if all_on else f"id IN ({ids})"
         rows = {(c.id, c.issue, masked(json.dumps(astuple(c)))) for c in comments if c.issue}
         stored = set(database.query(f"SELECT * FROM comments WHERE {condition}"))
         if rows != stored:

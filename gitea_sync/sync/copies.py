@@ -14,7 +14,6 @@ from gitea_sync.files.comments import Thread
 from gitea_sync.files.folder import COMMENTS
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
-from gitea_sync.sync.mirror.comments import refresh
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.scope import lift_for
 
@@ -45,7 +44,7 @@ class Copier:
     def update(self, bugs: Mapping[int, str]) -> list[Path]:
         """Bring the copies for these issues and ids up to date. Returns the paths that changed."""
         run, cache, folder = self._run, self._cache, self._folder
-        refresh(run.connection, run.mirror, run.now)
+        run.mirror.refresh_comments()
         attached = {n: s.attached for n, s in sorted(run.mirror.summaries.items()) if s.attached}
         linked = [(number, bugs.get(number)) for number in (*cache.counts(), *attached)]
         sources = cache.version.get(), attached, len(bugs), linked

@@ -45,7 +45,7 @@ def test_a_bugs_life(clone, tracker, wire, profile):
 
 @pytest.mark.parametrize("profile", ["forgejo"])
 def test_comments_and_timelines_that_are_paged(linked, tracker, wire, profile, monkeypatch):
-    monkeypatch.setattr("gitea_sync.sync.mirror.comments.FEW", 50)
+    monkeypatch.setattr("gitea_sync.sync.mirror.issues.FEW_COMMENTS", 50)
     linked.add(2)
     linked.run("sync")
     for number in range(35):

@@ -18,7 +18,6 @@ import pytest
 from gitea_sync import redaction
 from gitea_sync.files import stats
 from gitea_sync.operations import workspace
-from gitea_sync.sync.mirror import comments as comment_cache
 from tests.support import hosting
 from tests.support.clone import Clone
 from tests.support.fake_gitea import REPO, URL, FakeGitea
@@ -216,7 +215,7 @@ def test_the_caches_hide_no_change(world, seed):
 
 
 def test_among_many_comments_an_edited_one_is_found(world, monkeypatch):
-    monkeypatch.setattr(comment_cache, "FEW", 0)
+    monkeypatch.setattr("gitea_sync.sync.mirror.issues.FEW_COMMENTS", 0)
     edit_a_comment(world)
     world.clone.run("sync")
     assert "A second thought." in world.clone.read("comments/bug-8.md")
@@ -255,16 +254,16 @@ def test_a_file_that_could_not_be_read_is_tried_again(world):
     assert "invalid" not in world.clone.json("status").json["counts"]
 
 
-def test_a_free_id_that_a_hold_suggests_follows_other_worktrees(world):
+def test_the_renumbering_that_a_hold_suggests_follows_other_worktrees(world):
     other = world.clone.another()
     other.add(9, title="The logo is ugly", text="Draw it again.")
     other.run("sync")
     world.clone.add(9)
     world.clone.git("worktree", "add", "--quiet", "--detach", "../worktree")
-    for _ in range(3):
-        assert "bug-10" in world.clone.json("status").bug("bug-9")["message"]
+    assert "`gitea-sync renumber bug-9`" in world.clone.json("status").bug("bug-9")["message"]
     Clone(world.clone.root.with_name("worktree"), ENV).add(10)
-    assert "bug-11" in world.clone.json("status").bug("bug-9")["message"]
+    world.clone.run("renumber", "bug-9")
+    assert world.clone.json("status").bug("bug-11")["state"] == "new"
 
 
 def test_the_upstream_job_is_idle_until_the_branch_moves(world):

@@ -46,9 +46,6 @@ class IssueLookup(Protocol):
     def unclaimed(self, file: Version) -> list[int]:
         """The issues with a marker and no file that this file resembles, or once linked to."""
 
-    @property
-    def free_id(self) -> str: ...
-
     def is_import(self, bug_id: str) -> bool:
         """Whether this is the id that importing one of the issues would give."""
 
@@ -142,8 +139,7 @@ class Pairer:
 
     def _look_up(self) -> Pairing | None:
         """For a file with no keys: it may be new, or from an old branch, or have lost them."""
-        file, lookup = self._file, self._lookup
-        candidates = list(self._candidates(SyncKeys()))
+        file, candidates = self._file, list(self._candidates(SyncKeys()))
         for candidate in sorted(candidates, key=lambda c: c.body.marker is None):
             if found := self._by_id(candidate):
                 return found
@@ -152,7 +148,7 @@ class Pairer:
             raise Held(
                 State.DUPLICATE,
                 f'#{other.issue.number} ("{other.issue.title}") already has this id. If that is '
-                f"another bug, run {remedies.renumber(file.id, lookup.free_id)}; if it is this "
+                f"another bug, run {remedies.command('renumber', file.id)}; if it is this "
                 f"one, run {remedies.resolve(file.id, f'--link {other.issue.number}')}",
             )
         found = self._under_another_id()
@@ -190,9 +186,8 @@ class Pairer:
             if (pairing := self._open(number, SyncKeys())) and (marker := pairing.body.marker):
                 is_it = lost_ids.is_its_bug(file, pairing.issue, marker, past := self._past(number))
                 if is_it is not False and self._lookup.vouches(pairing.issue.author):
-                    keys = past.committed_keys(file.name) or past.committed_keys(
-                        marker.lineage.path
-                    )
+                    keys = past.committed_keys(file.name)
+                    keys = keys or past.committed_keys(marker.lineage.path)
                     pairing = _with_dropped(pairing, keys or SyncKeys(number), past)
                     (certain if is_it else alike).append(pairing)
         if len(certain) != 1 and (found := certain + alike):

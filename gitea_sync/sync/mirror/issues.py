@@ -1,4 +1,4 @@
-"""A local copy of the repository's issues, kept fresh with one `since` request."""
+"""A local copy of the repository's issues and comments, each kept fresh with one request."""
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,10 +23,11 @@ from gitea_sync.report import Report
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.notes import Note
 from gitea_sync.sync.connection import Connection
-from gitea_sync.sync.mirror.cursor import is_fresh, next_cursor
+from gitea_sync.sync.mirror.cursor import is_fresh, next_cursor, safe_since
 from gitea_sync.version import __version__
 
 _T = TypeVar("_T")
+FEW_COMMENTS = 100
 
 
 class Mirror:
@@ -92,6 +93,30 @@ class Mirror:
                 self._cache.sighting.set(sighting)
                 if self.listed_in_full:
                     self._notes.listed_in_full.set(timestamp(now))
+
+    def refresh_comments(self) -> None:
+        """Only a whole listing shows a deletion, so while they are few, each run lists them all.
+
+        Beyond that, a deletion shows when its issue is next listed, within a day at the latest.
+        """
+        api, cache = self._connection.api, self._connection.store.comments
+        since, total = self._notes.comments_cursor.get()
+        counted = sum(summary.comments for summary in self.summaries.values())
+        is_whole = since is None or max(total, counted) <= FEW_COMMENTS or self.listed_in_full
+        cache.update(listed := api.comments(None if is_whole else since))
+        counts = cache.counts()
+        doubted = {n for n, one in self.summaries.items() if one.comments != counts.get(n, 0)}
+        if is_whole:
+            # A comment is given up only when its own issue lacks it too. If one is deleted and
+            # another written between two pages, a third is skipped and the total still adds up.
+            ids, total = {comment.id for comment in listed}, len(listed)
+            doubted |= {n for n, on in cache.by_issue().items() if {c.id for c in on} - ids}
+        for number in sorted(doubted):
+            cache.update(listed := api.comments_on(number), all_on=number)
+            # Deleting a comment does not list its issue anew, so the count is put right here.
+            if summary := self.summaries.get(number):
+                self.update([summary._replace(comments=len(listed))])
+        self._notes.comments_cursor.set((safe_since(self.latest, self.now), total))
 
     def look_for_new(self, above: int) -> None:
         """New issues are listed first, so read on only until the number `above` is passed."""

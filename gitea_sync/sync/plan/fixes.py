@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from gitea_sync.core import remedies
 from gitea_sync.core.code.hashes import hashes_in, short
 from gitea_sync.core.code.messages import closing_words, name_at_start
 from gitea_sync.core.decide.table import Verdict
 from gitea_sync.core.issue import Issue
+from gitea_sync.core.past import Version
 from gitea_sync.core.record import CREATION_FIELDS, Record, Value, as_words, word_key
 from gitea_sync.core.state import State
 from gitea_sync.core.times import timestamp_at
@@ -31,9 +31,6 @@ from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.branch import shown_branch
 from gitea_sync.sync.context import Run
 
-if TYPE_CHECKING:
-    from gitea_sync.files.bugfile import BugFile
-
 _LATELY = timedelta(days=14)
 """How far back a run looks for pull requests, reverts, and the fixes of bugs that are closed."""
 
@@ -48,29 +45,20 @@ class Fixes:
         """Whether the bug in this file needs a closer look. It costs an idle run little."""
         return name in self._waiting
 
-    def in_verdict(self, file: "BugFile", issue: Issue, verdict: Verdict) -> tuple[Verdict, str]:
+    def in_verdict(self, file: Version, issue: Issue, verdict: Verdict) -> tuple[Verdict, str]:
         """The verdict with the bug's new fixes in its target, and a note for the report."""
-        if verdict.state is State.CONFLICT or self._key in verdict.private:
+        claims, record = self._waiting.get(file.name, {}), verdict.target
+        if not claims or verdict.state is State.CONFLICT or self._key in verdict.private:
             return verdict, ""
-        target, note = self._in_record(file, verdict.target, issue)
-        if target == verdict.target:
-            return verdict, ""
-        is_pull = verdict.state in (State.REMOTE_CHANGED, State.BOTH_CHANGED)
-        state = State.BOTH_CHANGED if is_pull else State.LOCAL_CHANGED
-        return replace(verdict, state=state, target=target), note
-
-    def _in_record(self, file: "BugFile", record: Record, issue: Issue) -> tuple[Record, str]:
-        """`record` is what the bug would be without them."""
-        bug, claims = self._waiting.get(file.name, (None, []))
         try:
-            counting = [claim for claim in claims if self._counts(claim, file, record, issue)]
+            counting = [c for c in claims.values() if self._counts(c, file, record, issue)]
         except GitError as error:
             raise BugError(f"whether a commit closes it is unknown: {error}") from None
-        if bug and not self._run.options.offline:
-            declined = {_key_of(claim, bug): True for claim in claims if claim not in counting}
+        if not self._run.options.offline:
+            declined = {key: True for key, claim in claims.items() if claim not in counting}
             with_cache(lambda cache: cache.put("histories", declined))
         if not counting or isinstance(record.fields.get(self._key), dict):
-            return record, ""
+            return verdict, ""
         hashes, listed = [short(claim.commit) for claim in counting], record.fields.get(self._key)
         new = [word for word in hashes if not _lists(listed, word)]
         had = listed if isinstance(listed, list) else as_words(listed)
@@ -81,9 +69,14 @@ class Fixes:
                 has_time = len(record.word("status_updated")) > len("2026-01-01")
                 moment = timestamp_at(counting[-1].arrived)
                 fields["status_updated"] = moment if has_time else moment[:10]
-        return record.with_fields(fields), f"fixed by commit {', '.join(hashes)}"
+        if not fields:
+            return verdict, ""
+        is_pull = verdict.state in (State.REMOTE_CHANGED, State.BOTH_CHANGED)
+        state = State.BOTH_CHANGED if is_pull else State.LOCAL_CHANGED
+        note = f"fixed by commit {', '.join(hashes)}"
+        return replace(verdict, state=state, target=record.with_fields(fields)), note
 
-    def _counts(self, claim: Claim, file: "BugFile", record: Record, issue: Issue) -> bool:
+    def _counts(self, claim: Claim, file: Version, record: Record, issue: Issue) -> bool:
         vocabulary, arrived = self._vocabulary, timestamp_at(claim.arrived)
         past = FilePast(self._code, file.name, claim)
         then, had_issue = past.then, issue.created_at <= arrived
@@ -118,24 +111,25 @@ class Fixes:
         return is_usual and self._vocabulary.is_closed(status)
 
     @cached_property
-    def _waiting(self) -> dict[str, tuple[FileSummary, list[Claim]]]:
-        """By the file's name: the claims that it does not list, and has not overruled before."""
+    def _waiting(self) -> dict[str, dict[int, Claim]]:
+        """By file, and by key in the cache: the claims that it has not listed or overruled."""
         run, checkout = self._run, self._run.project.checkout
         is_on = self._key and self._key not in run.project.settings.private
         if not (is_on and checkout and run.options.mode.pushes):
             return {}
         try:
-            unlisted = {_key_of(*pair): pair for pair in self._unlisted(self._claims(checkout))}
+            unlisted = dict(self._unlisted(self._claims(checkout)))
         except (GitError, BugError) as error:
             self._run.report.warn(f"no bug is closed by a commit in this run: {error}")
             return {}
         declined = with_cache(lambda cache: cache.get("histories", unlisted)) if unlisted else {}
-        waiting: dict[str, tuple[FileSummary, list[Claim]]] = {}
-        for claim, bug in (pair for key, pair in unlisted.items() if key not in declined):
-            waiting.setdefault(bug.name, (bug, []))[1].append(claim)
+        waiting: dict[str, dict[int, Claim]] = {}
+        for key, (name, claim) in unlisted.items():
+            if key not in declined:
+                waiting.setdefault(name, {})[key] = claim
         return waiting
 
-    def _unlisted(self, claims: list[Claim]) -> Iterator[tuple[Claim, FileSummary]]:
+    def _unlisted(self, claims: list[Claim]) -> Iterator[tuple[int, tuple[str, Claim]]]:
         of_bug: dict[FileSummary, dict[str, Claim]] = {}
         for claim in claims:
             if name := name_at_start(claim.word, bugs := self._code.by_name):
@@ -152,7 +146,8 @@ class Fixes:
                 fixes = [claim for claim in fixes if claim.arrived > self._lately]
             for claim in fixes:
                 if not (claim.reverted_by or _lists(bug.fields.get(self._key), claim.commit)):
-                    yield claim, bug
+                    key = key_of("declined", claim.commit, claim.arrival, bug.content_key)
+                    yield key, (bug.name, claim)
 
     def _claims(self, checkout: Checkout) -> list[Claim]:
         """Those of the commits that are both published and checked out."""
@@ -184,10 +179,6 @@ class Fixes:
             known[key] = pull.commit, words, [int(commit.written.timestamp()) for commit in its]
         with_cache(lambda cache: cache.put("histories", known))
         yield from known.values()
-
-
-def _key_of(claim: Claim, bug: FileSummary) -> int:
-    return key_of("declined", claim.commit, claim.arrival, bug.content_key)
 
 
 def _lists(value: "Value | None", commit: str) -> bool:

@@ -126,9 +126,3 @@ class Lookup:
                     if not namesakes or mark[0] == "birth":
                         found.setdefault(mark, []).append(number)
         return found
-
-    @cached_property
-    def free_id(self) -> str:
-        from gitea_sync.local.ids import next_free_id  # It asks git, so it waits for a clash.
-
-        return next_free_id(self._run.project, self._run.index.by_id)

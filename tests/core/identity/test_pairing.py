@@ -24,7 +24,7 @@ FILE, ISSUE = pushed(RECORD, nonce=11)
 class IssueLookup:
     issues: list
     history: Past = field(default_factory=Past)
-    repo, free_id = "owner/repo", "bug-7"
+    repo = "owner/repo"
 
     def issue(self, number):
         return next((issue for issue in self.issues if issue.number == number), None)

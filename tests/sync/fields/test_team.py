@@ -6,7 +6,6 @@ import json
 import httpx
 import pytest
 
-from gitea_sync.sync.mirror import comments as comment_cache
 from tests.support import bugs
 
 
@@ -74,7 +73,7 @@ def test_the_footer_links_to_a_file_that_is_in_the_repository(clone, tracker):
 
 @pytest.mark.parametrize("few", [100, 10])
 def test_sixty_comments_are_followed(linked, tracker, wire, monkeypatch, few, profile):
-    monkeypatch.setattr(comment_cache, "FEW", few)
+    monkeypatch.setattr("gitea_sync.sync.mirror.issues.FEW_COMMENTS", few)
     bug = linked.snapshot()[linked.path()]
     ids = [tracker.comment(1, f"# note {n}\r\nsecond line") for n in range(60)]
     for _ in range(5):

@@ -107,7 +107,7 @@ def test_a_date_that_is_an_hour_ahead_hides_no_edit_or_comment(linked, tracker, 
         response.headers["date"] = formatdate(time.time() + 3600, usegmt=True)
         return response
 
-    monkeypatch.setattr("gitea_sync.sync.mirror.comments.FEW", 0)
+    monkeypatch.setattr("gitea_sync.sync.mirror.issues.FEW_COMMENTS", 0)
     linked.add(2)  # The newest issue is fetched for the count, whatever the cursor.
     comment = tracker.comment(1, "Zero.")
     wire.fault = restamp
