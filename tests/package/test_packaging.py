@@ -107,7 +107,7 @@ def test_the_manual_has_the_real_commands_and_flags():
 
 
 def test_the_manual_has_the_real_settings():
-    table = sections("settings.md")["The settings"]
+    table = sections("reference.md")["The settings"]
     assert re.findall(r"(?m)^\| `([\w.]+)`", table) == setting_names()
 
 
