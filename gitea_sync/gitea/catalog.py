@@ -2,21 +2,18 @@
 
 import zlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Self
 from urllib.parse import quote
 
 from gitea_sync.core.fields.labels import label_name, name_key
 from gitea_sync.core.issue import Catalog, Label, Meaning, Milestone
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import login_key, word_key
-from gitea_sync.errors import UncertainWriteError
 from gitea_sync.gitea import shapes
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.failures import absent_on
 
-_T = TypeVar("_T")
-_ATTEMPTS = 4
 _SCOPE_COLOURS = {
     "status": "fbca04",
     "severity": "d93f0b",
@@ -63,31 +60,25 @@ class RepositoryCatalog(Catalog):
         return any(milestone.id == milestone_id for milestone in self._milestones)
 
     def ensure_label(self, meaning: Meaning) -> Label:
-        name = label_name(meaning)
-
-        def create() -> Label:
-            if self._organisation_labels is None:
-                self._warn(
-                    "the token cannot list the organisation's labels, so a new label may repeat "
-                    "one of them; give it the read:organization scope"
-                )
-            values = {"name": name, "color": _colour(meaning), "exclusive": meaning.field != "tags"}
-            self._listed_labels.append(label := self._api.create(shapes.label, "labels", values))
-            self._labels_by_name[name_key(name)] = label
+        if label := self.label_named(name := label_name(meaning)):
             return label
-
-        return self._ensure(lambda: self.label_named(name) or create())
+        if self._organisation_labels is None:
+            self._warn(
+                "the token cannot list the organisation's labels, so a new label may repeat "
+                "one of them; give it the read:organization scope"
+            )
+        values = {"name": name, "color": _colour(meaning), "exclusive": meaning.field != "tags"}
+        create = partial(self._api.create, shapes.label, "labels", values)
+        label = self._api.client.once(create, lambda: self._afresh().label_named(name))
+        self._listed_labels.append(label)
+        return self._labels_by_name.setdefault(name_key(name), label)
 
     def ensure_milestone(self, title: str) -> Milestone:
-        def find_or_create() -> Milestone:
-            key = composed(title).lower()
-            if alike := [m for m in self._milestones if composed(m.title).lower() == key]:
-                return min(alike, key=lambda m: (m.title != title, m.id))
-            milestone = self._api.create(shapes.milestone, "milestones", {"title": title})
-            self._milestones.append(milestone)
-            return milestone
-
-        return self._ensure(find_or_create)
+        if not (found := self._milestone_named(title)):
+            create = partial(self._api.create, shapes.milestone, "milestones", {"title": title})
+            found = self._api.client.once(create, lambda: self._afresh()._milestone_named(title))
+            self._milestones.append(found)
+        return found
 
     def assignable(self, login: str) -> str | None:
         """The login as Gitea spells it, if that user can be assigned."""
@@ -103,16 +94,17 @@ class RepositoryCatalog(Catalog):
         data = self._api.optional(path, 403, 404)  # Only an administrator may ask about others.
         return isinstance(data, dict) and data.get("permission") in ("write", "admin", "owner")
 
-    def _ensure(self, find_or_create: Callable[[], _T]) -> _T:
+    def _milestone_named(self, title: str) -> Milestone | None:
+        alike = (
+            m for m in self._milestones if composed(m.title).lower() == composed(title).lower()
+        )
+        return min(alike, key=lambda m: (m.title != title, m.id), default=None)
+
+    def _afresh(self) -> Self:
         """Gitea takes one name twice, so after a create with no answer all are listed again."""
-        for attempt in range(1, _ATTEMPTS):
-            try:
-                return find_or_create()
-            except UncertainWriteError:
-                self._api.client.pause(attempt)
-                for name in ("_listed_labels", "_labels_by_name", "_milestones"):
-                    vars(self).pop(name, None)
-        return find_or_create()
+        for name in ("_listed_labels", "_labels_by_name", "_milestones"):
+            vars(self).pop(name, None)
+        return self
 
     @cached_property
     def _organisation_labels(self) -> list[Label] | None:

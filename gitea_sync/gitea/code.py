@@ -48,10 +48,8 @@ def commits_of(api: Api, pull: Pull) -> list[Commit]:
 
 
 def merge_of(api: Api, number: int) -> Commit | None:
-    with absent_on(*_HIDDEN):
-        pull = api.shaped(_pull, api.client.get(f"{api.path}/pulls/{number}").data)
-        return commit(api, pull.commit) if pull.commit else None
-    return None
+    data = api.optional(f"{api.path}/pulls/{number}", *_HIDDEN)
+    return commit(api, merge) if data and (merge := api.shaped(_pull, data).commit) else None
 
 
 def commit(api: Api, revision: str, *, unless_on: str = "") -> Commit | None:
