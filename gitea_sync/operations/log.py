@@ -10,7 +10,7 @@ from gitea_sync.core.record import changes
 from gitea_sync.core.secret_check import words_of
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, UsageError
-from gitea_sync.files import bugfile
+from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.local.index import issue_number
 from gitea_sync.local.project import Project
@@ -20,7 +20,6 @@ from gitea_sync.operations.workspace import Workspace, rebuilding
 from gitea_sync.report import Action, Entry, Result
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
-from gitea_sync.sync.apply.file import FileWriter
 
 _RUNS_SHOWN = 20
 PastRun = dict[str, Any]
@@ -133,7 +132,8 @@ def _undo(
             LoggedChange(change.bug, name, change.issue, Action.UNDONE, change.after, None, before)
         )
         try:
-            FileWriter(project).write(file, restored)
+            if restored.data != file.data:
+                atomic.replace(project.folder.path / file.name, file.data, restored.data)
         except BugError:
             # Left in the log, this would be the run that the next plain `undo` takes back.
             log.retract(change.bug)

@@ -73,7 +73,7 @@ class Notes:
 class FolderNotes:
     def __init__(self, database: Database, folder: Path) -> None:
         self.imported = Note[list[int]](database, f"imported into {folder}", [])
-        """The issues that were written into this folder as new files."""
+        """The issues that version 0.1 wrote into this folder as new files. It kept no keys."""
         self.nothing_to_adopt = Note[str](database, f"nothing to adopt in {folder}", "")
         """A digest of the unlinked files and issues among which a run last found no match."""
         self.said_to_be_skipped = Note[list[str]](database, f"skipped in {folder}", [])

@@ -1,10 +1,9 @@
 """A connection: the client, the local state and the lock of one repository. Runs may share it."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import cached_property
-from typing import Self
 
 import httpx
 
@@ -19,7 +18,7 @@ from gitea_sync.state.lock import RunLock
 from gitea_sync.state.store import Store
 
 
-class Connection:
+class Connection(ExitStack[None]):
     """Each part is opened on first use, so `log` needs no token and `--offline` no server."""
 
     def __init__(
@@ -29,18 +28,12 @@ class Connection:
         token: Token | None = None,
         transport: httpx.BaseTransport | None = None,
     ) -> None:
+        super().__init__()
         settings.require_server()
         self.settings, self._token, self._transport = settings, token, transport
-        self._opened = ExitStack()
         self.state_path = state_path(settings.url, settings.repo)
         self.lock = RunLock(self.state_path)
-        self._opened.callback(self.lock.release)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._opened.close()
+        self.callback(self.lock.release)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -51,16 +44,13 @@ class Connection:
 
     @cached_property
     def store(self) -> Store:
-        store = Store(self.state_path)
-        self._opened.callback(store.close)
-        return store
+        return self.enter_context(closing(Store(self.state_path)))
 
     @cached_property
     def api(self) -> Api:
         token = self._token or require_token(self.settings)
         client = Client(self.settings.url, token, self._transport)
-        self._opened.callback(client.close)
-        return Api(client, self.settings.repo)
+        return Api(self.enter_context(closing(client)), self.settings.repo)
 
     def look_up(self) -> tuple[Repository, datetime]:
         """The repository, if it can be synced with, and the server's time."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 from gitea_sync.core import backlog, remedies
@@ -79,6 +80,7 @@ class Pairing:
 class Pairer:
     def __init__(self, file: Version, lookup: IssueLookup, rules: Rules) -> None:
         self._file, self._lookup, self._rules = file, lookup, rules
+        self._past = partial(lookup.past, file)
 
     def pair(self) -> Pairing | None:
         """None for a bug that has no issue yet. Raises `Held`."""
@@ -113,7 +115,7 @@ class Pairer:
             pairing = pairing and _from_a_twin(pairing)
         is_pasted_over = file.keys.rev != 0 and lookup.has_pasted_marker(number)
         if pairing and not is_pasted_over:
-            past = lookup.past(file, pairing.issue.number)
+            past = self._past(pairing.issue.number)
             if evidence.is_linked_bug(file, pairing.issue, pairing.body, past):
                 return pairing
 
@@ -239,9 +241,6 @@ class Pairer:
             message = f"#{number} was written by a newer gitea-sync; upgrade this one"
             raise Held(State.MISMATCH, message) from None
         return Pairing(issue, body, keys)
-
-    def _past(self, number: int) -> Past:
-        return self._lookup.past(self._file, number)
 
 
 def body_of(issue: Issue, *, is_pasted: bool) -> Body:

@@ -19,13 +19,12 @@ class FileWriter:
     """It remembers what it wrote."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._folder = project, project.folder
+        self._project, self._folder, git = project, project.folder, project.checkout
         self.written: list[Path] = []
-        self._git_before: tuple[str, str] | None = None
+        self._head, self._stash = map(git.commit_at, ("HEAD", "refs/stash")) if git else ("", "")
 
     def rehearse(self, file: BugFile, record: Record) -> None:
         """Raises if the file could not take its keys, before Gitea is given anything."""
-        self._git_before = self._git_before or self._head_and_stash()
         keys = SyncKeys(file.keys.issue or 1, "closed", record.hash, 1)
         atomic.probe(self._folder.path / file.name, len(spliced(file, record, keys).data))
 
@@ -57,15 +56,8 @@ class FileWriter:
 
         Any other save is an edit, even one that goes back to the version before.
         """
-        checkout = self._project.checkout
-        if not (checkout and self._git_before):
+        if not (git := self._project.checkout):
             return False
-        (was_at, stashed), (head, stash) = self._git_before, self._head_and_stash()
-        has_left = bool(was_at) and not checkout.descends(head, ancestor=was_at)
-        return has_left or stash != stashed or self._project.waiting_for_git() is not None
-
-    def _head_and_stash(self) -> tuple[str, str]:
-        checkout = self._project.checkout
-        if checkout is None:
-            return "", ""
-        return checkout.commit_at("HEAD"), checkout.commit_at("refs/stash")
+        has_left = self._head and not git.descends(git.commit_at("HEAD"), ancestor=self._head)
+        has_stashed = git.commit_at("refs/stash") != self._stash
+        return bool(has_left or has_stashed or self._project.waiting_for_git())

@@ -79,9 +79,7 @@ class IssueWriter:
             sidebar.block(created)
         except BugError as error:
             # The file must get its link all the same, and the next run adds what is lacking.
-            self._run.file_keeps(
-                draft.lineage.id, f"its blockers are not all on Gitea yet: {error}"
-            )
+            self._run.file_keeps(draft.lineage.id, f"a blocker is not on Gitea yet: {error}")
         attached = self._attached(draft, sent.labels, issue)
         landed = Snapshot(issue.title, sent.closed, attached, sidebar.for_marker())
         if landed != sent or first != body:
@@ -110,8 +108,7 @@ class IssueWriter:
             closed = issue.closed
             draft = writes.with_close_refused(draft, body.marker, remote)
 
-        shown, add, remove = self._label_changes(issue, body, remote, draft)
-        current = self._set_labels(current, add, remove)
+        current, shown = self._set_labels(issue, current, body, remote, draft)
         if (current.title, current.body) != (issue.title, issue.body):
             raise IssueChangedError
         title, shown = shown_title(record.title), self._attached(draft, shown, current)
@@ -161,10 +158,10 @@ class IssueWriter:
             )
             return self._reread(issue), refusal
 
-    def _label_changes(
-        self, issue: Issue, body: Body, remote: Reading, draft: Draft
-    ) -> tuple[dict[int, Meaning], list[int], set[int]]:
-        """The labels that are to stand for the record, those to add, and those to remove."""
+    def _set_labels(
+        self, issue: Issue, now: Issue, body: Body, remote: Reading, draft: Draft
+    ) -> tuple[Issue, dict[int, Meaning]]:
+        """Returns the issue as it is then, and the labels that are to stand for the record."""
         wanted = self._wanted_labels(draft.record)
         kept, unwanted = labels.sort_out(
             {label: remote.meanings[label.id] for label in issue.labels},
@@ -176,15 +173,12 @@ class IssueWriter:
         )
         staying = [label for label in issue.labels if label.id not in unwanted]
         shown = labels.completed(kept, wanted, staying, self._catalog)
-        return shown, [label_id for label_id in shown if label_id not in kept], unwanted
-
-    def _set_labels(self, issue: Issue, add: list[int], remove: set[int]) -> Issue:
-        """Single labels are added and removed, which spares those that people add meanwhile."""
-        if add:
-            issue = replace(issue, labels=self._api.add_labels(issue.number, add))
-        for label in [label for label in issue.labels if label.id in remove]:
-            self._api.remove_label(issue.number, label.id)
-        return self._reread(issue) if add or remove else issue
+        # Single labels are added and removed, which spares those that people add meanwhile.
+        add = [label_id for label_id in shown if label_id not in kept]
+        for label in self._api.add_labels(issue.number, add) if add else now.labels:
+            if label.id in unwanted:
+                self._api.remove_label(issue.number, label.id)
+        return self._reread(issue) if add or unwanted else now, shown
 
     def _set_body(self, issue: Issue, title: str, body: str, draft: Draft) -> Landed:
         values: dict[str, object] = {"body": body}

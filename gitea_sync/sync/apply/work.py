@@ -46,7 +46,6 @@ class Work:
         """Creates go first and in order: numbers then follow ids, and updates can link to them."""
         run, self._total = self._run, len(items)
         creates = [item for item in items if isinstance(item[0], Create)]
-        imports = [(step, entry) for step, entry in items if isinstance(step, Import)]
         updates = [(step, entry) for step, entry in items if isinstance(step, Update)]
         if creates or any(_issues_written(step) for step, _ in updates):
             run.connection.require_write_access(run.repository)
@@ -54,12 +53,8 @@ class Work:
             # Only an issue can tell the right to write issues from that to write pull requests.
             self._do(*creates.pop(0))
             run.connection.require_write_access(run.repository)
-        try:
-            for step, entry in (*creates, *imports):
-                self._do(step, entry)
-        finally:
-            if numbers := [s.number for s, entry in imports if entry.action is Action.IMPORTED]:
-                run.notes.imported.set([*run.notes.imported.get(), *numbers])
+        for step, entry in (*creates, *(item for item in items if isinstance(item[0], Import))):
+            self._do(step, entry)
         updates.sort(key=lambda item: item[0].writes.draft is None)
         # Gitea refuses to close a bug before its blockers, which this run may close as well. So the
         # refused bugs are tried again for as long as they get fewer. Each round takes the opposite

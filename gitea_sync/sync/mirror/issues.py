@@ -64,9 +64,8 @@ class Mirror:
         summaries = [*self._cache.summaries().values()]
         # With other settings, or by another version, every issue is read again.
         sidebar = keys and (sorted(keys.items()), self.repository.has_dependencies)
-        self._is_outdated = (
-            read_with := repr((__version__, sidebar))
-        ) != self._cache.read_with.get()
+        read_with = repr((__version__, sidebar))
+        self._is_outdated = read_with != self._cache.read_with.get()
         if self._is_outdated:
             self._cache.distrust(read_with)
             summaries = [summary._replace(hash=None) for summary in summaries]
@@ -268,9 +267,8 @@ class Mirror:
         self._take(api.issues(cursor))
         newest, total = counting.result()
         for issue in newest:
-            if (known := self.summaries.get(issue.number)) and issue.updated_at < min(
-                known.updated_at, cursor
-            ):
+            known = self.summaries.get(issue.number)
+            if known and issue.updated_at < min(known.updated_at, cursor):
                 return False  # Gitea has been restored, and `since` shows nothing of that.
         self.put(issue for issue in newest if issue.number not in self.summaries)
         # An issue that was opened between the two requests calls for a recount, not a full listing.

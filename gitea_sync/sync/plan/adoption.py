@@ -34,10 +34,6 @@ class Adoption:
         self._run, self._vouches, self._is_import = run, vouches, is_import
         self._unlinked = [file for file in run.index.files if not (file.issue or file.opted_out)]
 
-    def claimant(self, number: int) -> str | None:
-        """The name of the unlinked file that is, or may be, this issue's bug."""
-        return self._claimed.get(number)
-
     def pair(self, file: Version) -> Pairing | None:
         """For a file that no id or key leads to an issue. None if it is new. Raises `Held`."""
         ours, match = self._of_file(file), self.matches.get(file.name)
@@ -103,8 +99,9 @@ class Adoption:
                 )
 
     @cached_property
-    def _claimed(self) -> dict[int, str]:
-        """Until an invalid file is mended, the issue that it is named after waits for it."""
+    def claimed(self) -> dict[int, str]:
+        """By issue, the name of the unlinked file that is, or may be, its bug."""
+        # Until an invalid file is mended, the issue that it is named after waits for it.
         invalid = (file.name for file in self._unlinked if file.error)
         claimed = {n: name for name in invalid if (n := leading_number(name.rpartition("/")[2]))}
         for name, match in sorted(self.matches.items(), key=lambda each: each[1].is_certain):

@@ -46,7 +46,10 @@ class Importer:
         """What an issue with no file gets. None leaves it out of the report."""
         index, lookup, named, number = self._run.index, self._lookup, self._named, summary.number
         rivals = index.by_id.get(summary.claim, ())
-        if any(not file.issue or file.error for file in rivals) or lookup.adoption.claimant(number):
+        if (
+            any(not file.issue or file.error for file in rivals)
+            or number in lookup.adoption.claimed
+        ):
             return None  # That file's own entry says what is the matter.
         if summary.kind == Kind.PASTED and not (named or lookup.is_member(summary.author)):
             return None
@@ -96,7 +99,7 @@ class Importer:
 
     def _is_superseded(self, summary: IssueSummary) -> bool:
         """Of several issues with one id, the bug is the one that `resolve` chose, or the first."""
-        same = [s for s in self._lookup.claimants(summary.claim) if s.kind == Kind.MARKED]
+        same = [s for s in self._run.mirror.naming(summary.claim) if s.kind == Kind.MARKED]
         if len(same) < 2:
             return False
         same = [s for s in same if self._lookup.is_member(s.author)]
@@ -107,9 +110,11 @@ class Importer:
 
     def _was_imported(self, bug_id: str, number: int) -> bool:
         """Whoever deleted the file meant to, so it is not imported again."""
-        # The answer is kept, which spares idle runs the history.
-        note = self._run.connection.store.notes.answer(f"deleted {number} in {self._folder.path}")
-        if number in self._imported or note.get():
+        store, folder = self._run.connection.store, self._folder.path
+        # In the job's clone a file is also gone when its commit was dropped, so only git counts.
+        had_it = number in self._imported or store.bases.last_written(folder, number)
+        note = store.notes.answer(f"deleted {number} in {folder}")  # It spares idle runs git.
+        if (had_it and not self._run.project.original) or note.get():
             return True
         versions = self._run.history.versions(self._folder.name_for(bug_id))
         if is_deleted := any(old.keys.issue == number for old in versions):

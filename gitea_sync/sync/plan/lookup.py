@@ -1,7 +1,7 @@
 """Answer what pairing asks about the repository's issues, from the mirror where it can."""
 
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from gitea_sync.core.body import parts
@@ -23,11 +23,8 @@ class Lookup:
     def __init__(self, run: Run) -> None:
         self._run, self._mirror = run, run.mirror
         self.issue, self.is_member = run.mirror.issue, run.mirror.is_member
-        self.is_pull_request, self._imports = (
-            run.mirror.is_pull_request,
-            run.project.settings.import_,
-        )
-        self.repo = run.repository.name
+        self.is_pull_request, self.past = run.mirror.is_pull_request, partial(BugPast, run)
+        self.repo, self._imports = run.repository.name, run.project.settings.import_
         self.adoption = Adoption(run, self.vouches, self.is_import)
 
     def find_pastes(self) -> None:
@@ -53,17 +50,15 @@ class Lookup:
             self._mirror.update([as_pasted(summary, issue)])
         return pasted
 
-    def claimants(self, bug_id: str) -> list[IssueSummary]:
-        """The issues that name this id, and then the one whose import would have it."""
-        named, imported = self._mirror.naming(bug_id), self._import_with(bug_id)
-        return [*named, imported] if imported and imported not in named else named
-
     def naming(self, bug_id: str) -> list[int]:
-        return [summary.number for summary in self.claimants(bug_id)]
+        """After those that name this id comes the one whose import would have it."""
+        found = filter(None, (*self._mirror.naming(bug_id), self._import_with(bug_id)))
+        return [*dict.fromkeys(summary.number for summary in found)]
 
     def candidates(self, file: Version) -> list[int]:
-        by_footer = [s for s in self.claimants(stem(file.name)) if s.kind == Kind.STRIPPED]
-        numbers = dict.fromkeys(s.number for s in [*self.claimants(file.id), *by_footer])
+        by_name = self._mirror.naming(stem(file.name))
+        by_footer = [summary.number for summary in by_name if summary.kind == Kind.STRIPPED]
+        numbers = dict.fromkeys([*self.naming(file.id), *by_footer])
         owners = self._run.index.by_number
         return [n for n in numbers if all(o.name == file.name for o in owners.get(n, ()))]
 
@@ -93,9 +88,6 @@ class Lookup:
             doubt = f"offline, it cannot tell whether this is an issue that {login} opened"
             raise Held(State.NEW, doubt)
         return is_member
-
-    def past(self, file: Version, number: int) -> BugPast:
-        return BugPast(self._run, file, number)
 
     @cached_property
     def _own_shapes(self) -> set[str]:

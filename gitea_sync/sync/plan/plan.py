@@ -103,7 +103,7 @@ class Plan:
             run.project.settings.create == "open"
             and not (file.issue or choice)
             and run.rules.vocabulary.is_closed(file.status)
-            and not self.lookup.claimants(file.id)
+            and not self.lookup.naming(file.id)
             and file.name not in self.lookup.adoption.matches
         ):
             return hold(State.SKIPPED, 'closed before its first push, and create = "open"')

@@ -56,7 +56,7 @@ def _files_of(number: int, run: Run, lookup: Lookup) -> list[FileSummary]:
     """The files that link to an issue, else the unlinked ones that have its words or its id."""
     if linked := run.index.by_number.get(number):
         return linked
-    if name := lookup.adoption.claimant(number):
+    if name := lookup.adoption.claimed.get(number):
         return [file for file in run.index.files if file.name == name]
     namesakes = run.index.by_id.get(run.mirror.summaries[number].claim, ())
     return [file for file in namesakes if not file.issue]

@@ -49,10 +49,6 @@ def sync_upstream(
 def _round(branch: RemoteBranch, connection: Connection, watcher: Watcher, report: Report) -> bool:
     """Returns whether it is the last."""
     copy, options, is_last = branch.checked_out(), branch.options, True
-    folder = copy.folder.path
-    # The local state lists imported issues, so that a file which someone deletes stays deleted.
-    # Here a file is also gone when its commit was dropped, so only the branch's history counts.
-    connection.store.notes.of(folder).imported.set([])
     sent = {entry.id: entry for entry in report.bugs if entry.action in _SENT}
     if options.limit is not None:
         created = sum(entry.action is Action.CREATED for entry in sent.values())
@@ -65,7 +61,7 @@ def _round(branch: RemoteBranch, connection: Connection, watcher: Watcher, repor
             raise branch.refusal
         if not watcher.stop.is_set():
             redone = redo_in_the_job(plan.run, branch.git)  # The next round sends these.
-            is_last = _publish(branch, folder, [*written, *redone], report) and not redone
+            is_last = _publish(branch, copy.folder.path, [*written, *redone], report) and not redone
 
     finish(plan := begin(copy, connection, options, report), watcher, publish)
     # What earlier rounds did on Gitea stays done, though this one only records its keys.
