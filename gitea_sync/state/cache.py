@@ -1,4 +1,4 @@
-"""The machine's one cache of what bug files say. docs/tracker.md explains it.
+"""The machine's one cache of what bug files say. docs/reference.md explains it.
 
 It holds nothing that cannot be learned again, so it needs no migrations and never fails a command.
 """

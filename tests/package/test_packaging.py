@@ -75,30 +75,36 @@ for module in pkgutil.walk_packages(gitea_sync.__path__, "gitea_sync."):
     call(sys.executable, "-c", script)
 
 
-def sections(page):
-    parts = re.split(r"(?m)^#+ (.+)$", (ROOT / "docs" / page).read_text())
-    return dict(zip(parts[1::2], parts[2::2], strict=True))
+def section(heading):
+    parts = re.split(r"(?m)^#+ (.+)$", (ROOT / "docs" / "reference.md").read_text())
+    return parts[parts.index(heading) + 1]
 
 
-def documented_flags(text):
-    rows = "\n".join(line.split("|")[1] for line in text.splitlines() if line.startswith("|"))
-    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", rows))
+def rows(text):
+    """The cells of a table, below its head."""
+    lines = [line for line in text.splitlines() if line.startswith("|")]
+    return [re.split(r"(?<!\\)\|", line)[1:-1] for line in lines[2:]]
+
+
+def commands_in(text):
+    return re.findall(r"`([a-z][\w-]*)", text)
+
+
+def flags_in(text):
+    return set(re.findall(r"`(--?[a-zA-Z][\w-]*)", text))
 
 
 def test_the_manual_has_the_real_commands_and_flags():
-    manual = {}
-    for page in (ROOT / "docs").glob("*.md"):
-        manual |= sections(page.name)
-    common = documented_flags(manual["Flags of every command"])
+    text = section("Flags")
+    common = flags_in(text.strip().split("\n\n")[0])
     documented = {
-        name: common | documented_flags(text)
-        for heading, text in manual.items()
-        if heading.startswith("`")
-        for name in re.findall(r"`([a-z][\w-]*)`", heading)
+        name: set(common) for usage, _ in rows(section("Commands")) for name in commands_in(usage)
     }
-    documented["pull"] -= {"--refresh", "--upstream"}
-    documented["push"] -= {"--restore", "--upstream"}
-    documented["sync"] -= {"--refresh", "--restore"}
+    names = []
+    for commands, flags, _ in rows(text):
+        names = commands_in(commands) or names
+        for name in names:
+            documented[name] |= flags_in(flags)
     real = {
         name: {flag for p in command.params for flag in p.opts if flag.startswith("-")}
         for name, command in COMMANDS.items()
@@ -107,7 +113,7 @@ def test_the_manual_has_the_real_commands_and_flags():
 
 
 def test_the_manual_has_the_real_settings():
-    table = sections("reference.md")["The settings"]
+    table = section("Settings")
     assert re.findall(r"(?m)^\| `([\w.]+)`", table) == setting_names()
 
 
