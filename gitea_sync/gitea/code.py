@@ -43,8 +43,7 @@ def merged_since(api: Api, since: datetime) -> Iterator[Pull]:
 
 def commits_of(api: Api, pull: Pull) -> list[Commit]:
     """A squash leaves them nowhere else."""
-    walk = pages(api.client, f"{api.path}/pulls/{pull.number}/commits", _NO_DETAILS, key="sha")
-    return [api.shaped(_commit, item) for page in walk for item in page]
+    return api.listing(_commit, f"{api.path}/pulls/{pull.number}/commits", _NO_DETAILS, key="sha")
 
 
 def merge_of(api: Api, number: int) -> Commit | None:

@@ -121,12 +121,8 @@ def _event(data: Any) -> Event:
             merged = (source.get("pull_request") or {}).get("merged_at") or ""
             # A pull request of another repository has a number that means something else here.
             is_ours = source["html_url"].rsplit("/", 2)[0] == data["issue_url"].rsplit("/", 2)[0]
-            at = (
-                shapes.utc(merged)
-                if merged and is_ours and data.get("ref_action") == "closes"
-                else ""
-            )
-            where = f"in {_named(source)}"
+            closes = merged and is_ours and data.get("ref_action") == "closes"
+            where, at = f"in {_named(source)}", shapes.utc(merged) if closes else ""
             return event("mentioned", where, Aspect.MENTION, True, source["number"], text, at)
         case "add_dependency" | "remove_dependency" if other := data.get("dependent_issue"):
             sets, text = kind == "add_dependency", other.get("body") or ""

@@ -27,12 +27,10 @@ class Check(NamedTuple):
         return after(lambda value, info: self.check(value, info.data), handler(source))
 
 
-def url(address: str, _: _Earlier) -> str:
-    return server_address(address) if address else ""
-
-
-def server_address(url: str) -> str:
+def server_address(url: str, _: _Earlier) -> str:
     """The server's root, as it is compared and stored."""
+    if not url:
+        return ""
     parts = urlsplit(url.strip())
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url.strip()):
         raise ValueError("it must be an address like https://git.example.com")

@@ -106,7 +106,7 @@ def _from_tea(url: str) -> Token | None:
             logins = yaml.load(path.read_bytes(), yaml.BaseLoader)["logins"]
             logins.sort(key=lambda login: (_expires(login), login.get("default") != "true"))
             for login in logins:
-                if login.get("token") and server_address(login["url"]) == url:
+                if login.get("token") and server_address(login["url"], {}) == url:
                     source = f"the tea login {login.get('name', '')}"
                     source += ", which expires and so will not do for cron" * _expires(login)
                     return replace(Token.of(login["token"], source), expires=_expires(login))

@@ -51,7 +51,7 @@ class FieldSettings:
 class Declared:
     """What a flag, the environment or the config may set."""
 
-    url: Annotated[str, Check(checks.url)] = ""
+    url: Annotated[str, Check(checks.server_address)] = ""
     repo: Annotated[str, Check(checks.repo)] = ""
     dir: Path = Path("bugs")
     branch: Annotated[str, Check(checks.branch)] = ""

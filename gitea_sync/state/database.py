@@ -78,10 +78,6 @@ class Database:
             with self._db:
                 yield
 
-    def verify(self) -> None:
-        if self.query("PRAGMA quick_check") != [("ok",)]:
-            raise DamagedStateError(self.path)
-
     def decoded(self, text: Any) -> Any:
         """A JSON column's value."""
         with self.decoding():

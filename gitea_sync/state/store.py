@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitea_sync.core.issue import Repository
+from gitea_sync.errors import DamagedStateError
 from gitea_sync.state import migrations
 from gitea_sync.state.bases import Bases
 from gitea_sync.state.database import Database, log_path
@@ -14,7 +15,6 @@ from gitea_sync.state.runlog import RunLog
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.path = path
         self._caches = caches = Database(path, migrations.CACHES)
         self.notes, self.bases = Notes(caches), Bases(caches)
         self.issues, self.comments = IssueCache(caches), CommentCache(caches)
@@ -29,8 +29,9 @@ class Store:
         return RunLog(self._log, folder, command)
 
     def verify(self) -> None:
-        self._caches.verify()
-        self._log.verify()
+        for database in (self._caches, self._log):
+            if database.query("PRAGMA quick_check") != [("ok",)]:
+                raise DamagedStateError(database.path)
 
     def remember(self, repository: Repository) -> bool:
         """Returns whether it was created anew. Its numbers mean other issues then."""
@@ -46,4 +47,4 @@ class Store:
 
     @cached_property
     def _log(self) -> Database:
-        return Database(log_path(self.path), migrations.LOG)
+        return Database(log_path(self._caches.path), migrations.LOG)

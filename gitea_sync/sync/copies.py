@@ -54,9 +54,8 @@ class Copier:
         made_from, typed_into = note.get()
         if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
             is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
-            note.set(
-                (digest(repr((sources, _present(folder.path)))) if is_done else "", typed_into)
-            )
+            made_from = digest(repr((sources, _present(folder.path)))) if is_done else ""
+            note.set((made_from, typed_into))
         for bug_id in typed_into:
             self._report.warn(
                 f"{folder.shown(comments.copy_name(bug_id))} has words that are not on Gitea, so "

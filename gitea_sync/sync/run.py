@@ -127,9 +127,7 @@ def _write(
 
             work = Work(plan, log, watcher)
             written = work.files.written
-            work.apply(items)
-            if links_mentions and not watcher.stop.is_set():
-                work.redraw_links()
+            work.apply(items, with_links=links_mentions)
             if _waits_for_git(plan, items):
                 return
         copies = options.mode.pulls and project.settings.import_.comments and not run.standing.job

@@ -7,11 +7,12 @@ depends on the text alone, so every machine gives up on the same texts.
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 # One unit is about what it takes to try the block rules on one short line.
 _MAX_WORK = 30_000
@@ -22,21 +23,13 @@ _FENCE = re.compile(r"(?P<lead>[ \t>*+\d.)-]*+)(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?
 _INDENTED = re.compile(r"(?: {0,3}> ?)*+(?: {4}| {0,3}\t)")
 
 
-class Block(NamedTuple):
-    kind: str
-    """`inline` for a paragraph, heading or table row; else `html_block`, `fence`, `code_block`."""
-    start: int
-    end: int
-    content: str
-
-
 class _TooDenseError(Exception):
     pass
 
 
 @lru_cache(8)
-def parse(text: str) -> tuple[Block, ...] | None:
-    """The blocks that hold lines, in order. None if that would take too long."""
+def parse(text: str) -> "list[tuple[Token, range]] | None":
+    """The blocks in order, each with its lines. None if that would take too long."""
     if (work := text.count("\n") / 4 + text.count("|") / 3) > _MAX_WORK:
         return None
     # The parser is slow for each character, and a plain line's words do not shape its block.
@@ -45,11 +38,7 @@ def parse(text: str) -> tuple[Block, ...] | None:
         tokens = _parser().parse(outline, {"work": work + len(outline) / 100})
     except _TooDenseError:
         return None
-    return tuple(
-        Block(token.type, token.map[0], token.map[1], token.content)
-        for token in tokens
-        if token.map and token.type in ("inline", "html_block", "fence", "code_block")
-    )
+    return [(token, range(*token.map)) for token in tokens if token.map]
 
 
 def outside_code(text: str) -> Iterator[tuple[int, str]]:
@@ -57,10 +46,7 @@ def outside_code(text: str) -> Iterator[tuple[int, str]]:
     lines, blocks = text.split("\n"), parse(text)
     if blocks is None:
         return outside_code_by_sight(lines)
-    code: set[int] = set()
-    for block in blocks:
-        if block.kind in ("fence", "code_block"):
-            code.update(range(block.start, block.end))
+    code = {at for token, own in blocks if token.type in ("fence", "code_block") for at in own}
     return ((index, line) for index, line in enumerate(lines) if index not in code)
 
 

@@ -160,12 +160,12 @@ def _is_intended_html(name: str, closed: Collection[str]) -> bool:
 def _prose_blocks(text: str, closed: Collection[str]) -> Iterator[tuple[int, int]]:
     """Line ranges of paragraphs, headings and table rows, in order and without overlap."""
     done = 0
-    for block in blocks.parse(text) or ():
+    for block, lines in blocks.parse(text) or ():
         # A line that starts with `<file>` is an HTML block to Markdown, but not to its author.
-        tag = block.kind == "html_block" and re.match(r"\s*</?([A-Za-z][\w-]*)", block.content)
-        is_prose = block.kind == "inline" or (tag and not _is_intended_html(tag[1], closed))
-        if is_prose and block.start >= done:
-            yield block.start, (done := block.end)
+        tag = block.type == "html_block" and re.match(r"\s*</?([A-Za-z][\w-]*)", block.content)
+        is_prose = block.type == "inline" or (tag and not _is_intended_html(tag[1], closed))
+        if is_prose and lines.start >= done:
+            yield lines.start, (done := lines.stop)
 
 
 def plain(match: re.Match[str]) -> str:

@@ -42,7 +42,7 @@ class Work:
         self.files, self._issues = FileWriter(run.project), IssueWriter(plan.run)
         self._done = self._total = self._earlier_writes = 0
 
-    def apply(self, items: Sequence[tuple[Writing, Entry]]) -> None:
+    def apply(self, items: Sequence[tuple[Writing, Entry]], *, with_links: bool) -> None:
         """Creates go first and in order: numbers then follow ids, and updates can link to them."""
         run, self._total = self._run, len(items)
         creates = [item for item in items if isinstance(item[0], Create)]
@@ -62,10 +62,8 @@ class Work:
         while updates:
             blocked = [(replace(s, choice=None), e) for s, e in updates if self._do(s, e)]
             updates = blocked[::-1] if len(blocked) < len(updates) else []
-
-    def redraw_links(self) -> None:
-        """Mend the links to bugs that have just got an issue, and to files that came or went."""
-        Redraw(self._run, self._issues.sources, self._watcher).run(self._issues.update)
+        if with_links and not self._watcher.stop.is_set():
+            Redraw(run, self._issues.sources, self._watcher).run(self._issues.update)
 
     def _do(self, step: Writing, entry: Entry) -> bool:
         """Returns whether the bug's close was refused, because an open issue blocks it."""

@@ -28,13 +28,10 @@ class Links:
         found = self._mirror.naming(bug_id)
         if number := import_number(bug_id, self._imports.id):
             found += filter(None, [self._mirror.summaries.get(number)])
-        if not found:
+        if not (named := [summary for summary in found if bug_id in self.ids(summary)]):
             return None  # Every word of a text is asked about, and this is the usual answer.
-        named = (summary for summary in found if bug_id in self.ids(summary))
-        ranks = ((s.kind != Kind.MARKED, s.claim != bug_id, s.number) for s in named)
-        return (
-            self._run.repository.issue_url(best[-1]) if (best := min(ranks, default=None)) else None
-        )
+        best = min(named, key=lambda s: (s.kind != Kind.MARKED, s.claim != bug_id, s.number))
+        return self._run.repository.issue_url(best.number)
 
     def ids(self, summary: IssueSummary) -> list[str]:
         if summary.kind == Kind.MARKED:
@@ -94,7 +91,8 @@ class SourceLinks:
             return None
         if name not in self._ids and self._has(path):
             return self.links.get(stem(name))  # It is new on the branch, or it is no bug at all.
-        return self.links.get(self._ids.get(name) or self._ids.get(self._moved(name), stem(name)))
+        moved = self._local_by_leaf.get(posixpath.basename(name).lower(), [])
+        return self.links.get(self._ids.get(moved[0] if len(moved) == 1 else name, stem(name)))
 
     def called(self, name: str) -> str | None:
         found = self._by_leaf.get(name.lower()) or self._local_by_leaf.get(name.lower())
@@ -166,10 +164,6 @@ class SourceLinks:
         """The path below the bug folder."""
         prefix = "" if self._bugs == "." else f"{self._bugs}/"
         return path[len(prefix) :] if path.startswith(prefix) else None
-
-    def _moved(self, name: str) -> str:
-        found = self._local_by_leaf.get(posixpath.basename(name).lower(), [])
-        return found[0] if len(found) == 1 else name
 
     @cached_property
     def _by_leaf(self) -> dict[str, list[str]]:

@@ -151,9 +151,8 @@ class Importer:
         try:
             file = compose.compose(name, bug_id, record, keys, self._examples)
         except BugError as error:
-            return Hold(
-                bug_id, None, number, State.INVALID, f"#{number} makes no bug file: {error}"
-            )
+            message = f"#{number} makes no bug file: {error}"
+            return Hold(bug_id, None, number, State.INVALID, message)
         step = Import(bug_id, name, number, state, file, issue, snapshot)
         return screened_import(self._run, step)
 

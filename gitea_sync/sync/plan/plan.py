@@ -52,9 +52,10 @@ class Plan:
             if other is not issue and other.kind == Kind.MARKED and other.claim == file.id:
                 return False
         revs = [*map(int, issue.revs.split())]
+        is_as_imported = file.rev == 0 and not self.lookup.imported_as(file.id, issue.number)
         return (
             file.keys.are_current(issue.number, file.hash, issue.closed, revs, run.rules.vocabulary)
-            and (file.id in issue.ids if revs else self._is_as_imported(file, issue.number))
+            and (file.id in issue.ids if revs else is_as_imported)
             and not run.index.duplicate(file, file.issue, str)
             and not self.fixes.concern(file.name)
         )
@@ -83,9 +84,6 @@ class Plan:
         """The plan for a bug of this run, after its file or its issue may have changed."""
         (file,) = (file for file in self.run.index.by_id[bug_id] if file.name == name)
         return self.step(file, choice)
-
-    def _is_as_imported(self, file: FileSummary, number: int) -> bool:
-        return file.rev == 0 and not self.lookup.imported_as(file.id, number)
 
     def _held(self, file: FileSummary, choice: Choice | None) -> Hold | None:
         def hold(state: State, message: str) -> Hold:

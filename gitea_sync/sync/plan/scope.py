@@ -34,11 +34,11 @@ def selected(run: Run, lookup: Lookup) -> tuple[list[FileSummary], list[int]]:
     return list(dict.fromkeys(files)), list(dict.fromkeys(numbers))
 
 
-def lift_for(run: Run, command: str, bug: str) -> str:
+def lift_for(run: Run, command: str, bug: str, flags: str = "") -> str:
     """The one command that lets a false alarm of the secret check through."""
     if run.project.original:
         return remedies.command("sync", bug, "--upstream --allow-secrets")
-    return remedies.command(command, bug, "--allow-secrets")
+    return remedies.command(command, bug, f"{flags}--allow-secrets")
 
 
 def _issues_named(argument: str, run: Run, lookup: Lookup) -> list[int]:

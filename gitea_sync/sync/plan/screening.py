@@ -64,12 +64,10 @@ def _inwards(
 
 
 def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
-    if not isinstance(step, Import) and step.choice:
-        return "this command again with --allow-secrets"
-    bug = f"#{step.number}" if isinstance(step, Import) else step.id
-    if isinstance(step, Import) and run.options.restore:
-        return remedies.command("pull", bug, "--restore --allow-secrets")
-    return lift_for(run, command, bug)
+    if isinstance(step, Import):
+        return lift_for(run, command, f"#{step.number}", "--restore " * run.options.restore)
+    again = "this command again with --allow-secrets"
+    return again if step.choice else lift_for(run, command, step.id)
 
 
 def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:

@@ -47,9 +47,6 @@ class Assignees(Field[Logins]):
         words = [login_like(["@"] if value == [] else old, login) for login in logins]
         return ", ".join(words) if isinstance(value, str) else [*words]
 
-    def agree(self, ours: Record, theirs: Record) -> bool:
-        return _keys(ours.words(self.key)) == _keys(theirs.words(self.key))
-
     def lacks(self, record: Record, issue: Issue, rules: Rules) -> bool:
         return self.is_new and bool(record.words(self.key))
 

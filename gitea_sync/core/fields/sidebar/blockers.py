@@ -50,9 +50,6 @@ class Blockers(Field[Pairs]):
         new = [*kept, *(names.id_of(number) for number in issue.blockers if number not in known)]
         return None if new == words else [*new]
 
-    def agree(self, ours: Record, theirs: Record) -> bool:
-        return set(ours.words(self.key)) == set(theirs.words(self.key))
-
     def lacks(self, record: Record, issue: Issue, rules: Rules) -> bool:
         if issue.blockers is None:
             return False

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.issue import Issue, WritableCatalog
-from gitea_sync.core.record import Record, Value
+from gitea_sync.core.record import Record, Value, login_key
 
 _T = TypeVar("_T")
 Warn = Callable[[str], None]
@@ -51,9 +51,9 @@ class Field(ABC, Generic[_T]):
     def edited(self, record: Record, issue: Issue, rules: Rules) -> "Value | None":
         """The record's new value, if people have changed the issue's since it was this one."""
 
-    @abstractmethod
     def agree(self, ours: Record, theirs: Record) -> bool:
-        """Whether the two records' values are the same to Gitea."""
+        """Whether the two records' values are the same to Gitea. Names are so in any order."""
+        return {*map(login_key, ours.words(self.key))} == {*map(login_key, theirs.words(self.key))}
 
     def lacks(self, record: Record, issue: Issue, rules: Rules) -> bool:
         """Whether a part of the record's value was never put on the issue, and could be now."""
