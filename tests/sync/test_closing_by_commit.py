@@ -53,7 +53,7 @@ def test_a_second_machine_agrees_also_if_the_close_never_reaches_git(project, tr
     assert (standing(other), other.wire.writes) == (("fixed", [fix]), [])
 
 
-def test_a_bug_that_is_fixed_before_its_first_push_is_created_closed(project, tracker):
+def test_a_bug_that_is_fixed_before_its_first_push_is_closed_by_that_push(project, tracker):
     project.add(3, status="partial", status_note="half done")
     fix = commit(project, "Closes BUG-3")
     project.run("push")

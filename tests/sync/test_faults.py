@@ -48,6 +48,20 @@ def test_a_create_that_never_arrived_is_not_resent_in_that_run(clone, tracker, w
     assert len(tracker.issues()) == 2
 
 
+@pytest.mark.parametrize("route", ["/labels", "/milestones"])
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_label_or_a_milestone_is_never_sent_twice(clone, tracker, wire, route, arrives):
+    def makes_one(request):
+        return request.is_write and request.path.endswith(route)
+
+    clone.add(1, severity="leak", milestone="v1")
+    once(wire, makes_one, lambda forward: (arrives and forward(), httpx.Response(504))[1])
+    clone.run("push", code=0 if arrives else 1)
+    assert sum(map(makes_one, wire.requests)) == 1
+    clone.run("push")
+    assert (len(tracker.call("GET", route)), len(tracker.issues())) == (1, 1)
+
+
 def run_and_kill(clone, wire, after_write, number=signal.SIGKILL):
     wire.requests.clear()
 

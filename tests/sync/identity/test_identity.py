@@ -173,6 +173,14 @@ def test_taking_another_bugs_issue_does_not_overwrite_its_file(linked):
     assert linked.json("sync", code=3).bug()["state"] == "mismatch"
 
 
+def test_an_import_waits_while_another_bug_has_its_name(clone, tracker):
+    clone.write("issue-1.md", "---\nid: mine\nstatus: open\n---\n# Another bug\n")
+    tracker.open("Found on the web")
+    assert "issue-1.md is in the way" in clone.json("pull").bug("issue-1")["message"]
+    clone.path("issue-1.md").rename(clone.path("mine.md"))
+    assert clone.json("pull").bug("issue-1")["action"] == "imported"
+
+
 def test_an_excluded_file_is_not_an_orphan(linked):
     linked.configure('exclude = ["bug-1.md"]\n')
     assert linked.json("pull", "--restore").json["counts"] == {"skipped": 1}
