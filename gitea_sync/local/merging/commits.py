@@ -61,9 +61,6 @@ class Commits:
     def time(self, version: Version) -> int:
         return self._logged[version.commit].written
 
-    def is_merge(self, version: Version) -> bool:
-        return len(self._logged[version.commit].parents) > 1
-
     @cached_property
     def ours(self) -> Line:
         """The commits behind HEAD."""
@@ -83,9 +80,10 @@ class Commits:
         """Those of `theirs` that a rebase replays, which it never does with a merge commit."""
         return self._line("--no-merges", *self._their_tips, "^HEAD")
 
-    def fork(self) -> Version | None:
-        """The file where the branches parted. In a rebase, git's base is a later version."""
-        commit = self._checkout and self._checkout.ask("merge-base", "HEAD", *self._their_tips)
+    def fork(self, *tips: str) -> Version | None:
+        """The file where these commits parted, or the branches. A rebase's base is later."""
+        tips = tips or ("HEAD", *self._their_tips)
+        commit = self._checkout and self._checkout.ask("merge-base", *tips)
         return next(iter(self._line("--max-count=1", commit.strip())), None) if commit else None
 
     def behind(self, commit: str) -> Line:
@@ -94,7 +92,8 @@ class Commits:
 
     def has_returned(self, keys: SyncKeys, line: Sequence[Version]) -> bool:
         """Whether a commit brought these keys back. A merge that drops a pull reverts nothing."""
-        commits = (v.commit for v in line if v.keys == keys and v.commit and not self.is_merge(v))
+        having = (version.commit for version in line if version.commit and version.keys == keys)
+        commits = (commit for commit in having if len(self._logged[commit].parents) < 2)
         pasts = ([version.keys for version in self.behind(commit)[:-1]] for commit in commits)
         return any(keys in past and past[-1] != keys for past in pasts)
 
@@ -201,14 +200,16 @@ def copied(
     edits = [version for version in own if not is_later(version)]
     syncs = {version.keys: version for version in reversed(other) if is_later(version)}
     start, count, time = public(fork.record), 0, commits.time
+    here = commits.fork() if edits and syncs else None
     for sync in reversed([*syncs.values()][:_MAX_SYNCS]):
-        # A sync from before a merge lacks the fork's unpushed edits, and has not undone them.
-        joined = (v for v in other if v.keys == sync.keys and commits.is_merge(v))
-        synced = [public(version.record) for version in (sync, *joined)]
+        synced = public(sync.record)
+        # A sync on a branch that never had the fork's unpushed edits has not undone them.
+        if here and here.keys == fork.keys and (origin := commits.fork(sync.commit, here.commit)):
+            synced = merge(public(origin.record), synced, public(here.record)).record
         for at, edit in enumerate(edits[count:], count + 1):
             # A sync that came before an edit has it by chance: two people closed one bug, say.
             if time(edit) <= time(sync) and public(edit.record).hash != start.hash:
-                merged = ((merge(start, one, public(edit.record)), one) for one in synced)
-                if all(not new.clashes and new.record.hash == one.hash for new, one in merged):
+                merged = merge(start, synced, public(edit.record))
+                if not merged.clashes and merged.record.hash == synced.hash:
                     start, count = public(edit.record), at
     return edits[:count]

@@ -345,7 +345,8 @@ def test_a_rebase_keeps_the_revert_of_a_pull_that_raised_no_revision(project, tr
 
 
 @pytest.mark.parametrize("join", [merge, rebase])
-def test_a_sync_that_never_had_an_edit_is_no_copy_of_its_revert(project, tracker, join):
+@pytest.mark.parametrize("main_syncs", [False, True])
+def test_a_sync_that_never_had_an_edit_is_no_copy_of_its_revert(project, tracker, join, main_syncs):
     project.git("branch", "other")
     change(project, "main", "None yet.", "Wrong.")
     project.git("checkout", "--quiet", "-B", "topic")
@@ -353,6 +354,8 @@ def test_a_sync_that_never_had_an_edit_is_no_copy_of_its_revert(project, tracker
     tracker.edit(1, state="closed")
     sync(project, "other")
     project.git("checkout", "--quiet", "main")
+    if main_syncs:
+        sync(project)
     cleanly(project, "merge", "other")
     join(project)
     assert "None yet." in project.read() and project.record().status == "fixed"
