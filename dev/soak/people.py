@@ -3,6 +3,7 @@
 import itertools
 import random
 import re
+import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -231,6 +232,8 @@ class People:
 
     def _combine(self, machine: Machine, how: str) -> None:
         self._tally[f"{how}s"] += 1
+        if how == "rebase":
+            time.sleep(1 - time.time() % 1)  # Nobody rebases a commit in its first second.
         done = machine.git(how, "origin/main", check=False)
         while done.returncode:
             self._settle(machine, done.stdout + done.stderr)

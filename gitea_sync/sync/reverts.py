@@ -1,13 +1,16 @@
-"""Make again a revert that a merge has swallowed.
+"""Make again a revert that a merge or a rebase has swallowed.
 
 Someone pushes an edit to Gitea, another branch copies it, and they revert their commit and merge.
 Git sees no change on their side, so it takes the copy and never calls the merge driver.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import product
+from functools import cache, partial
+from itertools import chain, permutations
 from pathlib import Path
+from typing import NamedTuple
 
 from gitea_sync.core.decide.going_back import last_shared
 from gitea_sync.core.merge.records import Side, merge
@@ -15,6 +18,7 @@ from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import atomic
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.git.checkout import Checkout, GitError
+from gitea_sync.git.commits import Change, Logged, logged
 from gitea_sync.git.objects import GitObjects
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.standing import SUBJECT_START
@@ -24,13 +28,13 @@ _WITHOUT_A_NOTE = "HEAD~30"
 
 
 def redo_in_the_job(run: Run, git: Checkout) -> list[Path]:
-    """Call it before each commit of the job, so that only the merges since its last one matter."""
+    """Call it before each commit of the job, so that only the commits since its last one matter."""
     last = git.run("rev-list", "-1", f"--grep=^{SUBJECT_START}", "HEAD", "--").strip()
     return [*_redone(run, git, f"{last}..HEAD")]  # With no `last`, nothing was ever copied.
 
 
 def redo_in_the_checkout(run: Run) -> list[Path]:
-    """For the merges that are new since this folder's last run."""
+    """For the commits that are new since this folder's last run."""
     git, seen = run.project.checkout, run.connection.store.notes.of(run.project.folder.path).head
     if not git or (head := git.commit_at("HEAD")) in ("", seen.get()) or git.operation():
         return []
@@ -41,30 +45,55 @@ def redo_in_the_checkout(run: Run) -> list[Path]:
     return redone
 
 
+class _Suspect(NamedTuple):
+    """A commit that git may have made of a file without the driver."""
+
+    path: str
+    commit: str
+    side: list[str]
+    """The revisions of the side that may have reverted something, from its tip back."""
+    is_certain: bool
+
+
 def _redone(run: Run, git: Checkout, commits: str) -> Iterator[Path]:
-    folder, since = run.project.folder.path, ("rev-list", "--full-history", commits)
-    merges = git.run(*since, "--merges", "--reverse", paths=[str(folder)]).split()
+    folder = run.project.folder.path
+    new = [*logged(git, ["--", str(folder)], "--full-history", "--reverse", commits)]
     with closing(GitObjects(git, MAX_BYTES)) as objects:
-        for commit, (one, other) in product(merges, [(1, 2), (2, 1)]):
-            side, rest = f"{commit}^{one}", f"{commit}^{other}"
-            changes = [c for c in objects.changes(folder, f"{rest}..{side}") if c.blob]
-            if len(changes) < 2:
-                continue  # An edit and its revert are two commits.
-            changed = git.ask("diff", "--name-only", "-z", f"{rest}...{side}").split("\0")
-            for name in {change.path for change in changes}.difference(changed):
-                blobs = {c.commit: objects.blob(c.blob) or b"" for c in changes if c.path == name}
-                tip = objects.blob(f"{side}:{name}") or b""
-                # What only a merge has dropped was not reverted.
-                reverts = [commit for commit, blob in blobs.items() if blob == tip]
-                undone = (c for c in blobs if any(git.descends(r, ancestor=c) for r in reverts))
-                versions = [tip, *(blobs[c] for c in undone)]
-                with suppress(InvalidFileError):  # It is gone, or no bug, or held as invalid.
-                    if _redo(run, git.root / name, versions, objects.blob(f"{commit}:{name}")):
-                        yield git.root / name
+        merged = (one for commit in new for one in _merged(git, objects, folder, commit))
+        rebased = {c.hash for c in new if len(c.parents) == 1 and c.written != c.committed}
+        changes = objects.changes(folder, "--reverse", "--no-merges", commits) if rebased else ()
+        for suspect in chain(merged, _replayed(git, changes, rebased)):
+            with suppress(InvalidFileError):  # It is gone, or no bug, or held as invalid.
+                if _redo(run, git.root / suspect.path, suspect, objects):
+                    yield git.root / suspect.path
 
 
-def _redo(run: Run, path: Path, blobs: list[bytes], merged: bytes | None) -> bool:
-    """`blobs` are the side's versions, from its tip on."""
+def _merged(git: Checkout, objects: GitObjects, folder: Path, commit: Logged) -> Iterator[_Suspect]:
+    """The files that one side of a merge changed, and changed back."""
+    for side, rest in permutations(commit.parents[:2], 2):
+        changes = [c for c in objects.changes(folder, f"{rest}..{side}") if c.blob]
+        if len(changes) < 2:
+            continue  # An edit and its revert are two commits.
+        changed = git.ask("diff", "--name-only", "-z", f"{rest}...{side}").split("\0")
+        for path in {change.path for change in changes}.difference(changed):
+            own, tip = [c for c in changes if c.path == path], objects.blob(f"{side}:{path}")
+            # What only a merge has dropped was not reverted.
+            reverts = [c.commit for c in own if objects.blob(c.blob) == tip]
+            undone = (c for c in own if any(git.descends(r, ancestor=c.commit) for r in reverts))
+            yield _Suspect(path, commit.hash, [side, *(c.commit for c in undone), side], True)
+
+
+def _replayed(git: Checkout, changes: Iterable[Change], rebased: set[str]) -> Iterator[_Suspect]:
+    """The files of rebased commits. Their author may also have seen the revert, and undone it."""
+    descends, earlier = cache(git.descends), defaultdict[str, list[str]](list)
+    for commit, path, _ in changes:
+        if commit in rebased and earlier[path]:
+            line = (c for c in reversed(earlier[path]) if descends(commit, ancestor=c))
+            yield _Suspect(path, commit, [f"{c}^" for c in (commit, *line)], False)
+        earlier[path].append(commit)
+
+
+def _redo(run: Run, path: Path, suspect: _Suspect, objects: GitObjects) -> bool:
     from gitea_sync.files import bugfile, conflicts  # An idle run loads no YAML parser.
     from gitea_sync.files.splice import spliced
 
@@ -73,20 +102,21 @@ def _redo(run: Run, path: Path, blobs: list[bytes], merged: bytes | None) -> boo
     file = bugfile.read(name, folder.read(name))
     if (marker := run.mirror.marker(file.keys.issue or 0)) is None:
         return False
-    tip, *versions = (bugfile.read(name, blob) for blob in blobs)
-    base, is_certain = last_shared(tip, versions, marker, settings.private)
+    blobs = [objects.blob(f"{at}:{suspect.path}") or b"" for at in (suspect.commit, *suspect.side)]
+    made, tip, *versions = (bugfile.read(name, b) for b in (*blobs[:2], *filter(None, blobs[2:])))
+    # A push from the keys that the commit has, or from later ones, is not in what it has copied.
+    seen = [one for one in marker.lineage.accepted if (one.pair[1] or 0) < (made.keys.rev or 0)]
+    base, is_certain = last_shared(tip, versions, seen, settings.private)
     # Outside the job, another machine may have made the revert since, and someone the edit again.
     is_last = base.without(settings.private).hash in [x.hash for x in marker.lineage.accepted[-1:]]
-    if not (run.project.original or is_last or bugfile.read(name, merged or b"").keys == file.keys):
+    if made.keys == tip.keys or not (run.project.original or is_last or made.keys == file.keys):
         return False
-    reverted, kept = (
-        merge(base, tip.record, file.record, side, stamped=settings.stamps).record
-        for side in (Side.LOCAL, Side.REMOTE)
-    )
-    if reverted.hash == file.record.hash:
+    revert = partial(merge, base, tip.record, stamped=settings.stamps)
+    if any(revert(version.record).record.hash == version.record.hash for version in (made, file)):
         return False
+    reverted, kept = (revert(file.record, side).record for side in (Side.LOCAL, Side.REMOTE))
     # These two differ if the same lines have changed since. The markers then hold the bug.
-    records = reverted, kept if is_certain else file.record
+    records = reverted, kept if is_certain and suspect.is_certain else file.record
     sources = (spliced(file, record, file.keys).source for record in records)
     text = conflicts.marked(next(sources), next(sources), labels=("the revert", "since then"))
     atomic.replace(path, file.data, file.encoding.encode(text))

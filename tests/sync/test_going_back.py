@@ -323,7 +323,7 @@ def test_history_is_listed_once_and_only_if_a_bug_differs(clone, tracker, monkey
     started, start = [], Checkout.start
 
     def noted(checkout, *arguments, **options):
-        started.append("new merges" if "--merges" in arguments else arguments[0])
+        started.append("new commits" if "--reverse" in arguments else arguments[0])
         return start(checkout, *arguments, **options)
 
     monkeypatch.setattr(Checkout, "start", noted)
@@ -332,7 +332,7 @@ def test_history_is_listed_once_and_only_if_a_bug_differs(clone, tracker, monkey
         clone.assert_idle()
         clone.forget()
     assert not {"log", "rev-list", "diff-tree"} & {*started}
-    assert started.count("new merges") == 2  # After the commit, and with no local state.
+    assert started.count("new commits") == 2  # After the commit, and with no local state.
     for number in range(1, 7):
         clone.replace("None yet.", "Local.", number)
         tracker.replace(number + 1, "stops answering", "stalls")
@@ -390,8 +390,8 @@ def test_a_swallowed_revert_is_made_only_once(swallowed, tracker, is_kept):
     assert (swallowed.record().status, tracker.state(1)) == ("fixed", "closed")
 
 
-@pytest.mark.parametrize("edits_too", [True, False])
-def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edits_too):
+@pytest.mark.parametrize("edits_too, is_pushed", [(True, False), (True, True), (False, False)])
+def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edits_too, is_pushed):
     """No push sent what the commit has. A pull alone leaves no sign that it was reverted."""
     other = linked.another()
     tracker.replace(1, "None yet.", "From the web.")
@@ -401,10 +401,47 @@ def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edi
     other.run("sync")
     other.git("commit", "--quiet", "--all", "--message", "copy")
     linked.git("revert", "--no-edit", "HEAD")
+    if is_pushed:
+        linked.run("push")
+        linked.discard()
     linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
     linked.run("sync", code=0 if edits_too else 3)
     assert "None yet." in linked.read() and "stalls" not in linked.read() + tracker.body(1)
     assert ("From the web." in linked.read()) == ("From the web." in tracker.body(1)) != edits_too
+
+
+@pytest.mark.parametrize("raises_the_revision", [False, True])
+@pytest.mark.parametrize("is_pushed", [False, True])
+def test_a_pull_that_is_rebased_onto_its_revert_is_held(
+    linked, tracker, monkeypatch, raises_the_revision, is_pushed
+):
+    other = linked.another()
+    tracker.replace(1, "None yet.", "Wrong.")
+    if raises_the_revision:
+        tracker.edit(1, state="closed")
+    settle(linked)
+    other.run("sync")
+    other.add(2)
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+        other.commit()
+    linked.git("revert", "--no-edit", "HEAD")
+    if is_pushed:
+        linked.run("push")
+        linked.discard()
+    other.git("pull", "--quiet", "--rebase", str(linked.root))
+    other.run("sync", code=3)
+    assert "None yet." in other.read() and ("None yet." in tracker.body(1)) == is_pushed
+
+
+def test_rebased_pulls_are_no_reverts_of_each_other(linked, tracker, monkeypatch):
+    other = linked.another()
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+    for old, new in [("None yet.", "First."), ("First.", "Second."), ("Second.", "First.")]:
+        tracker.replace(1, old, new)
+        settle(linked)
+    other.git("pull", "--quiet", str(linked.root))
+    other.assert_idle()
 
 
 def test_a_pull_that_a_merge_dropped_is_no_swallowed_revert(linked, tracker):
@@ -422,19 +459,24 @@ def test_a_pull_that_a_merge_dropped_is_no_swallowed_revert(linked, tracker):
     assert "stalls" in linked.read()
 
 
+@pytest.mark.parametrize("reverted", ["before the merge", "after"])
 def test_a_reverted_pull_is_found_beside_the_same_pull_on_a_merged_branch(
-    linked, tracker, monkeypatch
+    linked, tracker, monkeypatch, reverted
 ):
     other = linked.another()
     for old, new in [("None yet.", "First."), ("First.", "Wrong.")]:
         tracker.replace(1, old, new)
         settle(linked)
+    pull = linked.git("rev-parse", "HEAD").strip()
     monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
     other.run("sync")
     other.git("commit", "--quiet", "--all", "--message", "copy")
+    other.git("pull", "--no-rebase", "--no-edit", str(linked.root))
+    if reverted == "after":
+        linked.git("pull", str(other.root))
+    monkeypatch.delenv("GIT_COMMITTER_DATE")
+    linked.git("revert", "--no-edit", pull)
     linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
-    linked.git("checkout", "HEAD^^", "--", "bugs")
-    linked.commit()
     linked.run("sync")
     assert "First." in linked.read() and "First." in tracker.body(1)
 

@@ -11,6 +11,7 @@ from gitea_sync.core import backlog
 from gitea_sync.core.decide.table import Verdict
 from gitea_sync.core.fields.stamps import same_but_for, unstamped
 from gitea_sync.core.marker.marker import Marker
+from gitea_sync.core.marker.revisions import Accepted
 from gitea_sync.core.past import Past, Version
 from gitea_sync.core.record import Record, changes
 from gitea_sync.core.sync_keys import SyncKeys
@@ -49,12 +50,15 @@ def undone_pull(file: Version, keys: SyncKeys, past: Past) -> SyncKeys | None:
     line = [v for v in past.committed() if (v.keys.issue, v.keys.rev) == (keys.issue, keys.rev)]
     own = [version for version in line if version.keys.hash == keys.hash]
     newer = line[: line.index(own[-1])] if own else []
-    # The listing also has the pulls of branches that never had these keys.
-    pulls = (v for v in newer if v not in own and any(past.precedes(o, v) for o in own[::-1]))
-    if (pull := next(pulls, None)) is None:
-        return None
-    since = chain([file], (version for version in own if past.precedes(pull, version)))
-    if not any(past.replaced(version, lambda was: was.hash != keys.hash) for version in since):
+
+    def was_undone(pull: Version) -> bool:
+        """The listing also has pulls of branches that never had these keys, or never went back."""
+        since = chain([file], (version for version in own if past.precedes(pull, version)))
+        return any(past.precedes(version, pull) for version in reversed(own)) and any(
+            past.replaced(version, lambda was: was.hash != keys.hash) for version in since
+        )
+
+    if (pull := next((v for v in newer if v not in own and was_undone(v)), None)) is None:
         return None
     synced = past.synced()
     saw_it_go = next(iter(synced), None) == keys.hash and pull.keys.hash in synced
@@ -62,16 +66,22 @@ def undone_pull(file: Version, keys: SyncKeys, past: Past) -> SyncKeys | None:
 
 
 def last_shared(
-    tip: Version, earlier: Sequence[Version], marker: Marker, private: frozenset[str]
+    tip: Version, earlier: Sequence[Version], accepted: Sequence[Accepted], private: frozenset[str]
 ) -> tuple[Record, bool]:
     """The latest of a branch's versions that it pushed or synced, and whether it was taken back.
 
-    If that pull raised no revision, a second pull may have followed Gitea back to the tip.
+    `earlier` is newest first. A pull that raised no revision counts if the tip's keys came before
+    it too, and even then a second pull may have followed Gitea back.
     """
-    synced = [version for version in earlier if version.keys.pair != tip.keys.pair]
+    had = max((at for at, version in enumerate(earlier) if version.keys == tip.keys), default=0)
+    synced = [
+        version
+        for at, version in enumerate(earlier)
+        if version.keys.pair != tip.keys.pair and (version.keys.rev != tip.keys.rev or at < had)
+    ]
     by_hash = {version.record.without(private).hash: version for version in (tip, *earlier)}
     moments = [(version.keys.rev or 0, 0, version) for version in (*synced, tip)]
-    for place, (pair, pushed) in enumerate(marker.lineage.accepted, 1):
+    for place, (pair, pushed) in enumerate(accepted, 1):
         moments += [(pair[1] or 0, place, by_hash[pushed])] if pushed in by_hash else []
     rev, is_pushed, version = max(moments, key=lambda moment: moment[:2])
     return version.record, bool(is_pushed) or rev > (tip.keys.rev or 0)
