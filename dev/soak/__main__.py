@@ -169,7 +169,9 @@ class Soak:
 
     def _verify_bug(self, number: int, issues: list[Any], entries: list[Any]) -> None:
         ledger = self.people.ledger
-        self.problems += [f"{e['id']}: {e['message']}" for e in entries if e["state"] != "conflict"]
+        files = [machine.path(number).read_text() for machine in self.machines]
+        hold = "invalid" if "<<<<<<< the revert" in files[0] else "conflict"
+        self.problems += [f"{e['id']}: {e['message']}" for e in entries if e["state"] != hold]
         self.tally["bugs held"] += bool(entries)
         if entries and number not in ledger.contested:
             self.tally["bugs held, needless"] += 1
@@ -177,7 +179,6 @@ class Soak:
         if len(issues) != 1:
             self.problems.append(f"bug-{number} has {len(issues)} issues")
         else:
-            files = [machine.path(number).read_text() for machine in self.machines]
             self.problems += ledger.faults(number, issues[0], files, is_held=bool(entries))
 
     def _issues(self) -> dict[str, list[Any]]:

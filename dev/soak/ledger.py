@@ -50,7 +50,7 @@ class Ledger:
                     yield f"bug-{bug} has {word}, which was taken back"
             elif not enough(word in place for place in places):
                 yield f"bug-{bug} lost {word}"
-            elif files[0].count(word) > 1:
+            elif files[0].count(word) > 1 + files[0].count("\n=======\n"):
                 yield f"bug-{bug} has {word} twice"
         if not enough(order(place) == self.order[bug] for place in places):
             yield f"bug-{bug} lost the order of its steps"

@@ -410,6 +410,20 @@ def test_a_swallowed_revert_of_a_sync_is_made_again_or_held(linked, tracker, edi
     assert ("From the web." in linked.read()) == ("From the web." in tracker.body(1)) != edits_too
 
 
+def test_a_swallowed_revert_that_another_clone_has_pushed_is_pulled(linked, tracker):
+    other = linked.another()
+    linked.replace("None yet.", "Wrong.")
+    settle(linked)
+    other.run("sync")
+    other.git("commit", "--quiet", "--all", "--message", "copy")
+    linked.git("revert", "--no-edit", "HEAD")
+    linked.git("pull", "--no-rebase", "--no-edit", str(other.root))
+    other.git("pull", str(linked.root))
+    other.run("sync")
+    linked.run("sync", "bug-1")
+    assert "None yet." in tracker.body(1) and "None yet." in linked.read()
+
+
 @pytest.mark.parametrize("raises_the_revision", [False, True])
 @pytest.mark.parametrize("is_pushed", [False, True])
 def test_a_pull_that_is_rebased_onto_its_revert_is_held(

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
 
 from gitea_sync.core.body.parts import Body
 from gitea_sync.core.body.reading import Reading, read, read_new, stand_in
@@ -108,8 +109,10 @@ def _last_taken_in(case: Case, marker: Marker, guesses: list[Record]) -> Record 
             continue
         if record := _having(case, wanted, _since_these_keys(case)):
             return record
-        # It was never committed, and an editor's stale buffer has since dropped the new keys.
-        record = _having(case, wanted, filter(None, [*guesses, case.past.stored(wanted)]))
+        # It was never committed with these keys, as an editor or a revert had dropped them.
+        committed = (version.record for version in case.past.committed())
+        others = [*guesses, case.past.stored(wanted), *committed]
+        record = _having(case, wanted, filter(None, others))
         if record and _has_its_changes(case, record, stored() or Record("", "")):
             return record
     return stored()
@@ -141,18 +144,21 @@ def _having(case: Case, wanted: str, records: Iterable[Record]) -> Record | None
 
 
 def _since_these_keys(case: Case) -> Iterator[Record]:
-    """The file, and the commits back to the first with its keys.
+    """The file, and the commits with its keys.
 
-    Those in between count even if a revert or an editor has left them with older keys, or none.
+    One that a revert or an editor has left with older keys counts too, if a person went on from it.
+    It may as well be of a branch that never had these keys, or have been swallowed by a merge.
     """
     yield case.file.record
-    line, keys = case.past.committed(), case.file.keys
+    past, keys = case.past, case.file.keys
+    line, rev = past.committed(), keys.rev or 0
     own = [version for version in line if version.keys.pair == keys.pair]
-    for version in line[: line.index(own[-1]) + 1] if own else ():
-        # The listing goes by date, so it also has the commits of a branch that never had the keys.
-        is_older = (version.keys.rev or 0) < (keys.rev or 0)
-        if version in own or (is_older and any(case.past.precedes(v, version) for v in own[::-1])):
-            yield version.record
+    yield from (version.record for version in own)
+    for old in line[: line.index(own[-1])] if own else ():
+        if (old.keys.rev or 0) < rev and any(past.precedes(v, old) for v in reversed(own)):
+            since = chain([case.file], (version for version in own if past.precedes(old, version)))
+            if any(past.replaced(version, lambda was: (was.rev or 0) < rev) for version in since):
+                yield old.record
 
 
 def _has_its_changes(case: Case, edit: Record, base: Record) -> bool:
