@@ -160,5 +160,5 @@ def test_a_file_that_arrives_during_a_run_is_not_imported_again(world, after_an_
 
     world.answer = meanwhile
     with mock.patch.object(scan, "stat_keys", tell_afterwards):
-        assert world.clone.json("sync").json["bugs"] == []
+        assert world.clone.json("sync").bug("issue-9")["action"] is None
     assert world.clone.json("sync").json["counts"] == {"in_sync": 9}
