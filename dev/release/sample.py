@@ -15,6 +15,8 @@ from dev.release.stage import ROOT, Stage, under_fixed_address
 SAMPLES = ROOT / "tests" / "release" / "samples"
 PROJECT, SERVER = "@PROJECT@", "@SERVER@"
 """Placeholders for the project's folder, and for the address in the setting `url`."""
+KEPT_LOCAL = "kept-local.txt"
+"""The memory of private marks. Its real name follows from the path of the bug folder."""
 _ANSWERS = ("status --all", "log", "log --patch")
 _ISSUE = "id number title body state user labels assignees milestone due_date assets"
 _REPOSITORY = "id full_name html_url empty default_branch size updated_at"
@@ -31,6 +33,8 @@ def record(commit: str) -> Path:
         version = stage.run("--version").split()[-1]
         story.play(stage, version)
         texts = {f"state{p.suffix}.sql": _dump(p) for p in _databases(stage)}
+        for path in stage.state.glob("kept-local/*"):
+            texts[KEPT_LOCAL] = path.read_text(encoding="utf-8")
         answers = {line: json.loads(stage.run(f"{line} --json")) for line in _ANSWERS}
         texts |= {"answers.json": _as_json(answers), "gitea.json": _as_json(_on_gitea(stage))}
         for path in stage.project.rglob("*"):
@@ -104,7 +108,8 @@ def _portable(name: str, text: str, stage: Stage) -> str:
     bugs = str(stage.project / "bugs").encode().hex().upper()
     text = text.replace(f"X'{bugs}'", f"CAST('{PROJECT}/bugs' AS BLOB)")
     text = text.replace(str(stage.project), PROJECT).replace(stage.env["GITEA_SYNC_URL"], SERVER)
-    private = (stage.env["HOME"], stage.env["GITEA_SYNC_TOKEN"], stage.gitea.password, "127.0.0.1")
+    private = [stage.env["HOME"], stage.env["GITEA_SYNC_TOKEN"], stage.gitea.password]
+    private += ["127.0.0.1", "localhost"]
     if any(word in text or word.encode().hex() in text.lower() for word in private):
         raise RuntimeError(f"{name} would hold a path, an address or a credential")
     return text

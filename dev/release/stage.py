@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,6 +28,8 @@ Markers, seals and links hold checksums of addresses, so no placeholder could st
 def under_fixed_address(response: httpx.Response, address: str) -> httpx.Response:
     """The reply of the server at `address`, had its public address been `SITE`."""
     content = response.content.replace(address.encode(), SITE.encode())
+    # An ssh address has the account under which this machine runs Gitea.
+    content = re.sub(rb'(?<="ssh_url":")[^:"]*', b"git@gitea.invalid", content)
     headers = {k: v for k, v in response.headers.items() if k != "content-encoding"}
     return httpx.Response(response.status_code, headers=headers, content=content)
 

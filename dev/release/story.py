@@ -63,6 +63,11 @@ def play(stage: Stage, version: str) -> None:
     stage.publish()
     stage.run("sync")
 
+    # Git never has this bug, so only the local state knows that it was private.
+    stage.write("bugs/bug-40.md", _bug(40, "gitea_sync: false\n", "For our eyes only.\n\n"))
+    stage.run("status")
+    (stage.project / "bugs/bug-40.md").unlink()
+
     # What a plain pull has taken in is in no marker yet.
     stage.web("PATCH", "/issues/7", {"title": "It rattles loudly"})
     stage.web("POST", "/issues/7/labels", {"labels": ["ui"]})

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import httpx
 
-from dev.release.sample import PROJECT, SAMPLES, SERVER
+from dev.release.sample import KEPT_LOCAL, PROJECT, SAMPLES, SERVER
 from dev.release.stage import REPO, SITE
 from tests.support.clone import Clone
 from tests.support.fake_gitea import FakeGitea
@@ -71,6 +71,10 @@ class Upgraded(Clone):
         clone.commit()
         for dump in clone.sample.glob("state.*.sql"):
             clone._load(dump)
+        for marks in clone.sample.glob(KEPT_LOCAL):
+            (folder := clone.state / "gitea-sync" / "kept-local").mkdir()
+            name = hashlib.sha256(bytes(root.resolve() / "bugs")).hexdigest()[:12]
+            shutil.copy(marks, folder / name)
         return clone
 
     def answer(self, line):

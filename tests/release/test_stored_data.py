@@ -114,6 +114,15 @@ def test_the_issues_alone_give_the_records_back(clone):
     assert records() == before
 
 
+def test_a_private_mark_that_git_never_had_is_remembered(clone, tracker, version):
+    if version.startswith(("0.1.", "0.2.")):
+        pytest.skip("this release kept no such memory")
+    clone.add(40)
+    (bug,) = clone.json("sync", code=3).json["bugs"][-1:]
+    assert (bug["id"], bug["state"]) == ("bug-40", "invalid")
+    assert "it was marked private" in bug["message"] and len(tracker.issues()) == 13
+
+
 def entries(log):
     """The runs, without the wording of headings or the choice of lines around a change."""
 
