@@ -87,6 +87,7 @@ def test_every_command_answers_with_the_keys_that_it_had(clone, tracker):
     assert outcomes("pull #2") == [("bug-2", "remote_changed", "pulled")]
     assert ("bug-1", "conflict", None) in outcomes("sync", code=3)
     assert ask("status --all --exit-code", code=3)["counts"] == {"in_sync": 1, "conflict": 1}
+    assert "bug-1" in [item["id"] for item in ask("inbox --since 1w")["items"]]
     assert ask("diff bug-1")["diffs"]
     assert outcomes("resolve bug-1 --remote") == [("bug-1", "conflict", "pulled")]
     assert [bug["action"] for bug in ask("undo")["bugs"]] == ["undone"]
@@ -101,6 +102,7 @@ def test_every_command_answers_with_the_keys_that_it_had(clone, tracker):
     ask("comment bug-1 -m Again. --attach crash.log")
     assert ask("attach bug-1 trace.txt")["attachments"][0]["action"] == "uploaded"
     assert ask("download bug-1 --to saved")["attachments"][0]["action"] == "saved"
+    clone.git("commit", "--quiet", "--allow-empty", "--message", "Look into bug-1")
     for line in (
         "activity --since 1d",
         "show bug-1",
@@ -112,6 +114,7 @@ def test_every_command_answers_with_the_keys_that_it_had(clone, tracker):
         "close 3",
         "reopen 3",
         "renumber 3 bug-30",
+        "report --since 1w",
         "guide",
         "merge-file bugs/bug-1.md bugs/bug-1.md bugs/bug-1.md",
     ):
