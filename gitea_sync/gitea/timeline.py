@@ -48,6 +48,13 @@ class Event(NamedTuple):
     """If that is a pull request which closes this issue."""
     commit: str | None = None
 
+    @property
+    def topic(self) -> str:
+        """What it changed, if anything. A later event on the same topic replaces it."""
+        if self.aspect in (Aspect.LABEL, Aspect.ASSIGNEE, Aspect.BLOCKER):
+            return f"{self.aspect} {self.detail}"
+        return "" if self.aspect in (None, Aspect.MENTION) else str(self.aspect)
+
 
 def timeline(api: Api, number: int, since: str = "") -> list[Event]:
     """Oldest first."""

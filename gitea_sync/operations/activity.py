@@ -148,7 +148,7 @@ class Attribution:
             return marker_in(event.other_body) is not None
         if (marker := marker_in(issue.body)) is None:
             return False
-        replaced_at = next((other.at for other in later if _about(other) == _about(event)), None)
+        replaced_at = next((other.at for other in later if other.topic == event.topic), None)
         if event.aspect is Aspect.BLOCKER:
             # Gitea enters the event at both ends alike, so either marker may be the one to ask.
             ends = ((marker, event.subject), (marker_in(event.other_body), issue.number))
@@ -180,12 +180,6 @@ class Attribution:
 
     def _is_no_import(self, number: int, ids: Collection[str]) -> bool:
         return bool(ids) and self._settings.import_.id_of(number) not in ids
-
-
-def _about(event: Event) -> object:
-    """Of two events about the same thing, the later replaces the earlier."""
-    is_one_of_many = event.aspect in (Aspect.LABEL, Aspect.ASSIGNEE, Aspect.BLOCKER)
-    return event.aspect, is_one_of_many and event.detail
 
 
 def _has(record: Record, event: Event, settings: Settings) -> bool:

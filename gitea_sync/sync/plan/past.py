@@ -8,7 +8,7 @@ from gitea_sync.core.marker.marker import Snapshot
 from gitea_sync.core.past import Version, Written, line_of
 from gitea_sync.core.record import Record
 from gitea_sync.core.sync_keys import SyncKeys
-from gitea_sync.gitea.timeline import Aspect, Event, timeline
+from gitea_sync.gitea.timeline import timeline
 from gitea_sync.state.bases import Bases
 from gitea_sync.sync.context import Run
 
@@ -83,7 +83,7 @@ class BugPast:
         if self.run.options.offline:
             return None
         events = timeline(self.run.connection.api, self.number, since)
-        return [(event.at, _what_changed(event)) for event in events]
+        return [(event.at, event.topic) for event in events]
 
     @property
     def _bases(self) -> Bases:
@@ -106,12 +106,6 @@ class BugPast:
             if old is None or old.id == file.id or old.keys.issue == file.keys.issue == self.number
         ]
         return line_of(file, changes)
-
-
-def _what_changed(event: Event) -> str:
-    if event.aspect in (Aspect.LABEL, Aspect.ASSIGNEE, Aspect.BLOCKER):
-        return f"{event.aspect} {event.detail}"
-    return "" if event.aspect in (None, Aspect.MENTION) else str(event.aspect)
 
 
 def is_plain_name(name: str) -> bool:
