@@ -61,7 +61,7 @@ class Client:
     def __init__(
         self, url: str, token: Token, transport: httpx.BaseTransport | None = None
     ) -> None:
-        self.url, self._token, self._transport = url, token, transport
+        self.url, self._transport = url, transport
         self._authorization = {"Authorization": f"token {token.secret}"}
         self.requests = 0
         """How many have been sent."""
@@ -141,7 +141,7 @@ class Client:
 
     def reply(self, response: httpx.Response) -> Reply:
         if not response.is_success:
-            raise failures.refusal(response, self.url, token_expires=self._token.expires)
+            raise failures.refusal(response, self.url)
         is_empty, total = response.status_code == 204, response.headers.get("x-total-count")
         try:
             data = None if is_empty else response.json(object_hook=self.json_hook)

@@ -25,15 +25,13 @@ class WouldWriteError(Exception):
     """A rehearsal has come to its first write."""
 
 
-def refusal(response: httpx.Response, url: str, *, token_expires: bool = False) -> SyncError:
+def refusal(response: httpx.Response, url: str) -> SyncError:
     status, message = response.status_code, _answered(response)
-    if status == 401 and token_expires:
+    if status == 401:
         return ServerError(
-            f"{url} no longer accepts tea's OAuth login, which expires; make a lasting token at "
+            f"{url} does not accept the token, which may have expired; make a new one at "
             f"{token_page(url)}, and pass it to `gitea-sync init --token-file`"
         )
-    if status == 401:
-        return ServerError(f"{url} does not accept the token; make a new one at {token_page(url)}")
     if status == 403 and "scope" in response.text and "[read:organization]" not in message:
         return ServerError(f"{message}; make a token with {SCOPES} at {token_page(url)}")
     if status == 404 and "json" not in response.headers.get("content-type", ""):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -21,8 +21,6 @@ SCOPES = "write:issue and read:repository"
 class Token:
     secret: str = field(repr=False)
     source: str
-    expires: bool = False
-    """It is from an OAuth login, which only tea itself can renew."""
 
     @staticmethod
     def of(text: str, source: str) -> "Token":
@@ -109,11 +107,12 @@ def _from_tea(url: str) -> Token | None:
                 if login.get("token") and server_address(login["url"], {}) == url:
                     source = f"the tea login {login.get('name', '')}"
                     source += ", which expires and so will not do for cron" * _expires(login)
-                    return replace(Token.of(login["token"], source), expires=_expires(login))
+                    return Token.of(login["token"], source)
         except (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError):
             continue  # Another program's file: if it makes no sense, it offers no token.
     return None
 
 
 def _expires(login: dict[str, str]) -> bool:
+    """Whether it is an OAuth login, which only tea itself can renew."""
     return bool(login.get("refresh_token")) or login.get("token_expiry", "") not in ("", "0")

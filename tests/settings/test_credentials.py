@@ -21,7 +21,7 @@ def test_a_tea_login_that_expires_comes_last_and_is_named(home):
     config.write_text(f"logins:\n{OAUTH}")
     assert "expires" in stored_token(URL).source
     client = Client(URL, stored_token(URL), httpx.MockTransport(lambda _: httpx.Response(401)))
-    with pytest.raises(ServerError, match="OAuth login, which expires; make a lasting token"):
+    with pytest.raises(ServerError, match=r"may have expired; make a new one .* --token-file"):
         client.get("/version")
 
 
