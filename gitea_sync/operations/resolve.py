@@ -69,7 +69,7 @@ def choose(plan: Plan, choice: Choice, editor: EditText | None = None) -> None:
             if step.state in HELD:
                 report.notes.append(f"{step.id} ({step.state}) is left: --all does not settle it.")
         elif step.name and (step.state in HELD or _relinks(step, choice)):
-            entry = plan.add(_chosen(plan, step.id, step.name, choice, editor))
+            entry = plan.add(_chosen(plan, step.name, choice, editor))
             entry.state = entry.state if entry.message else step.state
         else:
             report.notes.append(f"{step.id} is not held: it is {step.state.replace('_', ' ')}.")
@@ -89,9 +89,9 @@ def _relinks(step: Step, choice: Choice) -> bool:
     return choice.link not in (None, step.number)
 
 
-def _chosen(plan: Plan, bug_id: str, name: str, choice: Choice, editor: EditText | None) -> Step:
+def _chosen(plan: Plan, name: str, choice: Choice, editor: EditText | None) -> Step:
     def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
-        return plan.again(bug_id, name, replace(choice, side=side, edited=edited))
+        return plan.again(name, replace(choice, side=side, edited=edited))
 
     chosen = planned()
     if not isinstance(chosen, Hold) or chosen.state is not State.CONFLICT:

@@ -129,7 +129,7 @@ class Work:
             for number in _issues_written(step) - fresh:
                 self._run.mirror.reread(number)
                 fresh.add(number)
-            again = self._plan.again(step.id, step.name, step.choice)
+            again = self._plan.again(step.name, step.choice)
             if isinstance(again, Hold) or _issues_written(again) <= fresh:
                 return again
             step = again

@@ -80,10 +80,9 @@ class Plan:
         assert bug is not None  # A file that cannot be read has been held.
         return screened(self.run, bug, inspect(self.run, self.lookup, self.fixes, bug, choice))
 
-    def again(self, bug_id: str, name: str, choice: Choice | None) -> Hold | Create | Update:
+    def again(self, name: str, choice: Choice | None) -> Hold | Create | Update:
         """The plan for a bug of this run, after its file or its issue may have changed."""
-        (file,) = (file for file in self.run.index.by_id[bug_id] if file.name == name)
-        return self.step(file, choice)
+        return self.step(self.run.index.by_name[name], choice)
 
     def _held(self, file: FileSummary, choice: Choice | None) -> Hold | None:
         def hold(state: State, message: str) -> Hold:

@@ -57,7 +57,7 @@ def _files_of(number: int, run: Run, lookup: Lookup) -> list[FileSummary]:
     if linked := run.index.by_number.get(number):
         return linked
     if name := lookup.adoption.claimed.get(number):
-        return [file for file in run.index.files if file.name == name]
+        return [run.index.by_name[name]]
     namesakes = run.index.by_id.get(run.mirror.summaries[number].claim, ())
     return [file for file in namesakes if not file.issue]
 
