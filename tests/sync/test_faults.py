@@ -414,7 +414,7 @@ def test_the_token_is_in_no_output_and_no_log(linked, wire, monkeypatch):
     wire.fault = lambda *_: httpx.Response(500, json={"message": f"bad token {token}"})
     results.append(linked.run("sync", "--verbose", code=1))
     wire.fault = None
-    monkeypatch.setattr("gitea_sync.sync.plan.gather.scan", lambda *_, **__: {}[token])
+    monkeypatch.setattr("gitea_sync.sync.run.scan", lambda *_, **__: {}[token])
     results.append(crashed := linked.run("sync", "--full", code=1))
     assert crashed.err.count("\n") == 1 and "crash.log" in crashed.err
     assert not any(token in result.out + result.err for result in results)
