@@ -1,12 +1,14 @@
 """The plan of a run: a step for each bug that needs a look."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from gitea_sync.core import remedies
+from gitea_sync.core.body.prose import decorate, without_code
 from gitea_sync.core.body.reading import as_it_stands
 from gitea_sync.core.decide.summary import Kind
-from gitea_sync.core.identity.ids import natural_order
+from gitea_sync.core.identity.ids import leading_number, natural_order, number_in
 from gitea_sync.core.state import Basis, State
 from gitea_sync.errors import BugError, FileChangedError
 from gitea_sync.local.scan import summarise_at
@@ -17,8 +19,11 @@ from gitea_sync.sync.plan import scope
 from gitea_sync.sync.plan.fixes import Fixes
 from gitea_sync.sync.plan.imports import Importer
 from gitea_sync.sync.plan.lookup import Lookup
-from gitea_sync.sync.plan.references import misleading_references
 from gitea_sync.sync.plan.steps import ChangeKind, Choice, Create, Hold, Step, Update, entry_of
+
+# With the `#` first, the search skips from one to the next.
+_REFERENCE = re.compile(r"#(?<![^\s(\[]#)([0-9]{1,15})(?![\w-])")
+_NAMED = 3
 
 
 class Plan:
@@ -139,8 +144,7 @@ def make_plan(run: Run) -> Plan:
         found = ((file.name, file.keys) for file in plan.settled)
         run.connection.store.bases.save_found(run.project.folder.path, found)
     _explain_takeover(steps, report)
-    if misleading := misleading_references(run, steps):
-        report.warn(misleading)
+    _warn_of_references(run, steps)
     return plan
 
 
@@ -201,3 +205,31 @@ def _explain_takeover(steps: list[Step], report: Report) -> None:
             "many conflict, `gitea-sync resolve --local --all` lets the files win (use --remote if "
             "they are an older copy of Gitea); `gitea-sync log --patch` keeps what that replaces."
         )
+
+
+def _warn_of_references(run: Run, steps: list[Step]) -> None:
+    """Warn of a `#2` in a new bug where bug 2 is not issue 2.
+
+    The text is sent as it is, because teammates write `#2` too, and mean the issue.
+    """
+    if not (creates := [step for step in steps if isinstance(step, Create)]):
+        return
+    issues = {step.name: step.number for step in steps if step.name}
+    issues |= {step.name: number for number, step in enumerate(creates, run.mirror.newest + 1)}
+    # Once a folder is on Gitea, its authors know `bug-2` from `#2`. Bare numbers stay ambiguous.
+    is_first = not any(file.rev for file in run.index.files)
+    files = (file for file in run.index.files if is_first or leading_number(file.id))
+    numbers = [(number_in(file.id), str(file.issue or issues.get(file.name))) for file in files]
+    wrong = {bug for bug, _ in numbers} - {bug for bug, issue in numbers if bug == issue}
+    found = []
+    for step in creates:
+        if wrong.intersection(_REFERENCE.findall(text := step.target.text)):
+            linked = _REFERENCE.findall(without_code(decorate(text, {}) or text))
+            found += [f"#{digits} in {step.id}" for digits in sorted({*linked}) if digits in wrong]
+    if not found:
+        return
+    more = f" and {len(found) - _NAMED} more" if found[_NAMED:] else ""
+    run.report.warn(
+        f"{', '.join(found[:_NAMED])}{more} will lead to Gitea's issue of that number, which is "
+        "another bug. Where the bug of that number is meant, link to its file: [bug-2](bug-2.md)"
+    )
