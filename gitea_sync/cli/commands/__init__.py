@@ -6,7 +6,7 @@ All of these modules are loaded at every start, so a command imports its operati
 from collections.abc import Callable
 
 from gitea_sync.cli.boundary import Command
-from gitea_sync.cli.commands import editing, finding, hooks, repair, setup, syncing, thread
+from gitea_sync.cli.commands import editing, finding, repair, setup, syncing, thread
 
 GROUPS: dict[str, list[Callable[..., Command]]] = {
     "Start with these": [
@@ -22,7 +22,7 @@ GROUPS: dict[str, list[Callable[..., Command]]] = {
     "Sync one way, or compare": [syncing.push, syncing.pull, syncing.diff],
     "Work on the issue in Gitea": [thread.activity, thread.comment, thread.attach, thread.download],
     "When something is wrong": [repair.doctor, repair.resolve, repair.log, repair.undo],
-    "For jobs, programs and git": [setup.schedule, setup.guide, hooks.check, hooks.merge_file],
+    "For jobs, programs and git": [setup.schedule, setup.guide, setup.check, setup.merge_file],
 }
 """Every command, under its heading in `--help`."""
 
