@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gitea_sync.cli import terminal
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
-from gitea_sync.files.encoding import MAX_BYTES, given_text
+from gitea_sync.files.encoding import MAX_BYTES, given_text, read_given
 from gitea_sync.operations.inputs import EditText
 
 _STDERR = 2
@@ -19,14 +19,10 @@ _STDERR = 2
 def read_text(path: Path, *, lossy: bool = False) -> str:
     """A file's text, or standard input's for `-`. Only what is kept nowhere may be `lossy`."""
     is_piped = str(path) == "-"
-    try:
-        if is_piped:
-            data = sys.stdin.buffer.read() if sys.stdin else b""
-        else:
-            with path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if is_piped:
+        data = sys.stdin.buffer.read() if sys.stdin else b""
+    else:
+        data = read_given(path, MAX_BYTES + 1)
     try:
         return given_text(data, "standard input" if is_piped else path)
     except UsageError:

@@ -1,6 +1,7 @@
 """A file's bytes to text and back, with its encoding and byte order mark kept."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from gitea_sync.errors import FileTooLargeError, InvalidFileError, UsageError
@@ -37,6 +38,15 @@ def decode(data: bytes) -> tuple[str, Encoding]:
         read = content[: error.start].decode(encoding.codec)
         cause = f"byte 0x{content[error.start]:02X} is not {encoding.codec.upper()}"
         raise InvalidFileError(line_number(read, len(read)), cause, remedy) from None
+
+
+def read_given(path: Path, most: int = -1) -> bytes:
+    """The bytes of a file that the user has named."""
+    try:
+        with path.open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
 def given_text(data: bytes, source: object) -> str:

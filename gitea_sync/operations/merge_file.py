@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from gitea_sync.core.state import State
-from gitea_sync.errors import UsageError
 from gitea_sync.files import atomic, bugfile, conflicts
+from gitea_sync.files.encoding import read_given
 from gitea_sync.local.merging.driver import Driver, Versions
 from gitea_sync.operations.inputs import Sources
 from gitea_sync.report import Entry, Report
@@ -22,7 +22,7 @@ def merge_file(
     """`ours` gets the result. `path` is where the file is in the checkout."""
     cwd = sources.cwd
     with Report("merge-file") as report:
-        versions = Versions(*(_read(cwd, version) for version in (base, ours, theirs)))
+        versions = Versions(*(read_given(cwd / version) for version in (base, ours, theirs)))
         place = path and (cwd / path).parent.resolve() / path.name
         if place and not (sources.config or sources.dir):
             # Git runs the driver at the top of the checkout, and the project may lie below that.
@@ -38,10 +38,3 @@ def merge_file(
             message = f"{shown}: {merged.conflict}"
             report.bugs.append(Entry(bug_id, shown, None, None, State.CONFLICT, message=message))
     return report
-
-
-def _read(cwd: Path, path: Path) -> bytes:
-    try:
-        return (cwd / path).read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}; name three files") from None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from gitea_sync.errors import UsageError
-from gitea_sync.files.encoding import given_text
+from gitea_sync.files.encoding import given_text, read_given
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.routes import Remote
 from gitea_sync.redaction import VARIABLES
@@ -34,7 +34,7 @@ def load_settings(
     checkout = Checkout.around(file.parent if file else here)
     root = checkout.root if checkout else file.parent if file else here
     flags = {name: value for name, value in given.items() if value}
-    from_file = read(file) if file else {}
+    from_file = parsed(read_given(file), file) if file else {}
 
     def is_given(name: str) -> bool:
         return name in flags or bool(os.environ.get(ENV_PREFIX + name.upper()))
@@ -117,13 +117,6 @@ def find(here: Path) -> Path | None:
         if (folder / ".git").exists():
             break
     return None
-
-
-def read(file: Path) -> dict[str, Any]:
-    try:
-        return parsed(file.read_bytes(), file)
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from None
 
 
 def parsed(data: bytes, file: Path) -> dict[str, Any]:

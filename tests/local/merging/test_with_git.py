@@ -545,7 +545,7 @@ def test_the_command_is_light_and_says_what_is_wrong(offline):
     assert "yaml" in imported and not {"httpx", "pydantic_settings"} & imported
     assert (done.returncode, done.stdout) == (0, "")
     assert (offline.root / "ours").read_text() == bugs.source(1, status="fixed", note="new")
-    assert "cannot read nowhere" in offline.run("merge-file", "base", "ours", "nowhere", code=2).err
+    assert "nowhere: No such" in offline.run("merge-file", "base", "ours", "nowhere", code=2).err
 
 
 def test_ten_branches_that_each_sync(clone, tracker):
