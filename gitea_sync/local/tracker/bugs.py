@@ -14,6 +14,7 @@ from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import ALIASES, login_key, word_key
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
+from gitea_sync.files.comments import copy_name, is_copy, sections
 from gitea_sync.local import last_run
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
 from gitea_sync.local.not_bugs import not_bugs, unasked
@@ -141,8 +142,6 @@ class Tracker:
 
     def thread(self, bug: Bug) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """The comments and all attachments in the folder's copy, as the JSON has them."""
-        from gitea_sync.files.comments import copy_name, is_copy, sections
-
         try:
             data = self.folder.read(copy_name(bug.id))
         except InvalidFileError:

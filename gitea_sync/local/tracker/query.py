@@ -85,7 +85,9 @@ class Query:
     def _test(self, name: str, sign: str, value: str) -> Callable[[str], bool]:
         words = (word for bug in self._tracker.bugs for word in self.words(bug, name))
         if order := _ORDERS.get(sign):
-            distance = cache(_distance(name, value, self._ranks(name)))
+            distance = cache(
+                _distance(name, value, values.ranks(self._tracker.settings.values, name))
+            )
             if all(distance(word) is None for word in words):
                 self._doubt(f"no bug's `{name}` can be compared with `{value}`")
             return lambda word: (above := distance(word)) is not None and order(above, 0)
@@ -118,9 +120,6 @@ class Query:
         elif (near := values.near_miss(value, used)) and word_key(near) != word_key(value):
             (self._warn if sign == "=" else self._doubt)(f"{absent}; did you mean `{near}`?")
 
-    def _ranks(self, name: str) -> dict[str, int]:
-        return values.ranks(self._tracker.settings.values, name)
-
     def ready(self, bugs: Iterable[Bug]) -> list[Bug]:
         """Those that are open and have no open blocker."""
         tracker, key = self._tracker, self._tracker.settings.fields.blocked_by
@@ -142,7 +141,7 @@ class Query:
         result = sorted(bugs, key=lambda bug: natural_order(bug.id))
         for key in filter(None, map(str.strip, reversed(sort.split(",")))):
             name, descends = self.name(key.removeprefix("-")), key.startswith("-")
-            ranks = self._ranks(name)
+            ranks = values.ranks(self._tracker.settings.values, name)
             places = {b.name: [_place(word, ranks) for word in self.words(b, name)] for b in result}
             result.sort(key=lambda bug: places[bug.name], reverse=descends)
             # Ranks come before numbers, and those before other words, in either direction.
