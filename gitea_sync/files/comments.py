@@ -7,7 +7,7 @@ of its lines, and a section with words that its seal does not cover is left as i
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile, takewhile
+from itertools import groupby
 
 from gitea_sync.core.issue import Attachment, Comment
 from gitea_sync.core.record import clean_text, digest, unix_lines
@@ -45,7 +45,8 @@ class CopySection:
     @property
     def quote(self) -> list[str]:
         """The first quoted lines. Any later ones are part of what a person has typed."""
-        return list(takewhile(_is_quoted, dropwhile(lambda ln: not _is_quoted(ln), self.lines)))
+        runs = groupby(self.lines, lambda line: line.startswith(">"))
+        return next((list(lines) for is_quoted, lines in runs if is_quoted), [])
 
     @property
     def attachments(self) -> list[dict[str, object]]:
@@ -206,10 +207,6 @@ def _line_digest(line: str) -> str:
 
 def _is_title(line: str, name: str) -> bool:
     return line.startswith(TITLE) and copy_name(line.removeprefix(TITLE)) == name
-
-
-def _is_quoted(line: str) -> bool:
-    return line.startswith(">")
 
 
 def merged_copies(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
