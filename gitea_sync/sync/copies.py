@@ -130,7 +130,10 @@ class Copier:
         """The numbers of the lines that must not enter the folder."""
         from gitea_sync.local.screening import secrets  # An idle run loads no YAML parser.
 
-        return {found.line for found in secrets(text, allowed=self._run.options.allow_secrets)}
+        found = [*secrets(text, allowed=self._run.options.allow_secrets)]
+        # A value may also stand bare on another line. The bound keeps the cost linear.
+        values, lines = sorted({one.secret for one in found})[:100], enumerate(text.split("\n"), 1)
+        return {one.line for one in found} | {n for n, ln in lines if any(v in ln for v in values)}
 
 
 def _present(folder: Path) -> dict[str, tuple[int, int]]:

@@ -138,6 +138,13 @@ def test_a_copy_withholds_the_lines_of_a_comment_that_look_secret(linked, tracke
     assert LEAK in linked.read(COPY) and WITHHELD not in linked.read(COPY)
 
 
+def test_a_copy_withholds_a_secret_wherever_the_comment_repeats_it(linked, tracker):
+    tracker.comment(1, f"I typed {SECRET} at the prompt.\nThe file has:\n{LEAK}")
+    linked.run("sync")
+    assert f"> {WITHHELD}\n> The file has:\n> {WITHHELD}\n" in linked.read(COPY)
+    assert not files_with(SECRET, linked.root)
+
+
 @pytest.mark.gitea
 def test_activity_shows_no_secret(linked, tracker):
     tracker.comment(1, LEAK)
