@@ -22,9 +22,8 @@ def sightings(files: Iterable[FileSummary]) -> set[Sighting]:
 
 def recalled(folder: Path) -> set[Sighting]:
     with suppress(OSError):
-        return set(
-            re.findall(r"(?m)^(\w+) (\w*) (.+)", _path(folder).read_text("utf-8", "replace"))
-        )
+        text = _path(folder).read_text("utf-8", "replace")
+        return set(re.findall(r"(?m)^(\w+) (\w*) (.+)", text))
     return set()
 
 

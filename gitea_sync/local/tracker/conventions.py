@@ -68,8 +68,9 @@ class Conventions:
 
     @cached_property
     def shape(self) -> sections.Shape:
-        """The sections of the template, or else those that most examples have."""
-        outlines = [sections.outermost(file.record.text.split("\n")) for file in self.examples]
+        """The sections of the template, or else those of most examples with no private mark."""
+        texts = (file.record.text for file in self.examples if not file.mark)
+        outlines = [sections.outermost(text.split("\n")) for text in texts]
         places = defaultdict[str, list[float]](list)
         for outline in outlines:
             for name, at in {section.name: at for at, section in enumerate(outline)}.items():
