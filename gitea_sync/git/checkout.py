@@ -153,15 +153,14 @@ class Checkout:
 
     def branch(self) -> str:
         """The branch that is checked out, or "" for none. If git fails, that is an error."""
+        return self._until_head_changes(self._branch)
+
+    def _branch(self) -> str:
         # The short form would be `heads/main` as soon as a tag is called `main` too.
         code, output, errors = self.call("symbolic-ref", "--quiet", "HEAD")
         if code not in (0, 1):
             raise GitError.of("symbolic-ref", errors, code)
         return os.fsdecode(output).strip().removeprefix("refs/heads/")
-
-    def is_on(self, branch: str) -> bool:
-        """Cheap enough to ask before each bug. If git fails, that is an error."""
-        return self._until_head_changes(self.branch) == branch
 
     def operation(self) -> str | None:
         """The merge or rebase that is under way. Cheap enough to ask before each bug."""
@@ -169,8 +168,9 @@ class Checkout:
 
     def _busy_with(self) -> str:
         # Some of these are refs, which may be in a reftable. Git has no command for the others.
-        answers = self.ask("cat-file", "--batch-check", lines=_BUSY).splitlines()
-        refs = {name for name, line in zip(_BUSY, answers, strict=False) if " commit " in line}
+        in_table = (self.git_dir / "reftable").exists()
+        said = self.ask("cat-file", "--batch-check", lines=_BUSY).splitlines() if in_table else []
+        refs = {name for name, line in zip(_BUSY, said, strict=False) if " commit " in line}
         return next((name for name in _BUSY if name in refs or (self.git_dir / name).exists()), "")
 
     def _until_head_changes(self, ask: Callable[[], str]) -> str:
@@ -186,7 +186,9 @@ class Checkout:
     @cached_property
     def git_dir(self) -> Path:
         """This worktree's own."""
-        return self.root / (self.ask("rev-parse", "--git-dir").removesuffix("\n") or ".git")
+        is_here = os.path.isfile(self.root / ".git/HEAD")
+        elsewhere = "" if is_here else self.ask("rev-parse", "--git-dir").removesuffix("\n")
+        return self.root / (elsewhere or ".git")
 
     def clone(self) -> tuple[Path, bool]:
         """The folder that all worktrees share, and whether the clone is shallow."""

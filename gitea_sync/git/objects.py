@@ -34,7 +34,7 @@ class GitObjects:
         that none of its parents had.
         """
         commits = self._output("rev-list", "--date-order", *revisions, "--")
-        return changes_in(self._output(*CHANGES, "-c", "--", str(path), given=commits))
+        return changes_in(commits and self._output(*CHANGES, "-c", "--", str(path), given=commits))
 
     def deleted(self, *arguments: str) -> list[str]:
         """The paths that `diff-tree` or `diff-index` finds deleted."""

@@ -42,7 +42,7 @@ class Project:
         """Why nothing may be written just now, if git is in the middle of something."""
         if operation := self.checkout and self.checkout.operation():
             return f"nothing is written during a git {operation}; finish or abort it"
-        if self.checkout and self.branch is not None and not self.checkout.is_on(self.branch):
+        if self.checkout and self.branch is not None and self.checkout.branch() != self.branch:
             return "the branch was switched during the run; the next run does the rest"
         return None
 

@@ -131,7 +131,7 @@ def _advise_git(project: Project, standing: Standing, report: Report, *, is_stuc
         report.notes.append(f"The job syncs this, and {standing.pull} then gets its commit.")
     shown = project.settings.branch
     try:
-        if shown and project.checkout and not project.checkout.is_on(shown):
+        if shown and project.checkout and project.checkout.branch() != shown:
             report.notes.append(
                 f"Gitea shows the branch {shown}. On this one, only the bugs that you name sync."
             )

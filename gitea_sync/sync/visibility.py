@@ -42,7 +42,8 @@ def home_of(project: Project, api: Api, tracker: Repository) -> dict[str, bool]:
     """The repositories on Gitea that the branch goes to, each with whether it is private."""
     # The job takes the tracker's own repository wherever that is among the remotes.
     server = Server(api.client.url, tracker.name, "") if project.original else None
-    if not (checkout := Checkout.around(project.logged_as)):
+    checkout = Checkout.around(project.original) if project.original else project.checkout
+    if not checkout:
         return {}
     addresses = []
     with suppress(GitError):  # Git is optional.

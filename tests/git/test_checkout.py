@@ -35,12 +35,12 @@ def test_each_operation_is_seen_to_begin_and_to_end(clone):
 
 def test_git_is_asked_again_only_after_a_change(clone, monkeypatch):
     checkout = Checkout(clone.root)
-    assert checkout.is_on("main") and checkout.operation() is None
+    assert checkout.branch() == "main" and checkout.operation() is None
     with monkeypatch.context() as patch:
         patch.setattr(Checkout, "start", lambda *_, **__: pytest.fail("git was started"))
-        assert checkout.is_on("main") and checkout.operation() is None
+        assert checkout.branch() == "main" and checkout.operation() is None
     clone.git("checkout", "--quiet", "topic")
-    assert checkout.is_on("topic") and not checkout.is_on("main")
+    assert checkout.branch() == "topic"
 
 
 def test_changes_have_their_commits_and_deletions(clone):

@@ -120,7 +120,7 @@ def _git(checkout: Checkout | None, *, upstream: bool) -> str:
 def _branch(checkout: Checkout, shown: str) -> str:
     if not shown:
         return "not set, so every branch syncs; set `branch` to keep unmerged work off Gitea"
-    if checkout.is_on(shown):
+    if checkout.branch() == shown:
         return f"Gitea shows {shown}, which is checked out"
     if not checkout.run("for-each-ref", f"refs/heads/{shown}", f"refs/remotes/*/{shown}"):
         raise SyncError(f"there is no branch {shown} here; fetch it, or correct `branch`")

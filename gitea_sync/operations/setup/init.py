@@ -162,7 +162,7 @@ def _outlook(first: Plan, shown: str) -> Iterator[str]:
     if held := sum(step.state in HELD for step, _ in first.work):
         yield f"It would hold {held} of the bugs: `gitea-sync status` says why."
     with suppress(SyncError):
-        if shown and run.project.checkout and not run.project.checkout.is_on(shown):
+        if shown and run.project.checkout and run.project.checkout.branch() != shown:
             yield f"Gitea shows the branch {shown}, which is not checked out; switch to it first."
     needs_yes = max(len(creates), updates + links) > run.project.settings.max_changes
     command = "push" if (creates or updates) and not links else "sync"
