@@ -62,10 +62,12 @@ def test_an_edit_of_the_same_size_and_time_is_found(settled):
 
 @pytest.mark.imports
 def test_an_idle_run_with_held_bugs_parses_nothing_and_still_finds_such_an_edit(
-    settled, wire, tracker
+    settled, wire, tracker, monkeypatch
 ):
     if not stats.keeps_ctime(str(settled.path())):
         pytest.skip("the temporary folder is on a file system whose stats are not trusted")
+    monkeypatch.setattr(stats, "SETTLED_NS", 10**8)  # It is still many ticks of the clock.
+    script = f"import {stats.__name__} as s; s.SETTLED_NS = 10**8; import gitea_sync.__main__"
     settled.add(16, gitea_sync=False)
     settled.write(17, "---\nid: [\n---\n")
     tracker.comment(1, "Seen here too.")
@@ -73,11 +75,11 @@ def test_an_idle_run_with_held_bugs_parses_nothing_and_still_finds_such_an_edit(
     time.sleep(stats.SETTLED_NS / 1e9)
     settled.env["PYTHONPROFILEIMPORTTIME"] = "1"
     for command, code, requests in (("sync", 3, 4), ("status", 0, 3)):
-        planning = settled.start(command)
+        planning = settled.start(command, script=script)
         planned, _ = planning.communicate()
         assert planning.returncode == code
         wire.requests.clear()
-        out, log = settled.start(command).communicate()
+        out, log = settled.start(command, script=script).communicate()
         imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "httpx" in imported
         assert not {"pydantic", "yaml"} & imported

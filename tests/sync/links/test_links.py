@@ -3,6 +3,7 @@
 import html
 import re
 import time
+from datetime import datetime
 from unittest import mock
 
 import httpx
@@ -28,6 +29,9 @@ def publish(clone, gitea, tracker):
     def push(branch="main"):
         before = tracker.call("GET", "")
         clone.commit()
+        # Gitea keeps whole seconds, so a push within the same one would leave no trace to wait for.
+        last = datetime.fromisoformat(before["updated_at"]).timestamp()
+        time.sleep(max(0, last + 1 - time.time()))
         clone.git("push", "--quiet", address, branch)
         for _ in range(100):
             now = tracker.call("GET", "")
