@@ -186,9 +186,8 @@ class Checkout:
     @cached_property
     def git_dir(self) -> Path:
         """This worktree's own."""
-        is_here = os.path.isfile(self.root / ".git/HEAD")
-        elsewhere = "" if is_here else self.ask("rev-parse", "--git-dir").removesuffix("\n")
-        return self.root / (elsewhere or ".git")
+        said = "" if os.path.isfile(self.root / ".git/HEAD") else self.ask("rev-parse", "--git-dir")
+        return self.root / (said.removesuffix("\n") or ".git")
 
     def clone(self) -> tuple[Path, bool]:
         """The folder that all worktrees share, and whether the clone is shallow."""

@@ -24,14 +24,13 @@ def bound_to_branch(project: Project, options: Options, report: Report) -> Proje
     shown = shown_branch(project, options)
     if not shown or report.command not in list(Mode):
         return project
-    if project.checkout is None:
+    if (checkout := project.checkout) is None:
         if options.branch:
             raise UsageError("--branch needs the bug folder to be in a git checkout")
         return project
-    current = project.checkout.branch()
+    current = checkout.branch()
     if current == shown or (options.bugs and not options.branch):
         return replace(project, branch=current)
-    checkout = project.checkout
     is_lost = not (current and checkout.commit_at(f"refs/heads/{shown}"))
     if is_lost and checkout.ask("rev-parse", "--show-superproject-working-tree"):
         raise UsageError(

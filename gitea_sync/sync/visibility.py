@@ -42,8 +42,7 @@ def home_of(project: Project, api: Api, tracker: Repository) -> dict[str, bool]:
     """The repositories on Gitea that the branch goes to, each with whether it is private."""
     # The job takes the tracker's own repository wherever that is among the remotes.
     server = Server(api.client.url, tracker.name, "") if project.original else None
-    checkout = Checkout.around(project.original) if project.original else project.checkout
-    if not checkout:
+    if not (checkout := Checkout.around(project.logged_as) if server else project.checkout):
         return {}
     addresses = []
     with suppress(GitError):  # Git is optional.
