@@ -55,11 +55,9 @@ def execute(name: str, common: Common, command: Command, flags: dict[str, Any]) 
         next(command, None)
     reminders = None
     if common.quiet and flags.get("remind") is not None:
-        from gitea_sync.state.reminders import Reminders
-
         # Two jobs differ in where they run or in their flags, and each has its own reader.
         job = (os.getcwd(), name, sorted((flags | {"remind": None}).items()))
-        reminders = Reminders(repr(job), flags["remind"])
+        reminders = output.Reminders(repr(job), flags["remind"])
     if not (common.quiet and report.exit_code is Exit.LOCKED):
         output.show_problems(report, quiet=common.quiet, reminders=reminders)
     raise _Finished(int(report.exit_code))

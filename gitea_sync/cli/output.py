@@ -1,7 +1,8 @@
 """A report as text that reads like `git status`."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitea_sync.cli.terminal import complain, padded, say, width_of
@@ -11,7 +12,6 @@ from gitea_sync.report import Action, Entry, Report
 
 if TYPE_CHECKING:
     from gitea_sync.core.decide.differences import Section
-    from gitea_sync.state.reminders import Reminders
 
 _SHOWN = 20
 _HELD_SHOWN = 10
@@ -93,7 +93,38 @@ def show_notes(report: Report) -> None:
         say(note)
 
 
-def show_problems(report: Report, *, quiet: bool, reminders: "Reminders | None") -> None:
+class Reminders(NamedTuple):
+    """When each standing problem was last printed, for `--remind`.
+
+    This is in the machine's cache and not in a repository's state, since a wrong config or a
+    damaged state are among the problems that it is for. If it is lost, they are only printed again.
+    """
+
+    job: str
+    hours: float
+
+    def due(self, problems: Sequence[str], standing: Sequence[str], *, are_all: bool) -> set[str]:
+        """Those of `problems` to print now.
+
+        Once one problem is due again, all are, so that many of them still make one mail a day.
+
+        `standing` problems still exist, though this run does not print them. `are_all` says that
+        the run has met every problem. Any other is then over, and is printed at once if it returns.
+        """
+        from gitea_sync.state.cache import key_of, with_cache
+
+        now, key = time.time(), key_of("reminders", self.job)
+        then, before = with_cache(lambda cache: cache.one("histories", key)) or (0, set())
+        known: set[int] = before if 0 <= now - then < self.hours * 3600 else set()
+        due = {line for line in problems if key_of(line) not in known}
+        if are_all:
+            known = known & {*map(key_of, [*problems, *standing])}
+        if (after := known | {*map(key_of, due)}) != before or due:
+            with_cache(lambda cache: cache.put("histories", {key: (then if known else now, after)}))
+        return due
+
+
+def show_problems(report: Report, *, quiet: bool, reminders: Reminders | None) -> None:
     """Print warnings and problems on standard error, a line each.
 
     A `quiet` command has not listed the held and failed bugs, so they are added if it fails.

@@ -5,11 +5,11 @@ import os
 import pytest
 
 from gitea_sync import load_settings
+from gitea_sync.cli.output import Reminders
 from gitea_sync.home import state_folder
 from gitea_sync.local.project import Project, taking_turns
 from gitea_sync.operations.thread import kept_until_posted
 from gitea_sync.state.cache import with_cache
-from gitea_sync.state.reminders import Reminders
 
 
 def comment():

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from gitea_sync.cli import output
 from gitea_sync.core.marker.stored_format import VERSION
 from gitea_sync.core.record import digest
-from gitea_sync.state import reminders
 from tests.support.hosting import script
 
 
@@ -203,7 +203,7 @@ def test_a_standing_problem_is_printed_once_a_day(linked, monkeypatch):
     assert mail() == []
 
     tomorrow = time.time() + 24 * 3600
-    monkeypatch.setattr(reminders, "time", SimpleNamespace(time=lambda: tomorrow))
+    monkeypatch.setattr(output, "time", SimpleNamespace(time=lambda: tomorrow))
     assert len(mail()) == 2 and mail() == []
     linked.path(2).unlink()
     assert mail() == []
