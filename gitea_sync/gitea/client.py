@@ -176,15 +176,11 @@ class Client:
                 proxy=proxy,
                 trust_env=False,
             )
-        except ImportError:
-            raise UsageError(
-                "a SOCKS proxy needs the socksio package; run `pipx inject gitea-sync socksio`, "
-                f"or {proxies.advice(proxy or '', url)}"
-            ) from None
-        except (OSError, ValueError, httpx.InvalidURL) as error:
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
             raise UsageError(
                 f"the environment's proxy or certificate settings do not work "
-                f"({type(error).__name__}); check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE"
+                f"({type(error).__name__}); check HTTPS_PROXY, ALL_PROXY, NO_PROXY and "
+                "SSL_CERT_FILE. A SOCKS proxy needs `pipx inject gitea-sync socksio`"
             ) from None
 
     def _answered(self, attempt: Callable[[], _Outcome]) -> httpx.Response:

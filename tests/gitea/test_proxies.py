@@ -68,7 +68,7 @@ def test_the_systems_own_exceptions_count_for_the_systems_proxy(monkeypatch):
 def test_a_socks_proxy_matters_only_where_it_would_be_used(monkeypatch):
     monkeypatch.setitem(sys.modules, "socksio", None)
     monkeypatch.setenv("ALL_PROXY", "socks5://me:hunter2@127.0.0.1:1")
-    with pytest.raises(UsageError, match=r"socksio.*add git\.team\.test to NO_PROXY") as refusal:
+    with pytest.raises(UsageError, match=r"NO_PROXY.*inject gitea-sync socksio") as refusal:
         Client("https://git.team.test", TOKEN)
     assert "hunter2" not in str(refusal.value)
     monkeypatch.setenv("NO_PROXY", "git.team.test")
