@@ -1,29 +1,36 @@
-"""The one place where a command's outcome becomes output and an exit code."""
+"""The one place where a command is run and watched, and its outcome becomes an exit code."""
 
 import json
+import logging
 import os
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from gitea_sync.cli import output, terminal
 from gitea_sync.cli.flags import Common
-from gitea_sync.cli.progress import watching
 from gitea_sync.errors import Exit, SyncError
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.redaction import hide_stored, redact
-from gitea_sync.report import Report, Result, Value
+from gitea_sync.report import Report, Result, Value, sentence
 from gitea_sync.sync.options import Watcher
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Command = Iterator[Report]
 """A command yields its report, as a fixture does. Its remaining lines print that for a person.
 
 They do not run for a program, or if a `Result` has no value. Problems are printed apart from them.
 """
+
+
+_LONG_WORK = 0.7
 
 
 def value_of(result: Result[Value]) -> Generator[Report, None, Value]:
@@ -42,7 +49,7 @@ def execute(name: str, common: Common, command: Command, flags: dict[str, Any]) 
     if common.token_file:
         hide_stored(Path(os.path.expanduser(common.token_file)))
     try:
-        with watching(common), _stopping_on_signals(common.watcher):
+        with _watching(common), _stopping_on_signals(common.watcher):
             report = next(command)
     except KeyboardInterrupt:
         report = Report(name, interrupted=True)
@@ -111,3 +118,68 @@ def _explained(error: Exception) -> SyncError:
     except OSError:
         return SyncError(message)
     return SyncError(f"{message}, please report it with {path}")
+
+
+@contextmanager
+def _watching(common: Common) -> Iterator[None]:
+    """What a person sees meanwhile: a progress bar, the guard's question, the requests."""
+    watcher, bar, requests = common.watcher, _Bar(), _Requests()
+    if not (common.quiet or common.json):
+        if terminal.is_interactive():
+            watcher.confirm = _confirm
+        if sys.stderr.isatty() and not common.verbose:
+            watcher.progress = bar.update
+    logger = logging.getLogger("gitea_sync")
+    if common.verbose:
+        logger.addHandler(requests)
+        logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        bar.close()
+        logger.removeHandler(requests)
+        logger.setLevel(logging.NOTSET)
+
+
+def _confirm(cause: str) -> bool:
+    return terminal.ask(f"{sentence(cause)} Go ahead? [y/N]").lower() in ("y", "yes")
+
+
+class _Requests(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        terminal.complain(record.getMessage(), "dim")
+
+
+class _Bar:
+    """Appears once the work has proved long."""
+
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._progress: Progress | None = None
+
+    def update(self, what: str, done: int, total: int) -> None:
+        self._started = self._started or time.monotonic()
+        if self._progress is None:
+            if time.monotonic() - self._started < _LONG_WORK:
+                return
+            from rich import console, progress
+
+            self._progress = progress.Progress(
+                "{task.description}",
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                progress.TimeRemainingColumn(),
+                "left",
+                console=console.Console(stderr=True),
+                transient=True,
+            )
+            self._progress.add_task(what)
+            self._progress.start()
+        task = self._progress.tasks[0]
+        if task.description != what:
+            self._progress.reset(task.id, description=what)
+        self._progress.update(task.id, completed=done, total=total)
+
+    def close(self) -> None:
+        if self._progress:
+            self._progress.stop()
