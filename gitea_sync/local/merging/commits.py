@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from gitea_sync.core import backlog
@@ -158,13 +159,9 @@ def with_latest_keys(
         # A pull writes no new revision. Of keys that share one, the last to appear is the latest.
         by_keys = {v.keys: v for v in had if issue and v.keys.issue == issue}
         latest = max(reversed(by_keys.values()), key=age, default=side)
-        if side.keys.issue and (side.keys == latest.keys or age(side) > age(latest)):
-            return side
-        if (
-            side.keys.issue
-            and age(side) == age(latest)
-            and not commits.has_returned(side.keys, had)
-        ):
+        is_current = side.keys.issue and age(side) >= age(latest)
+        is_rival = side.keys != latest.keys and age(side) == age(latest)
+        if is_current and not (is_rival and commits.has_returned(side.keys, had)):
             return side
         lost = {n: latest.record.fields[n] for n in backlog.dropped(side.record, latest.record)}
         return replace(side, record=side.record.with_fields(lost), keys=latest.keys)
@@ -197,7 +194,7 @@ def copied(
     def is_later(version: Version) -> bool:
         return version.keys != fork.keys and age(version) >= age(fork)
 
-    edits = [version for version in own if not is_later(version)]
+    edits = [*takewhile(lambda version: not is_later(version), own)]
     syncs = {version.keys: version for version in reversed(other) if is_later(version)}
     start, count, time = public(fork.record), 0, commits.time
     here = commits.fork() if edits and syncs else None

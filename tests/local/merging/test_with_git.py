@@ -361,6 +361,22 @@ def test_a_sync_that_never_had_an_edit_is_no_copy_of_its_revert(project, tracker
     assert "None yet." in project.read() and project.record().status == "fixed"
 
 
+def test_a_rebase_keeps_an_old_version_that_follows_the_branchs_own_sync(project, tracker):
+    project.replace("None yet.", "First.")
+    sync(project)
+    project.git("branch", "--force", "topic")
+    change(project, "main", "First.", "None yet.")
+    tracker.edit(1, state="closed")
+    sync(project)
+    sync(project, "topic")
+    change(project, "main", '"new"', '"theirs"')
+    project.git("checkout", "--quiet", "topic")
+    project.git("checkout", "HEAD^^", "--", "bugs")
+    project.commit()
+    rebase(project)
+    assert project.record().status == "open"
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
