@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 WORD = re.compile(r"edit\d+x")
+CLASH = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n")
 STEPS = ["build", "test", "ship"]
 _STEPS = re.compile(r'(?:^steps: |"steps":)(\[.*?\])', re.MULTILINE)
 
@@ -42,6 +43,7 @@ class Ledger:
         """Bugs in which two people changed neighbouring lines. Only these need to be held."""
 
     def faults(self, bug: int, issue: Any, files: list[str], *, is_held: bool) -> Iterator[str]:
+        files = [CLASH.sub(side, file) for file in files for side in (r"\1", r"\2")]
         places = [f"{issue['body']} {issue['labels']}", *files]
         enough = any if is_held else all
         for word in sorted(self.written[bug]):
@@ -50,7 +52,7 @@ class Ledger:
                     yield f"bug-{bug} has {word}, which was taken back"
             elif not enough(word in place for place in places):
                 yield f"bug-{bug} lost {word}"
-            elif files[0].count(word) > 1 + files[0].count("\n=======\n"):
+            elif files[0].count(word) > 1:
                 yield f"bug-{bug} has {word} twice"
         if not enough(order(place) == self.order[bug] for place in places):
             yield f"bug-{bug} lost the order of its steps"

@@ -10,14 +10,13 @@ from functools import partial
 from typing import Any
 
 from dev import server
-from dev.soak.ledger import STEPS, WORD, Ledger, order, steps, with_steps, words
+from dev.soak.ledger import CLASH, STEPS, WORD, Ledger, order, steps, with_steps, words
 from dev.soak.machines import Machine
 
 # Each of the three editors has sections of their own, so that most edits can be merged.
 _SECTIONS_EACH = 3
 _STRAYING = 0.03
 _WEB = 2
-_CLASH = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n")
 
 
 def source(bug: int, title: str = "t") -> str:
@@ -247,7 +246,7 @@ class People:
             path, bug = machine.root / name, int(re.findall(r"\d+", name)[0])
             needless = "" if bug in self.ledger.contested else ", needless"
             self._tally[f"git conflicts{needless}"] += 1
-            path.write_text(_CLASH.sub(partial(self._both_sides, bug), path.read_text()))
+            path.write_text(CLASH.sub(partial(self._both_sides, bug), path.read_text()))
         machine.git("add", "--update")
 
     def _both_sides(self, bug: int, clash: re.Match[str]) -> str:
