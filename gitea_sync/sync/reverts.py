@@ -23,14 +23,14 @@ from gitea_sync.git.objects import GitObjects
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.standing import SUBJECT_START
 
-_WITHOUT_A_NOTE = "HEAD~30"
-"""How far back a checkout's first run looks."""
+_LOOKED_BACK = 30
+"""How many commits are searched by a checkout's first run, and for a revert that has been held."""
 
 
 def redo_in_the_job(run: Run, git: Checkout) -> list[Path]:
     """Call it before each commit of the job, so that only the commits since its last one matter."""
     last = git.run("rev-list", "-1", f"--grep=^{SUBJECT_START}", "HEAD", "--").strip()
-    return [*_redone(run, git, f"{last}..HEAD")]  # With no `last`, nothing was ever copied.
+    return [*_redone(run, git, last)] if last else []  # With no `last`, nothing was ever copied.
 
 
 def redo_in_the_checkout(run: Run) -> list[Path]:
@@ -38,9 +38,9 @@ def redo_in_the_checkout(run: Run) -> list[Path]:
     git, seen = run.project.checkout, run.connection.store.notes.of(run.project.folder.path).head
     if not git or (head := git.commit_at("HEAD")) in ("", seen.get()) or git.operation():
         return []
-    last, redone = git.commit_at(seen.get() or _WITHOUT_A_NOTE), []
+    last, redone = git.commit_at(seen.get() or f"HEAD~{_LOOKED_BACK}"), []
     with suppress(GitError):  # The folder may be a link that leads out of the checkout.
-        redone = [*_redone(run, git, f"{last}..{head}" if last else head)]
+        redone = [*_redone(run, git, last)]
     seen.set(head)
     return redone
 
@@ -55,13 +55,14 @@ class _Suspect(NamedTuple):
     is_certain: bool
 
 
-def _redone(run: Run, git: Checkout, commits: str) -> Iterator[Path]:
-    folder = run.project.folder.path
+def _redone(run: Run, git: Checkout, last: str) -> Iterator[Path]:
+    folder, commits = run.project.folder.path, f"{last}..HEAD" if last else "HEAD"
     new = [*logged(git, ["--", str(folder)], "--full-history", "--reverse", commits)]
+    recent = ("--reverse", "--ignore-missing", "HEAD", f"^{last or 'HEAD'}~{_LOOKED_BACK}")
     with closing(GitObjects(git, MAX_BYTES)) as objects:
         merged = (one for commit in new for one in _merged(git, objects, folder, commit))
         rebased = {c.hash for c in new if len(c.parents) == 1 and c.written != c.committed}
-        changes = objects.changes(folder, "--reverse", "--no-merges", commits) if rebased else ()
+        changes = objects.changes(folder, "--no-merges", *recent) if rebased else ()
         for suspect in chain(merged, _replayed(git, changes, rebased)):
             with suppress(InvalidFileError):  # It is gone, or no bug, or held as invalid.
                 if _redo(run, git.root / suspect.path, suspect, objects):

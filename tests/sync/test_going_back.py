@@ -444,6 +444,9 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
         linked.run("push")
         linked.discard()
     other.git("pull", "--quiet", "--rebase", str(linked.root))
+    # One of the two has run since the revert, and the other has not.
+    linked.git("pull", "--quiet", str(other.root))
+    linked.run("sync", code=3)
     other.run("sync", code=3)
     assert "None yet." in other.read() and ("None yet." in tracker.body(1)) == is_pushed
 
