@@ -369,10 +369,10 @@ def test_a_rebase_keeps_an_old_version_that_follows_the_branchs_own_sync(project
     tracker.edit(1, state="closed")
     sync(project)
     sync(project, "topic")
-    change(project, "main", '"new"', '"theirs"')
-    project.git("checkout", "--quiet", "topic")
     project.git("checkout", "HEAD^^", "--", "bugs")
     project.commit()
+    change(project, "main", '"new"', '"theirs"')
+    sync(project)
     rebase(project)
     assert project.record().status == "open"
 
