@@ -58,7 +58,7 @@ def test_each_commit_is_read_once(local, ids):
         paths.extend(change.path for change in found)
         return found
 
-    local.add(1)
+    local.add(1, gitea_issue=1)  # With no published bug, `new` would look for private marks too.
     local.add(5)
     local.commit()
     local.path(5).unlink()

@@ -539,8 +539,10 @@ def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
     assert "Embargoed" not in tracker.body(1) + clone.run("guide").out
 
 
-def test_a_new_bug_takes_no_heading_from_a_private_one(clone, tracker):
-    clone.write(1, "---\nid: bug-1\ngitea_sync: false\n---\n\n# Lost\n\n## What Acme lost\nAll.\n")
+@pytest.mark.parametrize("mark, rule", [("gitea_sync: false\n", ""), ("", "bug-1.md\n")])
+def test_a_new_bug_takes_no_heading_from_a_private_one(clone, tracker, mark, rule):
+    (clone.root / ".gitignore").write_text(rule)
+    clone.write(1, f"---\nid: bug-1\n{mark}---\n\n# Lost\n\n## What Acme lost\nAll.\n")
     clone.run("new", "It rattles")
     clone.run("sync")
     assert len(tracker.issues()) == 1 and "Acme" not in clone.read(2) + tracker.body(1)

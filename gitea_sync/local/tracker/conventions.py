@@ -68,8 +68,12 @@ class Conventions:
 
     @cached_property
     def shape(self) -> sections.Shape:
-        """The sections of the template, or else those of most examples with no private mark."""
-        texts = (file.record.text for file in self.examples if not file.mark)
+        """The sections of the template, or else those of most examples that are public."""
+        by_name = {file.name: file for file in self.examples}
+        bugs = [bug for bug in self.tracker.bugs if bug.name in by_name and not bug.mark]
+        # To learn whether a bug with no issue is private takes git's history.
+        public = [bug for bug in bugs if bug.issue] or self.tracker.public(bugs)
+        texts = (by_name[bug.name].record.text for bug in public)
         outlines = [sections.outermost(text.split("\n")) for text in texts]
         places = defaultdict[str, list[float]](list)
         for outline in outlines:
