@@ -166,6 +166,11 @@ def with_latest_keys(
         lost = {n: latest.record.fields[n] for n in backlog.dropped(side.record, latest.record)}
         return replace(side, record=side.record.with_fields(lost), keys=latest.keys)
 
+    if len({base.keys, ours.keys, theirs.keys}) == 3 and commits.operation is not Operation.PICK:
+        # Git's base may have gone back too. A side that only returns from that has not synced.
+        past = commits.behind((commits.fork() or base).commit)
+        lost = {version.keys for version in past if age(version) > age(base)}
+        ours, theirs = (replace(v, keys=base.keys) if v.keys in lost else v for v in (ours, theirs))
     if commits.operation is Operation.MERGE:
         by_us, by_them = shared + commits.only_ours, shared + commits.theirs
         return caught_up(ours, by_us), caught_up(theirs, by_them)

@@ -377,6 +377,21 @@ def test_a_rebase_keeps_an_old_version_that_follows_the_branchs_own_sync(project
     assert project.record().status == "open"
 
 
+@pytest.mark.parametrize("join", [merge, merge_main_in, rebase])
+def test_a_revert_that_brings_dropped_keys_back_is_no_sync(project, tracker, join):
+    lines = project.read().replace("None yet.", "Wrong.").splitlines(keepends=True)
+    project.write(1, "".join(line for line in lines if not line.startswith("gitea_")))
+    project.commit()
+    project.git("branch", "--force", "topic")
+    sync(project)
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "revert", "HEAD")
+    join(project)
+    if project.run("sync", code=None).code:  # The first push had the same words.
+        project.run("resolve", "bug-1", "--local")
+    assert "None yet." in project.read() and "None yet." in tracker.body(1)
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
