@@ -72,6 +72,17 @@ def test_a_files_name_is_checked(clone, wire):
     assert wire.writes == []
 
 
+@pytest.mark.parametrize("words", ["API_KEY=«h32»", "password: «human»", "token"])
+def test_a_secret_in_a_title_does_not_outlast_it_in_the_files_name(clone, tracker, words):
+    words = clone.env["GITEA_SYNC_TOKEN"] if words == "token" else filled(words)
+    clone.write("bug-1-slow-start.md", bugs.source(1))
+    clone.run("new", f"Fails with {words}")
+    clone.run("sync", code=3)
+    clone.run("set", "bug-2", "title=Fails")
+    clone.run("sync")
+    assert '"path":"bug-2.md"' in tracker.body(2)
+
+
 def test_a_new_id_is_checked(linked, tracker):
     linked.replace('id: "bug-1"', filled('id: "ghp_«a36»"'))
     linked.run("sync", code=3)

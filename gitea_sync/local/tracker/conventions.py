@@ -21,6 +21,7 @@ from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import decode
 from gitea_sync.files.folder import safe_stem
 from gitea_sync.local.ids import Numbering, numbering_of
+from gitea_sync.local.screening import first_secret
 from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.values import words_in
@@ -138,6 +139,8 @@ class Conventions:
                 shapes.append((not file.id.startswith(own.prefix + own.count_digits), gap))
                 slugs += [slug] if gap else []
         lowered, separator = style.commonest(shapes, (False, ""))
+        # The name would outlast the title's correction, in a form that the check no longer knows.
+        title = "" if first_secret(title) else title
         joint = max("-_ ", key="".join(slugs).count)
         words = "".join(c if category(c)[0] in "LMN" else " " for c in composed(title)).split()
         slug = joint.join(words).encode()[:_SLUG_LENGTH].decode(errors="ignore").strip(joint)
