@@ -559,6 +559,17 @@ def test_a_new_bug_takes_no_heading_from_a_private_one(clone, tracker, mark, rul
     assert len(tracker.issues()) == 1 and "Acme" not in clone.read(2) + tracker.body(1)
 
 
+@pytest.mark.parametrize("mark, rule", [("gitea_sync: false\n", ""), ("", "bug-2*\n")])
+def test_a_duplicate_names_a_private_original_without_its_title(clone, tracker, mark, rule):
+    (clone.root / ".gitignore").write_text(rule)
+    clone.write("bug-1-slow.md", "---\nstatus: open\n---\n# Slow\n")
+    clone.write("bug-2-acme-breach.md", f"---\nstatus: open\n{mark}---\n# Acme breach\n")
+    clone.run("close", "bug-1", "--duplicate-of", "bug-2")
+    clone.run("sync")
+    assert "Duplicate of bug-2" in tracker.body(1) and "acme" not in tracker.body(1)
+    assert "counts for bug-2-acme-breach" in clone.run("seen", "bug-1").err
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.record import CREATION_FIELDS, Record, Value, as_words, clean_title
 from gitea_sync.core.times import time_in
 from gitea_sync.errors import BugError, UsageError
@@ -48,7 +49,9 @@ def with_state(
     if status or was_closed != closed:
         record = editor.with_status(record, status or vocabulary.default(closed, record))
     if of:
-        record = editor.with_field(record, "duplicate_of", record.in_form_of("duplicate_of", of.id))
+        # An id that is a file's name has words of the title.
+        word = of.id if short_id(of.id) == of.id or editor.tracker.public([of]) else short_id(of.id)
+        record = editor.with_field(record, "duplicate_of", record.in_form_of("duplicate_of", word))
     elif was_closed and not closed and record.words("duplicate_of"):
         record = record.without(["duplicate_of"])
     old_note = record.without(editor.tracker.settings.private).word("status_note")
