@@ -570,6 +570,14 @@ def test_a_duplicate_names_a_private_original_without_its_title(clone, tracker, 
     assert "counts for bug-2-acme-breach" in clone.run("seen", "bug-1").err
 
 
+def test_set_takes_a_private_field_for_no_heading(clone, tracker):
+    clone.configure('private_fields = ["notes"]\n')
+    clone.add(1, text="## Notes\nNone")
+    clone.run("set", "bug-1", "notes=Initech")
+    clone.run("sync")
+    assert clone.record().word("notes") == "Initech" and "Initech" not in tracker.body(1)
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")
