@@ -415,6 +415,21 @@ def test_a_pull_by_name_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker
     assert "Embargoed." in tracker.body(1)
 
 
+@pytest.mark.parametrize("side", ["--local", "--remote"])
+def test_resolve_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker, side):
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.replace("None yet.", "Embargoed.")
+    linked.replace("hangs", "stalls")
+    linked.commit()
+    linked.replace("gitea_sync: false\n", "")
+    tracker.edit(1, title="Another title")
+    assert "`gitea_sync: true`" in linked.json("resolve", "bug-1", side, code=3).bug()["message"]
+    assert "Embargoed." not in tracker.body(1)
+    linked.replace("---\n", "---\ngitea_sync: true\n")
+    linked.run("resolve", "bug-1", side)
+    assert "Embargoed." in tracker.body(1)
+
+
 WITNESSES = {
     "a commit": lambda clone: clone.commit(),
     "the index": lambda clone: clone.git("add", "--all"),

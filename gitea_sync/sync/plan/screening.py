@@ -76,17 +76,20 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
     own, private = run.project.original, run.project.settings.private
     if own and summarise_at(Folder(own, own), file.name, private)[0].mark not in sent:
         return "your checkout's file is marked private; `git push` that"
-    if file.name in run.named:
+    # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
+    if file.is_set(sync_keys.OPT_OUT) if step.choice else file.name in run.named:
         return None
+    push = remedies.command("push", file.id)
+    lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
     for block in _FRONTMATTER.findall(step.target.text):
         if private & {*re.findall(r"(?m)^([\w-]+):", block.lower())} and block not in sent:
             return (
                 "its text has frontmatter with a private field; move that to the top of the "
-                f"file, or run {remedies.command('push', file.id)} to publish it"
+                f"file, or {lift} to publish it"
             )
     if run.lost_opt_outs.include(file, sent):
         return (
             f"it was marked private or ignored, and is no more; write `{sync_keys.OPT_OUT}: false` "
-            f"to keep it local, or run {remedies.command('push', file.id)} to publish the bug"
+            f"to keep it local, or {lift} to publish the bug"
         )
     return None
