@@ -593,6 +593,21 @@ def test_set_takes_a_private_field_for_no_heading(clone, tracker):
     assert clone.record().word("notes") == "Initech" and "Initech" not in tracker.body(1)
 
 
+def test_a_note_that_only_the_issue_withholds_stays_private_after_a_close(clone, tracker):
+    clone.configure('private_fields = ["status_note"]\n')
+    clone.add(1, status_note="Initech")
+    clone.run("sync")
+    clone.configure("")
+    clone.run("close", "bug-1")
+    clone.run("sync")
+    assert tracker.state(1) == "closed" and "Initech" in clone.read()
+    clone.configure('private_fields = ["status_note"]\n')
+    clone.replace("None yet.", "More.")
+    clone.run("sync")
+    assert "More." in tracker.body(1) and "Initech" not in tracker.body(1)
+    clone.assert_idle()
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")

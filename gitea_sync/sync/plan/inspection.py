@@ -74,6 +74,8 @@ def _verdict(
     # What one clone withholds, all do; `push --refresh` lets the settings alone decide.
     if body.marker and not run.options.refresh:
         private |= trust.withheld(body.marker, run.rules, trusted)
+    if "status_note" in private - run.project.settings.private:
+        private |= {"earlier_notes"}  # `close` goes by the settings, and moves the note there.
 
     def preferring(side: Side) -> Verdict:
         keyed = replace(file, keys=pairing.keys)
