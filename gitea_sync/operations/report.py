@@ -135,11 +135,12 @@ class Course:
 
 
 def report(settings: Settings, revisions: str = "", since: str | None = None) -> Result[Summary]:
-    """It is written to be published, so it leaves out the bugs that do not sync."""
+    """It is written to be published, so it leaves out the bugs and fields that do not sync."""
     with Result[Summary]("report") as result:
         if revisions and since:
             raise UsageError("give a range of commits or --since, and not both")
         tracker = Tracker(Project.of(settings), result)
+        tracker.bugs = [bug.without(settings.private) for bug in tracker.bugs]
         code = tracker.code
         period = _range(code, revisions) if revisions else _since(code, start_of(since or "1w"))
         result.value = _summary(tracker, code, period)
@@ -175,7 +176,7 @@ def _since(code: BugsInCode, start: datetime) -> _Period:
 def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
     by_id: dict[str, list[Version]] = {}
     for at, bug in period.versions:
-        by_id.setdefault(bug.id, []).append((at, bug))
+        by_id.setdefault(bug.id, []).append((at, bug.without(tracker.settings.private)))
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitea_sync.core.code.hashes import typed_fixes
+from gitea_sync.core.code.hashes import hashes_in, typed_fixes
 from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.record import Value, as_word, clean_text, digest
 from gitea_sync.core.sync_keys import SyncKeys
@@ -94,6 +94,12 @@ class FileSummary(_Row):
 
     def word(self, name: str) -> str:
         return as_word(self.fields.get(name))
+
+    def without(self, private: Collection[str]) -> "FileSummary":
+        fields = {name: value for name, value in self.fields.items() if name not in private}
+        noted = hashes_in(self.word("status_note")) if "status_note" in private else ()
+        fixes = tuple(word for word in self.typed_fixes if word not in noted)
+        return self._replace(fields_json=json.dumps(fields), typed_fixes=fixes)
 
     def text_in(self, data: bytes) -> str:
         """The bug's text, given the bytes that this row was made from."""

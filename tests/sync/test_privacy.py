@@ -608,6 +608,19 @@ def test_a_note_that_only_the_issue_withholds_stays_private_after_a_close(clone,
     clone.assert_idle()
 
 
+@pytest.mark.parametrize("field", ["fixed_in", "status_note"])
+def test_a_report_draws_on_no_private_field(clone, field):
+    (clone.root / "hole.c").write_text("mended")
+    clone.commit()
+    fix = clone.git("rev-parse", "HEAD")[:10]
+    clone.add(1, status="fixed", occurrences=4711, **{field: fix})
+    clone.commit()
+    words = ["4711", fix, "hole.c", "hangs"]
+    assert [word for word in words if word in clone.json("report").out] == words
+    clone.configure(f'private_fields = ["occurrences", "{field}"]\n')
+    assert [word for word in words if word in clone.json("report").out] == ["hangs"]
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")
