@@ -7,6 +7,7 @@ of its lines, and a section with words that its seal does not cover is left as i
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import groupby
 
 from gitea_sync.core.issue import Attachment, Comment
@@ -135,24 +136,30 @@ def wording(comment: Comment) -> set[str]:
     return set(map(_line_digest, _made(Thread("", (), [comment]))[comment.id]))
 
 
-def screened(thread: Thread, old: bytes, suspects: Callable[[str], Collection[int]]) -> Thread:
+def screened(thread: Thread, old: bytes, secrets: Callable[[str], set[tuple[int, str]]]) -> Thread:
     """The thread less the lines and file names that may be secret, unless `old` has them already.
 
-    `suspects` gives the numbers of such lines in a text.
+    `secrets` gives those of a text, each after the number of its line.
     """
     had = set(_lines(old))
 
+    @cache
+    def values() -> list[str]:
+        """They may also stand bare, in any comment. The bound keeps the cost linear."""
+        found = {value for c in thread.comments for _, value in secrets(clean_text(c.body))}
+        return [value for value in sorted(found)[:300] if not any(value in line for line in had)]
+
     def named(attachments: Sequence[Attachment]) -> tuple[Attachment, ...]:
         return tuple(
-            one if _listed(one) in had or not suspects(one.name) else replace(one, name="file")
+            one if _listed(one) in had or not secrets(one.name) else replace(one, name="file")
             for one in attachments
         )
 
     def worded(comment: Comment) -> str:
         new = {number for number, line in enumerate(_quoted(comment), 1) if line not in had}
-        text = clean_text(comment.body)
-        hidden = new and new.intersection(suspects(text))
-        lines = enumerate(text.split("\n"), 1)
+        lines = [*enumerate((text := clean_text(comment.body)).split("\n"), 1)]
+        hidden = {n for n, line in lines if n in new and any(value in line for value in values())}
+        hidden |= new and new.intersection(number for number, _ in secrets(text))
         return "\n".join(WITHHELD if number in hidden else line for number, line in lines)
 
     comments = [

@@ -107,7 +107,7 @@ class Copier:
             what = "a link" if is_link else "not a copy of comments"
             self._report.warn(f"{folder.shown(name)} is {what}; move it to get a copy")
             return
-        thread = comments.screened(thread, old or b"", self._suspects)
+        thread = comments.screened(thread, old or b"", self._secrets)
         new, has_typed = comments.updated(source, old or b"", bug_id, thread, wordings)
         self._typed_into += [bug_id] if has_typed else []
         if new == old and former == path:
@@ -126,14 +126,10 @@ class Copier:
                 f"{lift_for(self._run, 'pull', bug_id)}"
             )
 
-    def _suspects(self, text: str) -> set[int]:
-        """The numbers of the lines that must not enter the folder."""
+    def _secrets(self, text: str) -> set[tuple[int, str]]:
         from gitea_sync.local.screening import secrets  # An idle run loads no YAML parser.
 
-        found = [*secrets(text, allowed=self._run.options.allow_secrets)]
-        # A value may also stand bare on another line. The bound keeps the cost linear.
-        values, lines = sorted({one.secret for one in found})[:100], enumerate(text.split("\n"), 1)
-        return {one.line for one in found} | {n for n, ln in lines if any(v in ln for v in values)}
+        return {(s.line, s.secret) for s in secrets(text, allowed=self._run.options.allow_secrets)}
 
 
 def _present(folder: Path) -> dict[str, tuple[int, int]]:

@@ -156,6 +156,18 @@ def test_a_copy_withholds_a_secret_wherever_the_comment_repeats_it(linked, track
     assert not files_with(SECRET, linked.root)
 
 
+def test_a_copy_withholds_a_secret_that_another_comment_repeats(linked, tracker):
+    tracker.comment(1, LEAK)
+    linked.run("sync")
+    tracker.comment(1, f"I typed {SECRET} at the prompt.\nNo luck.")
+    warning = linked.run("sync").err
+    assert not files_with(SECRET, linked.root) and "No luck." in linked.read(COPY)
+    linked.run(*remedy(warning))
+    tracker.comment(1, f"Now {SECRET} works.")
+    linked.run("sync")
+    assert WITHHELD not in linked.read(COPY)
+
+
 @pytest.mark.gitea
 def test_activity_shows_no_secret(linked, tracker):
     tracker.comment(1, LEAK)
