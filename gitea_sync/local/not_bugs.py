@@ -124,6 +124,10 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     # What a link leads to may be ignored, excluded or in another repository.
     links = (f.name for f in new if not f.error and os.path.islink(project.folder.path / f.name))
     found = dict.fromkeys(links, "it is a link to another file")
+    # A submodule or a clone may be private, whatever the repository around it is.
+    homes = {home for file in new if "/" in file.name for home in Path(file.name).parents[:-1]}
+    apart = tuple(f"{h.as_posix()}/" for h in homes if (project.folder.path / h / ".git").exists())
+    found |= {f.name: "it is in another git repository" for f in new if f.name.startswith(apart)}
     return found | ignored(project, [file.name for file in new], [file.name for file in files])
 
 

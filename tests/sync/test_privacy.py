@@ -559,6 +559,17 @@ def test_a_link_is_not_published_unasked(clone, wire, target):
     assert bool(wire.writes) == (code == 0)
 
 
+def test_a_repository_within_the_folder_is_not_published_unasked(clone, tracker):
+    clone.add(1)
+    (clone.bugs / "security").mkdir()
+    clone.git("init", "--quiet", "bugs/security")
+    clone.write("security/open/bug-2.md", bugs.source(2, title="Embargoed"))
+    assert "another git repository" in clone.run("sync").out and len(tracker.issues()) == 1
+    assert "Embargoed" not in clone.run("report").out
+    clone.run("push", "bug-2")
+    assert len(tracker.issues()) == 2
+
+
 @pytest.mark.parametrize("how", ["ignored", "marked", "was marked"])
 def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
     (clone.root / ".gitignore").write_text("bug-2.md\n" * (how == "ignored"))
