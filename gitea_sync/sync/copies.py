@@ -12,6 +12,7 @@ from gitea_sync.errors import BugError, FileChangedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.comments import Thread
 from gitea_sync.files.folder import COMMENTS
+from gitea_sync.local.not_bugs import ignored
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.plan import Plan
@@ -69,6 +70,9 @@ class Copier:
         run, is_done = self._run, True
         by_issue, wordings = self._cache.by_issue(), self._cache.wordings.get()
         strays = self._left_by_old_ids(present)
+        # The job's commit knows nothing of the ignore rules that only the user's checkout has.
+        new = {*map(comments.copy_name, bugs.values())} - present if run.project.original else ()
+        unwanted = ignored(run.project, [*new], [])
         for number, bug_id in bugs.items():
             summary, url = run.mirror.summaries.get(number), run.repository.issue_url(number)
             issue = run.mirror.issue(number) if summary and summary.attached else None
@@ -76,7 +80,7 @@ class Copier:
             name = comments.copy_name(bug_id)
             source = name if name in present else strays.get(url)
             try:
-                if thread.comments or thread.attachments or source:
+                if source or ((thread.comments or thread.attachments) and name not in unwanted):
                     self._write(bug_id, thread, source or name, wordings)
             except FileChangedError:
                 is_done = False

@@ -676,6 +676,20 @@ def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):
     assert len(tracker.issues()) == 1
 
 
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_the_job_commits_no_comments_that_only_the_checkout_ignores(clone, tracker, rules):
+    clone.add(1)
+    hosting.on_disk(clone)
+    clone.run("sync", "--upstream")
+    (clone.root / rules).parent.mkdir(exist_ok=True)
+    (clone.root / rules).write_text("bugs/comments/\n")
+    tracker.comment(1, "Between us")
+    assert not clone.json("sync", "--upstream").json.get("commit")
+    (clone.root / rules).unlink()
+    tracker.comment(1, "For all")
+    assert clone.json("sync", "--upstream").json["commit"]
+
+
 def test_the_job_goes_by_the_stricter_of_two_configs(clone, tracker):
     clone.add(1, customer="Initech")
     clone.add(2)
