@@ -644,6 +644,13 @@ def test_a_report_draws_on_no_private_field(clone, field):
     assert [word for word in words if word in clone.json("report").out] == ["hangs"]
 
 
+def test_a_new_bug_takes_no_key_and_no_folder_from_a_private_one(clone, tracker):
+    clone.write("acme/bug-1.md", bugs.source(1, gitea_sync=False, acme_contacts=["Kim"]))
+    clone.run("new", "It rattles")
+    clone.run("sync")
+    assert clone.record(2).status == "open" and "acme" not in tracker.body(1)
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")

@@ -68,14 +68,18 @@ class Conventions:
         return {}
 
     @cached_property
-    def shape(self) -> sections.Shape:
-        """The sections of the template, or else those of most examples that are public."""
-        by_name = {file.name: file for file in self.examples}
-        bugs = [bug for bug in self.tracker.bugs if bug.name in by_name and not bug.mark]
+    def public_examples(self) -> list[BugFile]:
+        """Only these may give a new bug its keys and headings."""
+        names = {file.name for file in self.examples}
+        bugs = [bug for bug in self.tracker.bugs if bug.name in names and not bug.mark]
         # To learn whether a bug with no issue is private takes git's history.
         public = [bug for bug in bugs if bug.issue] or self.tracker.public(bugs)
-        texts = (by_name[bug.name].record.text for bug in public)
-        outlines = [sections.outermost(text.split("\n")) for text in texts]
+        return [file for file in self.examples if any(bug.name == file.name for bug in public)]
+
+    @cached_property
+    def shape(self) -> sections.Shape:
+        """The sections of the template, or else those of most examples that are public."""
+        outlines = [sections.outermost(f.record.text.split("\n")) for f in self.public_examples]
         places = defaultdict[str, list[float]](list)
         for outline in outlines:
             for name, at in {section.name: at for at, section in enumerate(outline)}.items():
@@ -150,7 +154,7 @@ class Conventions:
 
     def _place(self) -> str:
         """The subfolder that holds most open bugs, if they are not spread over many."""
-        bugs = [bug for bug in self.tracker.bugs if not self.tracker.is_closed(bug)]
+        bugs = [bug for bug in self.tracker.bugs if not (self.tracker.is_closed(bug) or bug.mark)]
         places = Counter(bug.name[: bug.name.rfind("/") + 1] for bug in bugs)
         usual = (place for place, count in places.items() if 2 * count > len(bugs))
         return "" if "" in places else next(usual, "")

@@ -130,7 +130,9 @@ class Filing:
         title = f"{bug_id}: {title}" if editor.usually(_has_id_in_title) else title
         counts = Counter(key for file in examples for key in file.entries)
         usual = [k for k, n in counts.items() if 2 * n > len(examples) or (k == "id" and has_id)]
-        fields = {k: v for k in filter(is_field, usual) if (v := self._blank(k)) is not None}
+        public = {"status", *_DATED, *(k for file in editor.public_examples for k in file.entries)}
+        names = (key for key in usual if is_field(key) and key in public)
+        fields = {k: v for k in names if (v := self._blank(k)) is not None}
         # A key that gets no value here still has its place, should `--set` give it one.
         keys = tuple(editor.key(key) for key in counts if key in usual or is_field(key))
         parts = [*map(editor.shape.heading, editor.shape.names)]
