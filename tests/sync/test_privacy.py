@@ -672,6 +672,21 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
     clone.run("sync")
 
 
+@pytest.mark.parametrize(
+    "block",
+    [
+        '---\n"customer": Initech\n---',
+        "---\nPaid by: Initech\n---",
+        "--- \ncustomer: Initech\n--- ",
+        "---\nos: linux\n\ncustomer: Initech\n---",
+    ],
+)
+def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
+    clone.configure('private_fields = ["customer", "paid by"]\n')
+    clone.write(1, f"<!-- A notice -->\n{block}\n# Crash\n")
+    assert "private field" in held(clone) and wire.writes == []
+
+
 def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):
     clone.add(1)
     clone.add(2)

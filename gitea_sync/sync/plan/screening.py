@@ -13,7 +13,8 @@ from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
 
-_FRONTMATTER = re.compile(r"(?m)^---\n((?:(?!---).+\n)++)---$")
+_FRONTMATTER = re.compile(r"(?m)^---[ \t]*\n(?!\n)((?:(?!---).*\n)++)---[ \t]*$")
+_KEY = re.compile(r"""(?m)^["']?([^"':\n]++)["' ]*:""")
 
 
 def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Create | Update:
@@ -82,7 +83,7 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
     push = remedies.command("push", file.id)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
     for block in _FRONTMATTER.findall(step.target.text):
-        if private & {*re.findall(r"(?m)^([\w-]+):", block.lower())} and block not in sent:
+        if private & {key.strip().lower() for key in _KEY.findall(block)} and block not in sent:
             return (
                 "its text has frontmatter with a private field; move that to the top of the "
                 f"file, or {lift} to publish it"
