@@ -147,8 +147,9 @@ def test_nine_in_ten_of_each_set_of_leaks_are_found(path):
     assert sum(found) >= 0.9 * len(found) > 350
 
 
-def test_each_line_of_a_private_key_is_found_and_nothing_after_it():
-    key = filled("a¶> -----BEGIN «PK»-----¶> «b64»¶> «b64»¶> «b10»==¶> -----END «PK»-----¶at «b64»")
+@pytest.mark.parametrize("last", ["«b10»==", "«b2»==", "«b4»", "«b16»", "«b64»"])
+def test_each_line_of_a_private_key_is_found_and_nothing_after_it(last):
+    key = filled(f"a¶> -----BEGIN «PK»-----¶> «b64»¶> «b64»¶> {last}¶> -----END «PK»-----¶at «b64»")
     assert {finding.line for finding in find(key)} == {3, 4, 5}
 
 

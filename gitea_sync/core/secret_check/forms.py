@@ -129,6 +129,7 @@ _ROW = re.compile(r"(?<=\n).*")
 _KEY_START = re.compile(r"BEGIN [A-Z\d ]{0,30}PRIVATE KEY|Private-Lines: \d|kind: Secret\b")
 _KEY_END = re.compile(r"END [A-Z\d ]{0,30}PRIVATE KEY|\n---\n|\n```")
 _KEY_DATA = re.compile(r"(?<![A-Za-z\d+/])(?:[A-Za-z\d+/]{20,}+=*+|[A-Za-z\d+/]{6,}+=++(?!\w))")
+_KEY_TAIL = re.compile(r"\r?\n.{0,300}?(?<![\w+/])([A-Za-z\d+/]{2,19}+=*+)\r?\n.{0,300}?-END ")
 _KEY_GAP = 300
 """So much may stand between two lines of a key: its headers, or the start of a log's line."""
 
@@ -176,3 +177,5 @@ def _private_keys(text: str) -> Iterator[tuple[str, int, int]]:
             done = data.end()
             if data[0].endswith("=") or look_of(data[0]) is Look.RANDOM:
                 yield "a private key", *data.span()
+                if tail := _KEY_TAIL.match(text, done):  # The last line may be too short to tell.
+                    yield "a private key", *tail.span(1)
