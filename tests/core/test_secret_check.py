@@ -153,6 +153,15 @@ def test_each_line_of_a_private_key_is_found_and_nothing_after_it(last):
     assert {finding.line for finding in find(key)} == {3, 4, 5}
 
 
+@pytest.mark.parametrize(
+    "shape", ['req.SetBasicAuth("ci", "«h32»")', "id | password¶1 | «human»¶", "a\\¶glpat-«a20»"]
+)
+def test_a_list_or_a_map_hides_no_secret(shape):
+    line = filled(shape)
+    for value in (line, ["a", line], {"log": line}):
+        assert list(find(words_of(Record("t", "", {"note": value}))))
+
+
 def test_only_what_the_other_side_lacks_is_found():
     old = "\n".join(f"password: {RANDOM[:6]}{n}" for n in range(500))
     new = f"{old}\nThe password is {RANDOM[:6]}7.\npassword: {RANDOM}"

@@ -54,10 +54,10 @@ def conflict_marker(text: str) -> str | None:
 
 
 def words_of(record: Record) -> str:
-    """All that a record says, as one text."""
+    """All that a record says, as one text. JSON's escapes are undone, as they hide secrets."""
     fields = (
-        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in record.fields.items()
+        f"{name}: {v if isinstance(v, str) else json.dumps(v).encode().decode('unicode_escape')}"
+        for name, v in record.fields.items()
     )
     return "\n".join([record.title, *fields, record.text, ""])
 
