@@ -27,7 +27,7 @@ from gitea_sync.files import bugfile
 from gitea_sync.files.history import History
 from gitea_sync.files.splice import spliced
 from gitea_sync.git.checkout import Checkout
-from gitea_sync.local.screening import refuse_unsendable
+from gitea_sync.local.screening import why_unsendable
 
 # The first pair stays below the limit on display changes, and the second below that on files.
 _SIZES = (19_900, 199_000, 100_000, 1_000_000)
@@ -43,7 +43,7 @@ def steps(source: str) -> dict[str, Callable[[], object]]:
 
     def check() -> None:
         again = bugfile.read(file.name, file.data)
-        refuse_unsendable(again, again.record, None)
+        why_unsendable(again, again.record, None)
 
     def push() -> None:
         prose.people_mentioned(base.text)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from gitea_sync.core.body.blocks import outside_code
 from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.mentions import marks_as_letters
-from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
 
 _USUAL = Vocabulary()
@@ -51,13 +50,6 @@ def stray_status(file: BugFile) -> Stray | None:
                 return Stray(word, file.line_of(lines[text.count("\n", 0, at)]))
     folders = file.name.split("/")[:-1]
     return next((Stray(name, 1) for name in folders if _USUAL.is_closed(name)), None)
-
-
-def refuse_stray_status(file: BugFile) -> None:
-    """For a file that is about to get its issue, which would be open whatever the file says."""
-    if file.keys.issue is None and (stray := stray_status(file)):
-        cause = f'the status "{stray.word}" stands outside the frontmatter, and is not read'
-        raise InvalidFileError(stray.line, cause, "`gitea-sync check --fix` copies it there")
 
 
 def _candidates(text: str) -> Iterator[tuple[str, int]]:

@@ -160,7 +160,10 @@ def _learned(
     private, fresh = settings.private, dict[int, object]()
     for name, data in files:
         row, file = _summarise((name, data), private)
-        row = row._replace(unsendable=_unsendable(file, private)) if screened and file else row
+        if screened and file:
+            from gitea_sync.local.screening import why_unsendable
+
+            row = row._replace(unsendable=why_unsendable(file, file.record.without(private), None))
         if isinstance(data, bytes) and not redaction.has_token(data):
             fresh[row.content_key] = tuple(row)
         yield row
@@ -182,13 +185,3 @@ def _summarise(content: Content, private: frozenset[str]) -> "tuple[FileSummary,
         return row._replace(error=f"{error.line}: {error}", mark=mark), None
     row, stray = FileSummary.of(file, private, key), stray_status(file)
     return row._replace(stray_status=stray.word) if stray else row, file
-
-
-def _unsendable(file: "BugFile", private: frozenset[str]) -> str:
-    from gitea_sync.local.screening import refuse_unsendable
-
-    try:
-        refuse_unsendable(file, file.record.without(private), None)
-    except InvalidFileError as error:
-        return f"{error.line}: {error}"
-    return ""

@@ -12,7 +12,7 @@ from gitea_sync.files.bugfile import BugFile, read
 from gitea_sync.files.encoding import line_number, lines_with_ends
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.history import History
-from gitea_sync.files.stray_status import refuse_stray_status
+from gitea_sync.files.stray_status import stray_status
 from gitea_sync.local.project import Project
 from gitea_sync.redaction import redact
 
@@ -32,7 +32,7 @@ def secrets(text: str, known: str = "", *, allowed: bool = False) -> Iterator[Fi
         yield from secret_check.find(text, known)
 
 
-def refuse_unsendable(
+def why_unsendable(
     file: BugFile,
     record: Record,
     remote: Record | None,
@@ -40,39 +40,42 @@ def refuse_unsendable(
     known: str = "",
     lift: str = "",
     allowed: bool = False,
-) -> None:
-    """Raises `InvalidFileError` if `record` must not be pushed.
+) -> str:
+    """Why `record` must not be pushed, as `LINE: cause; remedy`. It is empty if it may be.
 
     What Gitea has already passes: the `remote` record, and the other words that are `known` there.
     `lift` is the command that lets a false alarm through, and with `allowed` this is that command.
     """
-    if remote is None:
-        refuse_stray_status(file)
+    # A new issue would be open whatever the file says.
+    if remote is None and file.keys.issue is None and (stray := stray_status(file)):
+        cause = f'the status "{stray.word}" stands outside the frontmatter, and is not read'
+        return f"{stray.line}: {cause}; `gitea-sync check --fix` copies it there"
     words = f"{file.name}\n{file.id}\n{secret_check.words_of(record)}"
     sent = f"{known}\n{secret_check.words_of(remote)}" if remote else ""
     marker = secret_check.conflict_marker(file.record.text)
     if marker and marker not in sent:
         cause = "the text has git conflict markers"
-        raise InvalidFileError(file.line_of(marker), cause, "settle them, or fence them as code")
-    _refuse_near_opt_outs(file, sent)
+        return f"{file.line_of(marker)}: {cause}; settle them, or fence them as code"
+    if problem := _near_opt_out(file, sent):
+        return problem
     allowed = allowed or file.is_set(secret_check.ALLOW_KEY)
     if finding := first_secret(words, sent, allowed=allowed):
         if finding.what == TOKEN:
             line = file.line_of(next((x for x in file.source.splitlines() if redact(x) != x), ""))
-            raise InvalidFileError(line, f"this line has {TOKEN}", "remove it")
+            return f"{line}: this line has {TOKEN}; remove it"
         at = _first_unallowed(file.source, finding.secret)
         in_field = file.front is not None and at < file.front.end
-        raise InvalidFileError(
-            line_number(file.source, at),
-            f"this looks like {finding.what}, and Gitea's edit history would keep it",
-            f"remove it. If it is no secret, run "
+        return (
+            f"{line_number(file.source, at)}: this looks like {finding.what}, and Gitea's edit "
+            "history would keep it; remove it. If it is no secret, run "
             f"{lift or remedies.command('push', file.id, '--allow-secrets')}, or add "
             f"`<!-- {secret_check.ALLOW} -->` to "
-            f"{'that value, inside any quotes' if in_field else 'that line'}",
+            f"{'that value, inside any quotes' if in_field else 'that line'}"
         )
+    return ""
 
 
-def problem_since_sync(project: Project, folder: Folder, name: str) -> str | None:
+def problem_since_sync(project: Project, folder: Folder, name: str) -> str:
     """For `check`, which has no server: the file's last synced version stands for its issue."""
     private = project.settings.private
     try:
@@ -81,14 +84,12 @@ def problem_since_sync(project: Project, folder: Folder, name: str) -> str | Non
             versions = chain([file], history.versions(name)) if file.keys.hash else ()
             records = (version.record.without(private) for version in versions)
             synced = next((record for record in records if record.hash == file.keys.hash), None)
-        known = f"{name}\n{file.id}"
-        refuse_unsendable(file, file.record.without(private), synced, known=known)
     except InvalidFileError as error:
         return f"{error.line}: {error}"
-    return None
+    return why_unsendable(file, file.record.without(private), synced, known=f"{name}\n{file.id}")
 
 
-def _refuse_near_opt_outs(file: BugFile, sent: str) -> None:
+def _near_opt_out(file: BugFile, sent: str) -> str:
     """Whoever wrote `gitea-sync: false`, or put it below the frontmatter, meant to keep the bug."""
     remedy = (
         f"write `{sync_keys.OPT_OUT}: false` in the frontmatter to keep the bug local. To publish "
@@ -98,9 +99,10 @@ def _refuse_near_opt_outs(file: BugFile, sent: str) -> None:
         if entry:
             remedy += f", or add `{sync_keys.OPT_OUT}: true`" * may_be_foreign
             line = line_number(file.source, entry.start)
-            raise InvalidFileError(line, f"`{entry.key}` is not a key of gitea-sync", remedy)
+            return f"{line}: `{entry.key}` is not a key of gitea-sync; {remedy}"
         if words not in sent:
-            raise InvalidFileError(file.line_of(words), "this is not frontmatter", remedy)
+            return f"{file.line_of(words)}: this is not frontmatter; {remedy}"
+    return ""
 
 
 def _first_unallowed(source: str, secret: str) -> int:

@@ -5,9 +5,8 @@ import pytest
 from dev.secret_score import filled, reports
 from gitea_sync.core.record import Record
 from gitea_sync.core.secret_check import find, names, words_of
-from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import bugfile
-from gitea_sync.local.screening import refuse_unsendable
+from gitea_sync.local.screening import why_unsendable
 
 # Built from parts, so that no scanner takes this file for a leak.
 RANDOM = "q7Zk2mVx9Lp4Rt8Wn3Hs6Jd1Fb5Gc0Ye7Ua2"
@@ -181,11 +180,9 @@ def test_a_hold_names_the_allowance_for_one_line_and_it_works(source, line, plac
     def screened(allowance):
         text = source.replace("SECRET", RANDOM).replace("HERE", allowance)
         file = bugfile.read("a.md", text.encode())
-        refuse_unsendable(file, file.record, None)
+        return why_unsendable(file, file.record, None)
 
-    with pytest.raises(InvalidFileError) as held:
-        screened("")
-    message, allowance = str(held.value), "<!-- gitea-sync: allow -->"
-    assert held.value.line == line and RANDOM not in message
+    message, allowance = screened(""), "<!-- gitea-sync: allow -->"
+    assert message.startswith(f"{line}: ") and RANDOM not in message
     assert f"`{allowance}` to {place}" in message and "push a --allow-secrets`" in message
-    screened(allowance)
+    assert not screened(allowance)

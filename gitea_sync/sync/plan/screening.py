@@ -4,11 +4,10 @@ import re
 
 from gitea_sync.core import remedies, secret_check, sync_keys
 from gitea_sync.core.state import State
-from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
 from gitea_sync.local.scan import summarise_at
-from gitea_sync.local.screening import TOKEN, first_secret, refuse_unsendable
+from gitea_sync.local.screening import TOKEN, first_secret, why_unsendable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
@@ -43,12 +42,9 @@ def _outwards(run: Run, file: BugFile, step: Create | Update) -> str | None:
     if isinstance(step, Update):
         remote, marker = step.verdict.remote.record, step.pairing.body.marker
         known = f"{marker.lineage.path}\n{marker.lineage.id}" if marker else ""
-    try:
-        lift, allowed = _lift(run, "push", step), run.options.allow_secrets
-        refuse_unsendable(file, step.target, remote, known=known, lift=lift, allowed=allowed)
-    except InvalidFileError as error:
-        return f"{shown}:{error.line}: {error}"
-    return None
+    lift, allowed = _lift(run, "push", step), run.options.allow_secrets
+    problem = why_unsendable(file, step.target, remote, known=known, lift=lift, allowed=allowed)
+    return problem and f"{shown}:{problem}"
 
 
 def _inwards(
