@@ -6,7 +6,7 @@ Git is optional: without it, there is no checkout.
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -130,15 +130,8 @@ class Checkout:
             output, errors = process.communicate(given)
         return Done(process.returncode, output, os.fsdecode(errors))
 
-    def run(
-        self,
-        *arguments: str,
-        paths: Sequence[str] = (),
-        given: bytes = b"",
-        env: Mapping[str, str] | None = None,
-    ) -> str:
+    def run(self, *arguments: str, given: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         """The output. Raises `GitError` if git is missing or fails."""
-        arguments += ("--", *paths) if paths else ()
         code, output, errors = self.call(*arguments, given=given, env=env)
         if code:
             raise GitError.of(arguments[0], errors or os.fsdecode(output), code)

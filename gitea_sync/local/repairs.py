@@ -115,7 +115,7 @@ def merge_unmerged(
     if result.data != found:
         atomic.replace(path, found, result.data)
     if not result.conflict:
-        checkout.run("add", paths=[name])
+        checkout.run("add", "--", name)
     return result
 
 

@@ -26,7 +26,7 @@ def limited(
     """
     checkout, folder = project.checkout, project.folder.path
     assert checkout is not None
-    tracked = filter(None, checkout.run("ls-files", "-z", paths=[str(folder)]).split("\0"))
+    tracked = filter(None, checkout.run("ls-files", "-z", "--", str(folder)).split("\0"))
     left = {checkout.root / name for name in tracked}
     try:
         driver_setup.diagnose(project)
