@@ -131,7 +131,7 @@ class History:
         self._changes, self._namesakes = defaultdict(list), defaultdict(list)
         for place, (name, commit, blob) in enumerate(self._folders_changes(self._checkout)):
             if name not in self._changes:
-                self._namesakes[_leaf(name)].append(name)
+                self._namesakes[os.path.basename(name)].append(name)
             self._changes[name].append((place, commit, blob))
 
     def _folders_changes(self, checkout: Checkout) -> Iterator[tuple[str, str, str]]:
@@ -165,7 +165,7 @@ class History:
         A name that other bugs have too, as in `bug-1/index.md`, tells nothing of a move.
         """
         own = composed(name)
-        namesakes = self._namesakes.get(_leaf(own), [])
+        namesakes = self._namesakes.get(os.path.basename(own), [])
         is_one_bug = all(each == own or self._is_gone(each) for each in namesakes)
         return [own, *namesakes] if is_one_bug else [own]
 
@@ -182,7 +182,3 @@ def _former_folder(deleted: list[str], arrived: Collection[str]) -> Path | None:
         if path[slash.end() :] in arrived
     )
     return next((Path(folder) for folder, _ in folders.most_common(1)), None)
-
-
-def _leaf(name: str) -> str:
-    return name.rpartition("/")[2]

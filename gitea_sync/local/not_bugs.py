@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from os.path import dirname
 from pathlib import Path
 
 from gitea_sync.core import backlog
@@ -75,18 +76,18 @@ def _notes(folder: Folder, files: Sequence[FileSummary], settings: Settings) -> 
     plain = {f.name: f for f in files if not (f.status or _has_frontmatter(folder, f.name))}
     bugs = [file for file in files if file.name not in plain]
     taken = {start for bug in bugs if (start := _id_start(bug.id))}
-    prefixes, homes = {prefix for prefix, _ in taken}, set(map(_home, bugs))
+    prefixes, homes = {prefix for prefix, _ in taken}, {dirname(bug.name) for bug in bugs}
     leaves = Counter(bug.name.rpartition("/")[2] for bug in bugs)
 
     def is_named_like_a_bug(file: FileSummary) -> bool:
         if start := _id_start(file.id):
-            return start[0] in prefixes and (start not in taken or _home(file) in homes)
+            return start[0] in prefixes and (start not in taken or dirname(file.name) in homes)
         return leaves[file.name.rpartition("/")[2]] > 1  # As in `bug-1/index.md`.
 
     notes, others = list[FileSummary](), list[FileSummary]()
     for file in plain.values() if bugs else ():
         if not is_named_like_a_bug(file):
-            is_below_a_bug = not taken.isdisjoint(map(_id_start, _home(file).split("/")))
+            is_below_a_bug = not taken.isdisjoint(map(_id_start, dirname(file.name).split("/")))
             (notes if is_below_a_bug or re.fullmatch(_NOTE, file.name) else others).append(file)
 
     # An import always has frontmatter and a number, so it says nothing of how people write here.
@@ -96,8 +97,8 @@ def _notes(folder: Folder, files: Sequence[FileSummary], settings: Settings) -> 
     # Where the bugs with frontmatter outnumber the rest, that rest are notes too, provided that
     # bugs are numbered here, or that they lie in a folder which has no bugs.
     if len(others) < len(own):
-        homes |= {_home(file) for file in others if file.issue}
-        notes += [file for file in others if are_numbered or _home(file) not in homes]
+        homes |= {dirname(file.name) for file in others if file.issue}
+        notes += [file for file in others if are_numbered or dirname(file.name) not in homes]
     return notes
 
 
@@ -106,10 +107,6 @@ def _has_frontmatter(folder: Folder, name: str) -> bool:
         return bool(re.match(_FRONTMATTER, folder.read(name)[:1000].replace(b"\0", b"")))
     except InvalidFileError:
         return True  # It may be a bug, so its error must be heard.
-
-
-def _home(file: FileSummary) -> str:
-    return file.name.rpartition("/")[0]
 
 
 def _id_start(word: str) -> tuple[str, int] | None:
