@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 
 from gitea_sync.errors import BugError, FileChangedError
@@ -50,6 +51,12 @@ def probe(path: Path, size: int) -> None:
     """Raises unless a file of this size can be put in place of `path`."""
     with _explained(path), _temporary(path.resolve().parent, bytes(size), durable=False):
         pass
+
+
+def digest_of(path: Path) -> str:
+    with suppress(OSError), path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def sweep(folder: Path) -> None:

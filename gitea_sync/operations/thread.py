@@ -29,6 +29,7 @@ from gitea_sync.errors import (
     UncertainWriteError,
     UsageError,
 )
+from gitea_sync.files.atomic import digest_of
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
@@ -360,7 +361,7 @@ def _same_as(subject: Subject, comment: int | None, path: Path) -> Attachment | 
             theirs = hashlib.sha256()
             for piece in attachments.content(subject.api, attachment):
                 theirs.update(piece)
-            if theirs.digest() == _digest(path):
+            if theirs.hexdigest() == digest_of(path):
                 return attachment
     return None
 
@@ -380,7 +381,7 @@ def _save(
                 path.touch(exist_ok=False)  # This refuses a link too, even a dangling one.
                 whole.replace(path)
                 return path, "saved"
-            if not path.is_symlink() and path.is_file() and _digest(path) == _digest(whole):
+            if not path.is_symlink() and path.is_file() and digest_of(path) == digest_of(whole):
                 return path, "present"
     raise AssertionError  # The names never run out.
 
@@ -394,8 +395,3 @@ def _names(given: str) -> Iterator[str]:
     stem, dot, suffix = leaf.partition(".")
     yield leaf
     yield from (f"{stem}-{number}{dot}{suffix}" for number in count(2))
-
-
-def _digest(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

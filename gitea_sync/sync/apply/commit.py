@@ -5,10 +5,9 @@ those files for a person's work, and never commit them.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 
+from gitea_sync.files.atomic import digest_of
 from gitea_sync.files.comments import copy_name
 from gitea_sync.git.checkout import GitError
 from gitea_sync.report import Report, counted
@@ -27,7 +26,7 @@ def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
         return lambda written: None
 
     def is_ours(path: Path) -> bool:
-        return str(path) in ours and ours[str(path)] == _digest(path)
+        return str(path) in ours and ours[str(path)] == digest_of(path)
 
     if writes_bugs:  # An idle run is spared a look at every file.
         try:
@@ -44,7 +43,7 @@ def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
             # A run that writes no bug has not asked git, but the copier knows what was typed into.
             typed = run.notes.copies.get()[1]
             theirs.update(folder / copy_name(bug_id) for bug_id in typed)
-            ours.update({str(path): _digest(path) for path in set(written) - theirs})
+            ours.update({str(path): digest_of(path) for path in set(written) - theirs})
             note.set(ours)
         if not (ours and run.options.commit) or run.project.waiting_for_git():
             return
@@ -55,9 +54,3 @@ def committer(run: Run, report: Report, *, writes_bugs: bool) -> Publish:
         note.set({})
 
     return commit
-
-
-def _digest(path: Path) -> str:
-    with suppress(OSError):
-        return sha256(path.read_bytes()).hexdigest()
-    return ""
