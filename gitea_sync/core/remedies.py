@@ -9,10 +9,6 @@ def command(name: str, bug: str, flags: str = "") -> str:
     return f"`gitea-sync {name} {' '.join(filter(None, words))}`"
 
 
-def resolve(bug: str, flags: str) -> str:
-    return command("resolve", bug, flags)
-
-
 def with_arguments(name: str, *arguments: str) -> str:
     """A command with no flags, whose arguments must keep their order."""
     dashes = "-- " if any(word.startswith("-") for word in arguments) else ""
@@ -24,4 +20,4 @@ def renumber(bug: str, new_id: str) -> str:
 
 
 def settle_conflict(bug: str) -> str:
-    return f"{resolve(bug, '--edit')}, or let one side win with --local or --remote"
+    return f"{command('resolve', bug, '--edit')}, or let one side win with --local or --remote"

@@ -68,9 +68,6 @@ class History:
             changes = self._objects.changes(self._folder / name, "--branches", "--not", "HEAD")
             yield from filter(None, (self._version(name, blob) for *_, blob in changes if blob))
 
-    def is_merge(self, commit: str) -> bool:
-        return bool(self._checkout and self._checkout.commit_at(f"{commit}^2"))
-
     def at(self, revision: str, name: str) -> BugFile | None:
         if self._checkout is None:
             return None

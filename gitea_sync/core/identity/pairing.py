@@ -124,7 +124,7 @@ class Pairer:
             if number in candidate.unrelated and lookup.is_member(candidate.issue.author):
                 return candidate
         if is_pasted_over:
-            put_back = remedies.resolve(file.id, f"--link {number} --local")
+            put_back = remedies.command("resolve", file.id, f"--link {number} --local")
             message = f"another issue's body was pasted into #{number}; {put_back} puts this back"
             raise Held(State.MISMATCH, message)
         other = next((n for n in lookup.candidates(file) if n != number), None)
@@ -151,7 +151,7 @@ class Pairer:
                 State.DUPLICATE,
                 f'#{other.issue.number} ("{other.issue.title}") already has this id. If that is '
                 f"another bug, run {remedies.command('renumber', file.id)}; if it is this "
-                f"one, run {remedies.resolve(file.id, f'--link {other.issue.number}')}",
+                f"one, run {remedies.command('resolve', file.id, f'--link {other.issue.number}')}",
             )
         found = self._under_another_id()
         for other in (
@@ -215,7 +215,7 @@ class Pairer:
         if all(self._is_untouched_twin(loser, winner) for loser in losers):
             return replace(winner, twins=tuple(loser.issue.number for loser in losers))
         numbers = " and ".join(f"#{other.issue.number}" for other in (winner, *losers))
-        keep = remedies.resolve(self._file.id, f"--link {number}")
+        keep = remedies.command("resolve", self._file.id, f"--link {number}")
         raise Held(State.DUPLICATE, f"{numbers} have this id, and differ. Keep one with {keep}")
 
     def _is_untouched_twin(self, loser: Pairing, winner: Pairing) -> bool:
@@ -255,7 +255,9 @@ def may_be(file: Version, issue: Issue, why: str) -> Held:
 
 def _remedy(file: Version, number: int | None, which: str) -> str:
     """Linking comes first, because a create cannot be undone."""
-    link, create = (remedies.resolve(file.id, f) for f in (f"--link {number}", "--recreate"))
+    link, create = (
+        remedies.command("resolve", file.id, f) for f in (f"--link {number}", "--recreate")
+    )
     link = f"run {link}" if number else "give `resolve` its number with --link"
     return f"If it is {which}, {link}; for a new issue, run {create}"
 

@@ -95,7 +95,7 @@ class Adoption:
                     State.DUPLICATE,
                     f"this looks like a copy of {self._run.project.folder.shown(other.name)}. If "
                     "so, move what you need into that file and delete this one; if it is a new "
-                    f"bug, run {remedies.resolve(file.id, '--recreate')}",
+                    f"bug, run {remedies.command('resolve', file.id, '--recreate')}",
                 )
 
     @cached_property

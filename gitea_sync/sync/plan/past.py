@@ -34,8 +34,8 @@ class BugPast:
         return self.run.history.precedes(earlier.commit, later.commit)
 
     def replaced(self, version: Version, keys: Callable[[SyncKeys], bool]) -> bool:
-        history, commit = self.run.history, version.commit
-        if commit and history.is_merge(commit):
+        history, git, commit = self.run.history, self.run.project.checkout, version.commit
+        if commit and git and git.commit_at(f"{commit}^2"):  # It is a merge.
             return False
         before = history.at(f"{commit}^" if commit else "HEAD", version.name)
         return before is None or keys(before.keys)  # It may have had another name.

@@ -182,7 +182,7 @@ def _rivals_held(run: Run, steps: list[Step]) -> Iterator[Step]:
             names = " and ".join(map(run.project.folder.shown, rivals))
             message = (
                 f"#{step.number} matches {names}; if one is a copy, delete it. If this one is that "
-                f"bug, run {remedies.resolve(step.id, f'--link {step.number}')}"
+                f"bug, run {remedies.command('resolve', step.id, f'--link {step.number}')}"
             )
             step = Hold(step.id, step.name, step.number, State.DUPLICATE, message)
         yield step
