@@ -651,6 +651,15 @@ def test_a_new_bug_takes_no_key_and_no_folder_from_a_private_one(clone, tracker)
     assert clone.record(2).status == "open" and "acme" not in tracker.body(1)
 
 
+def test_a_duplicate_names_an_original_in_another_worktree_without_its_title(clone):
+    clone.git("worktree", "add", "--quiet", str(other := clone.root.with_name("other")))
+    (other / ".gitignore").write_text("bug-2*\n")
+    (other / "bugs/bug-2-acme-breach.md").write_text("---\nstatus: open\n---\n# Acme breach\n")
+    clone.add(1)
+    clone.run("close", "bug-1", "--duplicate-of", "bug-2")
+    assert clone.record().word("duplicate_of") == "bug-2"
+
+
 def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     clone.configure('private_fields = ["status_note", "component"]\n')
     clone.add(1, status_note="Initech", component="Initech")

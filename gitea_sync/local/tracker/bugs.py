@@ -78,7 +78,7 @@ class Tracker:
         from gitea_sync.files.history import History  # These load the YAML parser.
         from gitea_sync.local.lost_opt_outs import LostOptOuts
 
-        local = unasked(self.project, self.files)
+        local = unasked(self.project, self.files) | self.elsewhere
         with closing(History(self.project.checkout, self.folder.path)) as history:
             lost = LostOptOuts(self.project, history)
             unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
