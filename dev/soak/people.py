@@ -152,7 +152,9 @@ class People:
         parents = machine.git("show", "--no-patch", "--format=%p", commit).stdout.split()
         mainline = ["--mainline=1"] * (len(parents) > 1)
         failed = machine.git("revert", "--no-commit", *mainline, commit, check=False).returncode
-        if not failed and self._take_back(machine, f"{commit}^", commit):
+        # A revert that changes nothing cannot be committed, and would stay under way.
+        is_empty = not machine.git("diff", "--cached", "--name-only").stdout
+        if not (failed or is_empty) and self._take_back(machine, f"{commit}^", commit):
             self._tally["merges reverted" if mainline else "commits reverted"] += 1
         else:
             machine.git("reset", "-q", "--hard")
