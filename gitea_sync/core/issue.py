@@ -22,8 +22,8 @@ class Repository:
     has_dependencies: bool = True
     zone: str = "Z"
     """The server's offset from UTC, as it ends a time."""
-    private: bool | None = None
-    """Whether it, or its owner, is hidden from visitors. Earlier releases did not store this."""
+    visibility: str = "private"
+    """Its own or its owner's, whichever is narrower: `private`, `limited` or `public`."""
     ssh_url: str = ""
     """Its host may be another than that of `url`."""
 

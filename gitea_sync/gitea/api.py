@@ -56,11 +56,11 @@ class Api:
         self._administers = repository.writable and all(data["permissions"].values())
         return repository, now
 
-    def is_private(self, repo: str) -> bool | None:
+    def visibility(self, repo: str) -> str | None:
         """For another repository on this server. None if it is hidden, or is not there at all."""
         if (response := self._look_up(repo)).status_code in (403, 404):
             return None
-        return bool(self.shaped(shapes.repository, self.client.reply(response).data).private)
+        return self.shaped(shapes.repository, self.client.reply(response).data).visibility
 
     def has_commit(self, repo: str, commit: str) -> bool:
         return self.client.send("GET", f"/repos/{repo}/git/commits/{commit}").is_success

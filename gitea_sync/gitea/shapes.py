@@ -24,7 +24,7 @@ def repository(data: Any) -> Repository:
         pushed=f"{data.get('updated_at')} {data.get('size')}",
         has_dependencies=tracker.get("enable_issue_dependencies", True),
         zone=(data.get("updated_at") or "")[len("2026-01-01T00:00:00") :] or "Z",
-        private=bool(data.get("private")) or owner.get("visibility", "public") != "public",
+        visibility="private" if data.get("private") else owner.get("visibility") or "public",
         ssh_url=data.get("ssh_url") or "",
     )
 

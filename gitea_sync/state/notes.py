@@ -51,8 +51,9 @@ class Notes:
         """Folders of the branch that Gitea shows, and their ids, when links were last right."""
 
     def repository(self) -> Repository | None:
-        values = self.stored_repository.get()
         with self._database.decoding():
+            values = dict(self.stored_repository.get() or {})
+            values.pop("private", None)  # It is from before `visibility`.
             return Repository(**values) if values else None
 
     def answer(self, question: str) -> Note[Any]:

@@ -1,4 +1,4 @@
-"""Keep bugs from flowing out of a private repository into a public one, unless `allow_public`."""
+"""Keep bugs from flowing to a repository that more people can read, unless `allow_public`."""
 
 import os
 import re
@@ -16,6 +16,8 @@ from gitea_sync.local.project import Project
 from gitea_sync.sync.options import Options
 
 _PUSHED_TO = r"remote\.origin\.(push)?url"
+_WIDER = {"private": ("limited", "public"), "limited": ("public",)}
+"""Whoever has signed in can read a `limited` repository."""
 
 
 class PublicError(SyncError):
@@ -24,22 +26,23 @@ class PublicError(SyncError):
 
 def objection(project: Project, api: Api, tracker: Repository, options: Options) -> str | None:
     """Why this run would publish what is private. Only Gitea's repositories can be told."""
-    is_at_risk = (project.original or options.commit) if tracker.private else options.mode.pushes
-    if project.settings.allow_public or not is_at_risk:
+    if project.settings.allow_public:
         return None
-    homes = home_of(project, api, tracker)
-    if not (repo := next((name for name in homes if homes[name] != tracker.private), None)):
-        return None
-    what = (
-        f"the issues of the private {tracker.name} would be committed to the public {repo}"
-        if tracker.private
-        else f"the bug files of the private {repo} would go to the public {tracker.name}"
-    )
-    return f"{what}; correct `repo`, or set allow_public = true in the config"
+    own, remedy = tracker.visibility, "correct `repo`, or set allow_public = true in the config"
+    issues, is_committed = f"the {own} {tracker.name}", project.original or options.commit
+    if is_committed and own != "public":
+        for repo, its in home_of(project, api, tracker, push=True).items():
+            if its in _WIDER.get(own, ()):
+                return f"the issues of {issues} would be committed to the {its} {repo}; {remedy}"
+    if options.mode.pushes and own != "private":
+        for repo, its in home_of(project, api, tracker, push=False).items():
+            if own in _WIDER.get(its, ()):
+                return f"the bug files of the {its} {repo} would go to {issues}; {remedy}"
+    return None
 
 
-def home_of(project: Project, api: Api, tracker: Repository) -> dict[str, bool]:
-    """The repositories on Gitea that the branch goes to, each with whether it is private."""
+def home_of(project: Project, api: Api, tracker: Repository, *, push: bool) -> dict[str, str]:
+    """The visibility of each repository on Gitea that the branch comes from, or is pushed to."""
     # The job takes the tracker's own repository wherever that is among the remotes.
     server = Server(api.client.url, tracker.name, "") if project.original else None
     if not (checkout := Checkout.around(project.logged_as) if server else project.checkout):
@@ -47,26 +50,26 @@ def home_of(project: Project, api: Api, tracker: Repository) -> dict[str, bool]:
     addresses = []
     with suppress(GitError):  # Git is optional.
         if remote := GitRemote.find(checkout, project.branch or checkout.branch(), server):
-            addresses.append(remote.address(push=bool(tracker.private)))
+            addresses.append(remote.address(push=push))
             # A private copy's branch may go on tracking the public repository that it came from.
-            if not (server or tracker.private):
+            if not (server or push):
                 addresses += (url for key, url in remote.config if re.fullmatch(_PUSHED_TO, key))
     return dict(filter(None, (_home(a, checkout, api, tracker) for a in dict.fromkeys(addresses))))
 
 
-def _home(url: str, checkout: Checkout, api: Api, tracker: Repository) -> tuple[str, bool] | None:
+def _home(url: str, checkout: Checkout, api: Api, tracker: Repository) -> tuple[str, str] | None:
     if not (found := parse_remote(url)) or not re.fullmatch(r"[\w.-]+/[\w.-]+", found.repo):
         return None
     if (repo := found.repo).lower() == tracker.name.lower():
-        return repo, bool(tracker.private)
-    is_private = api.is_private(repo)
+        return repo, tracker.visibility
+    visibility = api.visibility(repo)
     if is_served_by_gitea(url, api, tracker):
-        return repo, is_private is not False  # Only a repository that is not public is ever hidden.
-    if is_private is None:
+        return repo, visibility or "private"  # Only a repository that is not public is ever hidden.
+    if visibility is None:
         return None
     # A server may have any number of names. The first commit tells ours from a mere namesake.
     firsts = checkout.ask("rev-list", "--max-parents=0", "HEAD").split()
-    return (repo, is_private) if any(api.has_commit(repo, first) for first in firsts) else None
+    return (repo, visibility) if any(api.has_commit(repo, first) for first in firsts) else None
 
 
 def is_served_by_gitea(address: str, api: Api, tracker: Repository) -> bool:

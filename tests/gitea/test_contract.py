@@ -41,7 +41,7 @@ def new_label(api, name, *, exclusive):
 def test_the_repository_and_its_people(api):
     repository, _ = api.repository()
     assert (repository.writable, repository.has_issues, repository.archived) == (True, True, False)
-    assert repository.private is False and not api.is_private(api.repo)
+    assert repository.visibility == api.visibility(api.repo) == "public"
     assert repository.url == f"{api.client.url}/{api.repo}"
     assert api.client.send("GET", f"{api.path}/pulls").status_code == 404
     assert sorted(api.listing(shapes.login, f"{api.path}/assignees", key="login")) == [

@@ -101,9 +101,9 @@ def test_another_repositorys_visibility(gitea, tracker):
     api = Api(Client(gitea.url, Token.of(gitea.sync_token, "the test")), "owner/other")
     owner, name = tracker.repo.split("/")
     tracker.admin("PATCH", "", {"name": f"{name}x"})
-    assert (api.is_private(tracker.repo), api.is_private(f"{owner}/none")) == (False, None)
+    assert (api.visibility(tracker.repo), api.visibility(f"{owner}/none")) == ("public", None)
     gitea.call("PATCH", f"/orgs/{owner}", {"visibility": "limited"})
-    assert api.is_private(tracker.repo)
+    assert api.visibility(tracker.repo) == "limited"
 
 
 def test_a_user_who_never_opened_an_issue_is_known_by_assignments(gitea, tracker):

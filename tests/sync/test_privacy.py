@@ -1,8 +1,10 @@
 """Nothing private travels by default, in either direction, and one command lifts a false alarm."""
 
 import re
+import secrets
 import shlex
 import shutil
+from itertools import product
 from types import SimpleNamespace
 
 import httpx
@@ -823,6 +825,50 @@ def test_the_job_does_not_copy_a_private_tracker_to_a_public_remote(clone, gitea
     assert [sent for sent in wire.writes if not sent.path.endswith("upload-pack")] == []
     code.admin("PATCH", "", {"private": True})
     assert clone.json("sync", "--upstream").json["commit"]
+
+
+AUDIENCES = ("private", "limited", "public")
+
+
+def repository_for(gitea, audience, owner="organisation"):
+    """One that the token's user can write, and that is `limited` or `public` by its owner."""
+    name, visibility = f"o{secrets.token_hex(5)}", audience.replace("private", "limited")
+    if owner == "user":
+        gitea.add_user(name)
+        changes = {"login_name": name, "source_id": 0, "visibility": visibility}
+        gitea.call("PATCH", f"/admin/users/{name}", changes)
+    else:
+        gitea.call("POST", "/orgs", {"username": name, "visibility": visibility})
+    values = {"name": "app", "private": audience == "private"}
+    return Tracker(gitea, gitea.call("POST", f"/admin/users/{name}/repos", values)["full_name"])
+
+
+@pytest.mark.gitea
+@pytest.mark.parametrize("owner", ["organisation", "user"])
+def test_no_text_flows_to_a_wider_audience(clone, gitea, wire, owner):
+    trackers, remotes = ({a: repository_for(gitea, a, owner) for a in AUDIENCES} for _ in "12")
+    clone.git("remote", "add", "origin", wire.url)
+    for (issues, tracker), (files, remote) in product(trackers.items(), remotes.items()):
+        clone.git("remote", "set-url", "origin", f"{wire.url}/{remote.repo}.git")
+        clone.env["GITEA_SYNC_REPO"] = tracker.repo
+        wider = AUDIENCES.index(issues) - AUDIENCES.index(files)
+        stops = {"push": wider > 0, "pull --commit": wider < 0, "sync --commit": wider != 0}
+        for command, is_stopped in {**stops, "pull": False}.items():
+            said = clone.run(*command.split(), code=3 if is_stopped else 0).err
+            names = f"the {issues} {tracker.repo}", f"the {files} {remote.repo}", "allow_public"
+            assert all(name in " ".join(said.split()) for name in names) == is_stopped
+    assert wire.writes == []
+
+
+@pytest.mark.gitea
+def test_the_job_minds_both_directions_of_a_limited_tracker(clone, gitea, tracker):
+    hosting.on_gitea(clone, gitea, tracker)
+    limited = repository_for(gitea, "limited")
+    limited.open("For the staff", user="owner")
+    clone.env["GITEA_SYNC_REPO"] = limited.repo
+    assert "would be committed" in clone.run("sync", "--upstream", code=3).err
+    tracker.admin("PATCH", "", {"private": True})
+    assert "would go to the limited" in clone.run("sync", "--upstream", code=3).err
 
 
 @pytest.mark.gitea

@@ -64,7 +64,7 @@ def init(sources: Sources, *, git: bool = True, questions: Questions | None = No
             project, (repository, _) = workspace.project, workspace.look_up()
             if not workspace.api.may_write_issues():
                 report.warn("the token's user cannot write issues, so only `pull` will work")
-            if not (repository.private or own.allow_public):
+            if repository.visibility != "private" and not own.allow_public:
                 _mind_the_public(
                     workspace, repository, None if path.exists() else questions, report
                 )
@@ -130,16 +130,17 @@ def _token(settings: Settings, questions: Questions | None) -> Token:
 def _mind_the_public(
     workspace: Workspace, tracker: Repository, questions: Questions | None, report: Report
 ) -> None:
-    """A private repository's bugs go to a public tracker only if a person says so."""
+    """Bugs go to a tracker that more people can read only if a person says so."""
     project, api = workspace.project, workspace.api
     if objection := visibility.objection(project, api, tracker, Options()):
         question = f"{objection.partition('; ')[0].replace('the', 'The', 1)}. Allow that? [y/N]"
         if not (questions and questions.ask(question).lower() in ("y", "yes")):
             raise visibility.PublicError(objection)
         project.settings.allow_public = True
-    if not visibility.home_of(project, api, tracker):
+    if not visibility.home_of(project, api, tracker, push=False):
+        who = "Anyone" if tracker.visibility == "public" else "Anyone who is signed in"
         report.notes.append(
-            f"Anyone can read the issues of {tracker.name}, and Gitea cannot tell whether the bug "
+            f"{who} can read the issues of {tracker.name}, and Gitea cannot tell whether the bug "
             "files are meant to be private."
         )
 
