@@ -690,12 +690,31 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
         "---\nPaid by: Initech\n---",
         "--- \ncustomer: Initech\n--- ",
         "---\nos: linux\n\ncustomer: Initech\n---",
+        "---\ncustomer: Initech\n...",
+        "---\nos: linux\nprivate: true\n---",
+        '---\n"Confidential": yes\n---',
     ],
 )
 def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
     clone.configure('private_fields = ["customer", "paid by"]\n')
     clone.write(1, f"<!-- A notice -->\n{block}\n# Crash\n")
     assert "private field" in held(clone) and wire.writes == []
+
+
+@pytest.mark.parametrize("mark", ["gitea_sync: false", "private: true"])
+def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark):
+    (linked.root / "draft.md").write_text(f"---\nid: bug-2\ntitle: Breach\n{mark}\n---\nInitech\n")
+    linked.run("set", "bug-1", "--section", "More", "--body-file", "draft.md")
+    message = held(linked)
+    assert "Initech" not in tracker.body(1)
+    linked.run(*remedy(message))
+    assert "Initech" in tracker.body(1)
+
+
+def test_a_pasted_config_is_no_mark(clone, tracker):
+    clone.add(1, text="```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```")
+    clone.run("sync")
+    assert len(tracker.issues()) == 1
 
 
 def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):

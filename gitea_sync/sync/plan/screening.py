@@ -6,13 +6,14 @@ from gitea_sync.core import remedies, secret_check, sync_keys
 from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
+from gitea_sync.files.opt_outs import in_a_broken_file
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.local.screening import TOKEN, first_secret, why_unsendable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
 
-_FRONTMATTER = re.compile(r"(?m)^---[ \t]*\n(?!\n)((?:(?!---).*\n)++)---[ \t]*$")
+_FRONTMATTER = re.compile(r"(?m)^---[ \t]*\n(?!\n)((?:(?!---|\.{3}$).*\n)++)(?:---|\.{3})[ \t]*$")
 _KEY = re.compile(r"""(?m)^["']?([^"':\n]++)["' ]*:""")
 
 
@@ -79,10 +80,12 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
     push = remedies.command("push", file.id)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
     for block in _FRONTMATTER.findall(step.target.text):
-        if private & {key.strip().lower() for key in _KEY.findall(block)} and block not in sent:
+        is_marked = in_a_broken_file("\n".join(re.findall(r"(?m)^[\"']?\w.*", block)))
+        keys = {key.strip().lower() for key in _KEY.findall(block)}
+        if (is_marked or private & keys) and block not in sent:
             return (
-                "its text has frontmatter with a private field; move that to the top of the "
-                f"file, or {lift} to publish it"
+                "its text has frontmatter with a private field or mark; move that to the top of "
+                f"the file, or {lift} to publish it"
             )
     if run.lost_opt_outs.include(file, sent):
         return (
