@@ -742,6 +742,17 @@ def test_the_job_commits_no_comments_that_only_the_checkout_ignores(clone, track
     assert clone.json("sync", "--upstream").json["commit"]
 
 
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_the_job_imports_no_issue_whose_file_only_the_checkout_ignores(clone, tracker, rules):
+    hosting.on_disk(clone)
+    (clone.root / rules).parent.mkdir(exist_ok=True)
+    (clone.root / rules).write_text("bugs/issue-*.md\n")
+    tracker.open("Between us")
+    assert not clone.json("sync", "--upstream").json.get("commit")
+    (clone.root / rules).unlink()
+    assert clone.json("sync", "--upstream").json["commit"]
+
+
 def test_the_job_goes_by_the_stricter_of_two_configs(clone, tracker):
     clone.add(1, customer="Initech")
     clone.add(2)

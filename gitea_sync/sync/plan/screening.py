@@ -7,6 +7,7 @@ from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.opt_outs import in_a_broken_file
+from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.local.screening import TOKEN, first_secret, why_unsendable
 from gitea_sync.sync.context import Run
@@ -34,6 +35,8 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
 
 
 def screened_import(run: Run, step: Import) -> Hold | Import:
+    if run.project.original and ignored(run.project, [step.name], []):
+        return Hold(step.id, None, step.number, State.SKIPPED, f"git ignores {step.name}")
     objection = _inwards(run, step, f"{step.name}\n{step.id}\n", "", allowed=False)
     return Hold(step.id, None, step.number, State.INVALID, objection) if objection else step
 
