@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeVar, get_args
 from zlib import crc32
 
 from gitea_sync.errors import DamagedStateError, SyncError
-from gitea_sync.home import make_room_for, state_folder
+from gitea_sync.home import state_folder
 from gitea_sync.state.database import Database
 from gitea_sync.state.files import FileSummary
 from gitea_sync.version import __version__
@@ -48,8 +48,6 @@ def with_cache(job: "Callable[[Cache], _T]") -> _T:
     path = state_folder() / "cache" / f"files-{abs(variant):x}.sqlite"
     for _ in range(2):
         try:
-            with suppress(OSError):
-                make_room_for(path)
             with closing(Database(path, [_create])) as database, database.decoding():
                 database.query("PRAGMA secure_delete = ON")  # What is deleted leaves the disk.
                 return job(Cache(database))
