@@ -16,6 +16,7 @@ from zlib import crc32
 
 from gitea_sync.errors import DamagedStateError, SyncError
 from gitea_sync.home import state_folder
+from gitea_sync.redaction import has_token
 from gitea_sync.state.database import Database
 from gitea_sync.state.files import FileSummary
 from gitea_sync.version import __version__
@@ -84,8 +85,9 @@ class Cache:
 
     def put(self, table: Table, values: Mapping[int, Any]) -> None:
         packed = ((key, marshal.dumps(value, _MARSHAL_FORMAT)) for key, value in values.items())
+        rows = ((key, self.today, crc32(data), data) for key, data in packed if not has_token(data))
         if self._database:
-            self._database.insert(table, ((k, self.today, crc32(v), v) for k, v in packed))
+            self._database.insert(table, rows)
 
     def erase(self, table: Table, key: int) -> None:
         self._of([key], f"DELETE FROM {table}")

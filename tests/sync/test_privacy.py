@@ -240,6 +240,16 @@ def test_the_token_in_a_commit_message_enters_no_cache(linked):
     assert files_with(token, linked.state) == []
 
 
+def test_the_token_in_a_files_name_enters_no_cache(linked):
+    token = linked.env["GITEA_SYNC_TOKEN"]
+    linked.write(f"bug-2-fails-with-{token}.md", "---\ntitle: Login fails\n---\n")
+    linked.commit()
+    for command in (["list"], ["search", "login"], ["new", "Another"], ["status"], ["list"]):
+        assert token not in linked.run(*command, code=None).out
+    assert "Login fails" in linked.run("list").out
+    assert files_with(token, linked.state) == []
+
+
 @pytest.mark.parametrize("kept_in", ["environment", "saved", "tea", "flag"])
 def test_no_command_prints_the_token_or_a_part_of_it(linked, tracker, monkeypatch, kept_in):
     token, flags = filled("«a40»") + kept_in, []
