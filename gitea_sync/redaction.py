@@ -23,7 +23,7 @@ def hide_stored(path: Path, before: bytes = rb"\A\W*") -> None:
 
 def redact(text: str, known: str = "") -> str:
     """`text` without the tokens that this process has, apart from those that `known` has too."""
-    for secret in _secrets():
+    for secret in tokens():
         text = text if secret in known else text.replace(secret, "[token]")
     return text
 
@@ -33,7 +33,7 @@ def masked(text: str) -> str:
 
     The state must give back what it was given, or a run would pull the stand-in into a file.
     """
-    for secret in _secrets():
+    for secret in tokens():
         if secret in text:
             text = text.replace(secret, _stand_in(secret))
     return text
@@ -41,7 +41,7 @@ def masked(text: str) -> str:
 
 def unmasked(text: str) -> str:
     """What was masked. The stand-in stays for a token that this process does not have."""
-    for secret in _secrets() if "[token " in text else ():
+    for secret in tokens() if "[token " in text else ():
         text = text.replace(_stand_in(secret), secret)
     return text
 
@@ -49,20 +49,14 @@ def unmasked(text: str) -> str:
 def has_token(data: bytes) -> bool:
     """Whether a file has such a token. Without its zero bytes, UTF-16 is near enough to tell."""
     plain = data.replace(b"\0", b"")
-    return any(os.fsencode(secret) in plain for secret in _secrets())
-
-
-def fingerprint() -> str:
-    """A digest that changes whenever `redact` would hide something else."""
-    from hashlib import sha256
-
-    return sha256(ascii(sorted(set(_secrets()))).encode()).hexdigest()
+    return any(os.fsencode(secret) in plain for secret in tokens())
 
 
 def _stand_in(secret: str) -> str:
     return f"[token {crc32(os.fsencode(secret)):08x}]"
 
 
-def _secrets() -> list[str]:
+def tokens() -> list[str]:
+    """All that this process has, in an order that every process agrees on."""
     known = (*_seen, *(os.environ.get(name, "").strip() for name in VARIABLES))
-    return [secret for secret in known if len(secret) >= 8]
+    return sorted({secret for secret in known if len(secret) >= 8})

@@ -117,7 +117,7 @@ def content_keys(
     """Each file's key. It is read and hashed unless its stat was seen before on this day."""
     folder, root, private = project.folder, project.settings.root, project.settings.private
     # The root decides which links are followed. For another token, each file is looked at again.
-    place = key_of(kind, folder.path, root, sorted(private), redaction.fingerprint(), cache.today)
+    place = key_of(kind, folder.path, root, sorted(private), redaction.tokens(), cache.today)
     seen: dict[str, int] | None = cache.one("folders", place)
     stats, known = stat_keys(folder.path, names), {} if full or seen is None else seen
     keys = {name: known.get(stat + name, 0) for name, stat in stats.items()}
