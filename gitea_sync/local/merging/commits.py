@@ -154,8 +154,9 @@ def with_latest_keys(
     fork = next((version.commit for version in commits.ours if version.keys == base.keys), "")
     shared = [*commits.behind(fork), base]
 
-    def caught_up(side: Version, had: Sequence[Version]) -> Version:
-        issue = side.keys.issue or base.keys.issue
+    def caught_up(side: Version, before: Sequence[Version], own: Sequence[Version] = ()) -> Version:
+        issue = next(filter(None, (v.keys.issue for v in (side, base, *reversed(own)))), None)
+        had = [*before, *own]
         # A pull writes no new revision. Of keys that share one, the last to appear is the latest.
         by_keys = {v.keys: v for v in had if issue and v.keys.issue == issue}
         latest = max(reversed(by_keys.values()), key=age, default=side)
@@ -172,8 +173,7 @@ def with_latest_keys(
         lost = {version.keys for version in past if age(version) > age(base)}
         ours, theirs = (replace(v, keys=base.keys) if v.keys in lost else v for v in (ours, theirs))
     if commits.operation is Operation.MERGE:
-        by_us, by_them = shared + commits.only_ours, shared + commits.theirs
-        return caught_up(ours, by_us), caught_up(theirs, by_them)
+        return caught_up(ours, shared, commits.only_ours), caught_up(theirs, shared, commits.theirs)
     if commits.operation is Operation.REBASE:
         shared = [*commits.behind(commits.replaying), base] if theirs.keys != base.keys else shared
     elif theirs.keys.issue:

@@ -392,6 +392,28 @@ def test_a_revert_that_brings_dropped_keys_back_is_no_sync(project, tracker, joi
     assert "None yet." in project.read() and "None yet." in tracker.body(1)
 
 
+@pytest.mark.parametrize(("status", "has_keys"), [("open", 1), ("partial", 1), ("partial", 0)])
+@pytest.mark.parametrize("join", [merge, merge_main_in, rebase])
+def test_a_branch_may_go_back_to_before_the_link(clone, tracker, join, status, has_keys):
+    install(clone)
+    clone.add(1)
+    clone.commit()
+    clone.git("branch", "topic")
+    for text in ("None yet.", "Wrong."):
+        change(clone, "main", "None yet.", text)
+        clone.run("push")
+        clone.git(*(("commit", "--all", "--message=keys") if has_keys else ("reset", "--hard")))
+    sync(clone, "topic")
+    assert "Wrong." in clone.read()
+    clone.git("checkout", "HEAD^", "--", "bugs")
+    clone.replace(OPEN, f'status: "{status}"')
+    clone.commit()
+    join(clone)
+    clone.run("sync")
+    assert "None yet." in clone.read() and "None yet." in tracker.body(1)
+    assert clone.record().status == status
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
