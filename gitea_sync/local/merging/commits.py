@@ -152,11 +152,11 @@ def with_latest_keys(
     branch, and lose to any that has synced since. With these keys, all it lacks is its own edit.
     """
     fork = next((version.commit for version in commits.ours if version.keys == base.keys), "")
-    shared = [*commits.behind(fork), base]
+    shared, lost = [*commits.behind(fork), base], set[SyncKeys]()
 
     def caught_up(side: Version, before: Sequence[Version], own: Sequence[Version] = ()) -> Version:
-        issue = next(filter(None, (v.keys.issue for v in (side, base, *reversed(own)))), None)
-        had = [*before, *own]
+        had, since = [*before, *own], (v for v in reversed(own) if v.keys not in lost)
+        issue = next(filter(None, (version.keys.issue for version in (side, base, *since))), None)
         # A pull writes no new revision. Of keys that share one, the last to appear is the latest.
         by_keys = {v.keys: v for v in had if issue and v.keys.issue == issue}
         latest = max(reversed(by_keys.values()), key=age, default=side)
@@ -164,8 +164,8 @@ def with_latest_keys(
         is_rival = side.keys != latest.keys and age(side) == age(latest)
         if is_current and not (is_rival and commits.has_returned(side.keys, had)):
             return side
-        lost = {n: latest.record.fields[n] for n in backlog.dropped(side.record, latest.record)}
-        return replace(side, record=side.record.with_fields(lost), keys=latest.keys)
+        fields = {n: latest.record.fields[n] for n in backlog.dropped(side.record, latest.record)}
+        return replace(side, record=side.record.with_fields(fields), keys=latest.keys)
 
     if len({base.keys, ours.keys, theirs.keys}) == 3 and commits.operation is not Operation.PICK:
         # Git's base may have gone back too. A side that only returns from that has not synced.
