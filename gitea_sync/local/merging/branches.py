@@ -8,7 +8,7 @@ of the two records from Gitea, with its keys, plus the edits that each side has 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, islice, product, takewhile
+from itertools import chain, dropwhile, islice, product
 from typing import Any, NamedTuple
 
 from gitea_sync.core.fields import stamps
@@ -18,7 +18,7 @@ from gitea_sync.core.merge.records import Side
 from gitea_sync.core.past import Version
 from gitea_sync.core.record import Record, clean_text
 from gitea_sync.core.sync_keys import SyncKeys
-from gitea_sync.local.merging.commits import Commits, Operation, age, copied, is_same_version
+from gitea_sync.local.merging.commits import Commits, Operation, age, copied
 from gitea_sync.settings.declared import Settings
 
 _MIXED_CHARACTERS = 5_000_000
@@ -185,7 +185,7 @@ class Branches:
         theirs, commits = self._theirs, self._commits
         if self._is_synced(theirs) or commits.operation is not Operation.REBASE:
             return False
-        later = [*takewhile(lambda v: not is_same_version(v, theirs), reversed(commits.replayed))]
+        later = commits.following
         hashes = {each for version in (theirs, *later) for each in self._hashes(version.record)}
         is_synced = any(v.keys != theirs.keys and v.keys.hash in hashes for v in later)
         return is_synced and commits.replayed.has(theirs)

@@ -81,6 +81,11 @@ class Commits:
         """Those of `theirs` that a rebase replays, which it never does with a merge commit."""
         return self._line("--no-merges", *self._their_tips, "^HEAD")
 
+    @cached_property
+    def following(self) -> Line:
+        """Those of `replayed` that descend from the commit which the rebase is at."""
+        return self._line("--no-merges", "--ancestry-path", *self._their_tips, f"^{self.replaying}")
+
     def fork(self, *tips: str) -> Version | None:
         """The file where these commits parted, or the branches. A rebase's base is later."""
         tips = tips or ("HEAD", *self._their_tips)

@@ -414,6 +414,21 @@ def test_a_branch_may_go_back_to_before_the_link(clone, tracker, join, status, h
     assert clone.record().status == status
 
 
+@pytest.mark.parametrize("first", ["topic", "side"])
+def test_a_rebase_takes_no_sync_of_a_merged_branch_for_that_of_an_edit(project, tracker, first):
+    project.git("branch", "side")
+    tracker.edit(1, state="closed")
+    sync(project, "main")
+    tracker.replace(1, "stops answering", "stalls")
+    sync(project, "side")
+    change(project, "topic", "None yet.", "Mine.")
+    project.git("checkout", "--quiet", first)
+    cleanly(project, "merge", "side" if first == "topic" else "topic")
+    project.git("checkout", "--quiet", "-B", "topic")
+    rebase(project)
+    assert "Mine." in project.read() and "stalls" in project.read()
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
