@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitea_sync.core.decide.going_back import last_shared
-from gitea_sync.core.merge.records import Side, merge
+from gitea_sync.core.merge.records import Side, has_the_changes, merge
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files import atomic
 from gitea_sync.files.encoding import MAX_BYTES
@@ -108,6 +108,11 @@ def _redo(run: Run, path: Path, suspect: _Suspect, objects: GitObjects) -> bool:
     # A push from the keys that the commit has, or from later ones, is not in what it has copied.
     seen = [one for one in marker.lineage.accepted if (one.pair[1] or 0) < (made.keys.rev or 0)]
     base, is_certain = last_shared(tip, versions, seen, settings.private)
+    if base is tip.record:  # A rebase gives a pushed version a hash that the marker does not know.
+        known, is_certain = {tip.keys.hash, *(one.hash for one in seen)}, False
+        own = (version.record for version in versions if version.keys == tip.keys)
+        edits = (one for one in own if one.without(settings.private).hash not in known)
+        base = next((one for one in edits if has_the_changes(made.record, base, one)), base)
     # Outside the job, another machine may have made the revert since, and someone the edit again.
     is_last = base.without(settings.private).hash in [x.hash for x in marker.lineage.accepted[-1:]]
     if made.keys == tip.keys or not (run.project.original or is_last or made.keys == file.keys):

@@ -451,6 +451,23 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
     assert "None yet." in other.read() and ("None yet." in tracker.body(1)) == is_pushed
 
 
+def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked):
+    other = linked.another()
+    linked.replace("None yet.", "Wrong.")
+    linked.commit()
+    linked.run("push")
+    linked.discard()
+    linked.git("revert", "--no-edit", "HEAD")
+    other.replace('"open"', '"partial"')
+    other.commit()
+    linked.git("pull", "--quiet", "--rebase", str(other.root))
+    settle(other)
+    linked.git("pull", "--quiet", "--no-rebase", "--no-edit", str(other.root))
+    assert "None yet." not in linked.read()
+    linked.run("sync", code=3)
+    assert "<<<<<<< the revert\nNone yet.\n=======\nWrong.\n" in linked.read()
+
+
 def test_rebased_pulls_are_no_reverts_of_each_other(linked, tracker, monkeypatch):
     other = linked.another()
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")

@@ -78,6 +78,12 @@ def merge(
     return Merge(with_status_date(record, local, remote), tuple(merger.clashes))
 
 
+def has_the_changes(record: Record, before: Record, after: Record) -> bool:
+    """Whether something changed from `before` to `after`, and `record` has all of it."""
+    merged = merge(before, record, after, counting=False)
+    return before.hash != after.hash and not merged.clashes and merged.record.hash == record.hash
+
+
 def with_status_date(record: Record, local: Record, remote: Record) -> Record:
     """`status_updated` follows the side whose status won, or else the later of the two."""
     sides = [

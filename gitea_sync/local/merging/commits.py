@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from gitea_sync.core import backlog
-from gitea_sync.core.merge.records import merge
+from gitea_sync.core.merge.records import has_the_changes, merge
 from gitea_sync.core.past import Version
 from gitea_sync.core.record import Record
 from gitea_sync.core.sync_keys import SyncKeys
@@ -215,8 +215,6 @@ def copied(
             synced = merge(public(origin.record), synced, public(here.record)).record
         for at, edit in enumerate(edits[count:], count + 1):
             # A sync that came before an edit has it by chance: two people closed one bug, say.
-            if time(edit) <= time(sync) and public(edit.record).hash != start.hash:
-                merged = merge(start, synced, public(edit.record))
-                if not merged.clashes and merged.record.hash == synced.hash:
-                    start, count = public(edit.record), at
+            if time(edit) <= time(sync) and has_the_changes(synced, start, public(edit.record)):
+                start, count = public(edit.record), at
     return edits[:count]
