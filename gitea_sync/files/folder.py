@@ -4,6 +4,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -60,12 +61,12 @@ class Folder:
             elif is_bug_name(f"{entry.name}/any.md"):
                 yield from self._walk(f"{folder}{entry.name}/")
 
-    def copies(self) -> list[str]:
-        """The names of all that is in the folder for copies of comments."""
-        try:
-            return [f"{COMMENTS}/{name}" for name in sorted(os.listdir(self.path / COMMENTS))]
-        except OSError:
-            return []
+    def copies(self) -> dict[str, tuple[int, int]]:
+        """All that is in the folder for copies of comments: by name, its size and mtime."""
+        with suppress(OSError), os.scandir(self.path / COMMENTS) as entries:
+            stats = ((f"{COMMENTS}/{e.name}", e.stat(follow_symlinks=False)) for e in entries)
+            return dict(sorted((name, (stat.st_size, stat.st_mtime_ns)) for name, stat in stats))
+        return {}
 
     def is_bug(self, name: str) -> bool:
         return is_bug_name(name) and not self.is_excluded(name)

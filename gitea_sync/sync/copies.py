@@ -1,6 +1,5 @@
 """Keep the copies of comments and attachments current."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,6 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, FileChangedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.comments import Thread
-from gitea_sync.files.folder import COMMENTS
 from gitea_sync.local.not_bugs import ignored
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
@@ -49,13 +47,13 @@ class Copier:
         attached = {n: s.attached for n, s in sorted(run.mirror.summaries.items()) if s.attached}
         linked = [(number, bugs.get(number)) for number in (*cache.counts(), *attached)]
         sources = cache.version.get(), attached, len(bugs), linked
-        note, present = run.notes.copies, _present(folder.path)
+        note, present = run.notes.copies, folder.copies()
         if not (linked or present):
             return []
         made_from, typed_into = note.get()
         if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
             is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
-            made_from = digest(repr((sources, _present(folder.path)))) if is_done else ""
+            made_from = digest(repr((sources, folder.copies()))) if is_done else ""
             note.set((made_from, typed_into))
         for bug_id in typed_into:
             self._report.warn(
@@ -134,10 +132,3 @@ class Copier:
         from gitea_sync.local.screening import secrets  # An idle run loads no YAML parser.
 
         return {(s.line, s.secret) for s in secrets(text, allowed=self._run.options.allow_secrets)}
-
-
-def _present(folder: Path) -> dict[str, tuple[int, int]]:
-    with suppress(OSError), os.scandir(folder / COMMENTS) as entries:
-        stats = ((f"{COMMENTS}/{e.name}", e.stat(follow_symlinks=False)) for e in entries)
-        return dict(sorted((name, (stat.st_size, stat.st_mtime_ns)) for name, stat in stats))
-    return {}

@@ -65,7 +65,7 @@ def literally(tracker: Tracker, query: str, among: Sequence[Bug]) -> Iterator[Hi
 def _indexed(tracker: Tracker, cache: Cache) -> tuple[dict[str, Document], Mapping[int, int]]:
     """Each bug's document by its name, and how many of them have each term."""
     project = tracker.project
-    copies = content_keys(cache, project, "copies", tracker.folder.copies())
+    copies = content_keys(cache, project, "copies", [*tracker.folder.copies()])
     # A document is a bug with its comments, so it is made anew when either changes.
     bugs = {bug.content_key ^ copies.get(copy_name(bug.id), 0): bug for bug in tracker.bugs}
     documents, fresh = cache.get("documents", bugs), {}
