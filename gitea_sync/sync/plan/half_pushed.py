@@ -6,7 +6,6 @@ account that pushes.
 """
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import takewhile
 
 from gitea_sync.core.decide.table import Verdict
@@ -15,7 +14,7 @@ from gitea_sync.core.identity.pairing import Pairing
 from gitea_sync.core.marker.revisions import Lineage
 from gitea_sync.core.record import Record, changed_fields
 from gitea_sync.core.sync_keys import SyncKeys
-from gitea_sync.core.times import timestamp
+from gitea_sync.core.times import timestamp, timestamp_at
 from gitea_sync.gitea.timeline import Aspect, Event, timeline
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.past import is_plain_name
@@ -68,8 +67,8 @@ def _last_unedited(run: Run, name: str, keys: SyncKeys) -> str:
     line = [*takewhile(lambda version: version.keys == keys, versions)]
     if not line or line[-1].record.hash != keys.hash:
         return ""
-    time = datetime.fromtimestamp(min(run.history.authored_at(v.commit) for v in line), UTC)
-    return timestamp(time) if time <= run.now else ""
+    time = timestamp_at(min(run.history.authored_at(v.commit) for v in line))
+    return time if time <= timestamp(run.now) else ""
 
 
 def _changes(run: Run, pairing: Pairing, verdict: Verdict) -> Iterator[tuple[_Change, str]]:
