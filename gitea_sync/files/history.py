@@ -104,9 +104,6 @@ class History:
         self._list()
         return self._has_all_commits and self._objects.is_whole
 
-    def precedes(self, earlier: str, later: str) -> bool:
-        return self._checkout is not None and self._checkout.descends(later, ancestor=earlier)
-
     def authored_at(self, commit: str) -> int:
         """A rebase keeps this time. It is 0 if unknown."""
         found = re.search(rb"(?m)^author .* (\d+) \S+$", self._objects.blob(commit) or b"")

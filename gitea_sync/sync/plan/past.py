@@ -31,7 +31,8 @@ class BugPast:
         return bool(self.committed()) and self.run.history.is_whole()
 
     def precedes(self, earlier: Version, later: Version) -> bool:
-        return self.run.history.precedes(earlier.commit, later.commit)
+        git = self.run.project.checkout
+        return git is not None and git.descends(later.commit, ancestor=earlier.commit)
 
     def replaced(self, version: Version, keys: Callable[[SyncKeys], bool]) -> bool:
         history, git, commit = self.run.history, self.run.project.checkout, version.commit
