@@ -1,5 +1,6 @@
-"""Tell that a bug was marked private once, though an editor has dropped the mark since."""
+"""Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
+import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
@@ -11,6 +12,12 @@ from gitea_sync.local.scan import contents, scan, scan_original, summaries
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 
+_FRONTMATTER = re.compile(
+    r"(?m)^--- \w.*? (?=---)"  # It is all on one line.
+    r"|^(?:---|\+{3})[ \t]*\n(?:(?!---|\+{3}|\.{3}$|```).*\n)++(?=(?:---|\+{3}|\.{3})[ \t]*$)"
+)
+_KEY = re.compile(r"""(?m)^["']?([^"':=\n]++)["' ]*+[:=]""")
+
 
 class LostOptOuts:
     """A bug is known by its traits, since it may have been moved, renumbered or retitled too."""
@@ -18,8 +25,20 @@ class LostOptOuts:
     def __init__(self, project: Project, history: History) -> None:
         self._project, self._history = project, history
 
-    def include(self, file: BugFile, sent: str = "") -> bool:
-        """Whether it has been neither published nor opted in since. Gitea has the words `sent`."""
+    def doubt(self, file: BugFile, sent: str = "", text: str = "") -> str:
+        """Why it may be private, and how to keep it so. Gitea has `sent`, and would get `text`."""
+        settings, blocks = self._project.settings, _FRONTMATTER.findall(text or file.record.text)
+        rows = summaries((("block.md", f"{block}---".encode()) for block in blocks), settings)
+        for block, row in zip(blocks, rows, strict=True):
+            keys = {*row.fields, *(key.strip().lower() for key in _KEY.findall(block))}
+            if (row.mark or settings.private & keys) and block not in sent:
+                return "its text has frontmatter with a private field or mark; move that to the top"
+        cause = "it was marked private or ignored, and is no more"
+        remedy = f"write `{sync_keys.OPT_OUT}: false` to keep it local"
+        return f"{cause}; {remedy}" if self._is_lost(file, sent) else ""
+
+    def _is_lost(self, file: BugFile, sent: str) -> bool:
+        """Whether it has been neither published nor opted in since."""
         if file.is_set(sync_keys.OPT_OUT):
             return False
         row, lines = FileSummary.of(file), file.record.text.split("\n")

@@ -582,6 +582,19 @@ def test_a_repository_within_the_folder_is_not_published_unasked(clone, tracker)
     assert len(tracker.issues()) == 2
 
 
+@pytest.mark.parametrize("line", ["private: true", "customer: Initech"])
+def test_a_bug_with_misplaced_private_frontmatter_gives_its_words_to_nothing(clone, tracker, line):
+    clone.configure('private_fields = ["customer"]\n')
+    text = f"# Acme breach\n\n---\n{line}\n---\n\n## What acme lost\nAll.\n"
+    clone.write("bug-1-acme.md", f"---\nstatus: open\nseverity: acme\ntags: [acme]\n---\n{text}")
+    assert "acme" not in clone.run("report").out + clone.run("guide").out
+    clone.run("new", "It rattles")
+    clone.run("close", "bug-1", "--duplicate-of", "bug-2", "--merge", code=2)
+    clone.run("close", "bug-2", "--duplicate-of", "bug-1")
+    clone.run("sync", code=3)
+    assert len(tracker.issues()) == 1 and "acme" not in tracker.body(1)
+
+
 @pytest.mark.parametrize("how", ["ignored", "marked", "was marked"])
 def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
     (clone.root / ".gitignore").write_text("bug-2.md\n" * (how == "ignored"))
@@ -703,6 +716,15 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
         "---\ncustomer: Initech\n...",
         "---\nos: linux\nprivate: true\n---",
         '---\n"Confidential": yes\n---',
+        "---\n\nprivate: true\n---",
+        "---\n  os: linux\n  private: true\n---",
+        "---\n{os: linux, private: true}\n---",
+        "---\ngitea:\n  sync: false\n---",
+        "---\nA rule stands above.\n---\nprivate: true\n---",
+        "--- os: linux gitea_sync: false --- ## Description",
+        "--- os: linux customer: Initech --- ## Description",
+        '+++\ncustomer = "Initech"\n+++',
+        "+++\nprivate = true\n+++",
     ],
 )
 def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
@@ -721,8 +743,15 @@ def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark
     assert "Initech" in tracker.body(1)
 
 
-def test_a_pasted_config_is_no_mark(clone, tracker):
-    clone.add(1, text="```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```",
+        "Mine:\n\n---\n\n```\nsync: false\n```\n\n---",
+    ],
+)
+def test_a_pasted_config_is_no_mark(clone, tracker, text):
+    clone.add(1, text=text)
     clone.run("sync")
     assert len(tracker.issues()) == 1
 

@@ -85,7 +85,7 @@ class Tracker:
             return [
                 bug
                 for bug in unmarked
-                if bug.hash == bug.synced_hash or not lost.include(self.read(bug.name))
+                if bug.hash == bug.synced_hash or not lost.doubt(self.read(bug.name))
             ]
 
     def path(self, bug: Bug) -> str:

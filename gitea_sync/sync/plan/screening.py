@@ -1,21 +1,15 @@
 """Hold a step that would carry something private to Gitea, or a secret into the folder."""
 
-import re
-
 from gitea_sync.core import remedies, secret_check, sync_keys
 from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
-from gitea_sync.files.opt_outs import in_a_broken_file
 from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.local.screening import TOKEN, first_secret, why_unsendable
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
-
-_FRONTMATTER = re.compile(r"(?m)^---[ \t]*\n(?!\n)((?:(?!---|\.{3}$).*\n)++)(?:---|\.{3})[ \t]*$")
-_KEY = re.compile(r"""(?m)^["']?([^"':\n]++)["' ]*:""")
 
 
 def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Create | Update:
@@ -82,17 +76,5 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
         return None
     push = remedies.command("push", file.id)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    for block in _FRONTMATTER.findall(step.target.text):
-        is_marked = in_a_broken_file("\n".join(re.findall(r"(?m)^[\"']?\w.*", block)))
-        keys = {key.strip().lower() for key in _KEY.findall(block)}
-        if (is_marked or private & keys) and block not in sent:
-            return (
-                "its text has frontmatter with a private field or mark; move that to the top of "
-                f"the file, or {lift} to publish it"
-            )
-    if run.lost_opt_outs.include(file, sent):
-        return (
-            f"it was marked private or ignored, and is no more; write `{sync_keys.OPT_OUT}: false` "
-            f"to keep it local, or {lift} to publish the bug"
-        )
-    return None
+    doubt = run.lost_opt_outs.doubt(file, sent, step.target.text)
+    return doubt and f"{doubt}, or {lift} to publish the bug"
