@@ -70,7 +70,7 @@ class Copier:
         strays = self._left_by_old_ids(present)
         # The job's commit knows nothing of the ignore rules that only the user's checkout has.
         new = {*map(comments.copy_name, bugs.values())} - present if run.project.original else ()
-        unwanted = ignored(run.project, [*new], [])
+        unwanted = ignored(run.project, [*new], [*run.index.by_name])
         for number, bug_id in bugs.items():
             summary, url = run.mirror.summaries.get(number), run.repository.issue_url(number)
             issue = run.mirror.issue(number) if summary and summary.attached else None

@@ -792,6 +792,16 @@ def test_the_job_imports_no_issue_whose_file_only_the_checkout_ignores(clone, tr
     assert clone.json("sync", "--upstream").json["commit"]
 
 
+def test_the_job_obeys_a_checkout_that_ignores_all_but_its_own_bugs(clone, tracker):
+    clone.add(1)
+    hosting.on_disk(clone)
+    clone.run("sync", "--upstream")
+    (clone.root / ".gitignore").write_text("bugs/*\n!bugs/bug-*.md\n")
+    tracker.open("Between us")
+    tracker.comment(1, "Between us")
+    assert not clone.json("sync", "--upstream").json.get("commit")
+
+
 def test_the_job_goes_by_the_stricter_of_two_configs(clone, tracker):
     clone.add(1, customer="Initech")
     clone.add(2)

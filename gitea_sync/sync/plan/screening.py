@@ -29,7 +29,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
 
 
 def screened_import(run: Run, step: Import) -> Hold | Import:
-    if run.project.original and ignored(run.project, [step.name], []):
+    if run.project.original and ignored(run.project, [step.name], [*run.index.by_name]):
         return Hold(step.id, None, step.number, State.SKIPPED, f"git ignores {step.name}")
     objection = _inwards(run, step, f"{step.name}\n{step.id}\n", "", allowed=False)
     return Hold(step.id, None, step.number, State.INVALID, objection) if objection else step
