@@ -46,6 +46,9 @@ def load_settings(
     settings = _validated(flags, {**implied, **from_file}, file)
     start = here if is_given("dir") else file.parent if file else root
     settings.dir = (start / os.path.expanduser(settings.dir)).resolve()
+    if not config and (nearest := find(settings.dir)) and nearest != file:
+        # The folder's own config says what is private in it, wherever the command is given.
+        _keep_private(settings, _validated({}, parsed(read_given(nearest), nearest), nearest))
     settings.cwd, settings.root, settings.file = here, root, file
     settings.token_file = here / os.path.expanduser(token_file) if token_file else None
     settings.url_from_file = not is_given("url") and "url" in from_file
@@ -63,9 +66,7 @@ def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | No
     if config is not None:
         server = {"url": own.url, "repo": own.repo}
         settings = _validated(server, parsed(config, file), file)
-        # What either config keeps private stays so, since ours may not have been pushed yet.
-        settings.private_fields = tuple(sorted(settings.private | own.private))
-        settings.exclude = (*settings.exclude, *own.exclude)
+        _keep_private(settings, own)  # Ours may not have been pushed yet.
         settings.allow_public &= own.allow_public or own.file is None
         if not own.dir_is_given:
             folder = Path(os.path.normpath(file.parent / settings.dir))
@@ -74,6 +75,12 @@ def settings_of_clone(own: Settings, root: Path, clone: Path, config: bytes | No
     settings.dir = clone / folder.relative_to(root)
     settings.cwd, settings.root = own.cwd, clone
     return settings
+
+
+def _keep_private(settings: Settings, other: Settings) -> None:
+    """What either of them keeps private stays so."""
+    settings.private_fields = tuple(sorted(settings.private | other.private))
+    settings.exclude = (*settings.exclude, *other.exclude)
 
 
 def _validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Settings:

@@ -802,6 +802,17 @@ def test_the_job_obeys_a_checkout_that_ignores_all_but_its_own_bugs(clone, track
     assert not clone.json("sync", "--upstream").json.get("commit")
 
 
+@pytest.mark.parametrize("home, folder", [("app", "app/bugs"), ("bugs", "bugs")])
+def test_the_folders_own_config_is_obeyed_from_elsewhere(clone, tracker, home, folder):
+    (clone.root / folder).mkdir(parents=True, exist_ok=True)
+    config = 'private_fields = ["customer"]\nexclude = ["bug-2.md"]\n'
+    (clone.root / home / "gitea-sync.toml").write_text(config)
+    for number in (1, 2):
+        (clone.root / folder / f"bug-{number}.md").write_text(bugs.source(number, customer="Acme"))
+    clone.run("sync", "--dir", folder)
+    assert len(tracker.issues()) == 1 and "Acme" not in tracker.body(1)
+
+
 def test_the_job_goes_by_the_stricter_of_two_configs(clone, tracker):
     clone.add(1, customer="Initech")
     clone.add(2)
