@@ -348,6 +348,15 @@ def test_renumbering_does_not_publish_a_file_that_git_ignores(clone, tracker):
     assert tracker.issues() == []
 
 
+def test_renumbering_keeps_an_ignored_copy_of_comments_out_of_git(linked, tracker):
+    (linked.root / ".gitignore").write_text(f"bugs/{COPY}\n")
+    tracker.comment(1, "Between us")
+    linked.run("sync")
+    assert "comments/bug-9.md" in linked.run("renumber", "bug-1", "bug-9", code=2).err
+    (linked.root / ".gitignore").write_text("bugs/comments/\n")
+    linked.run("renumber", "bug-1", "bug-9")
+
+
 def test_no_file_is_published_while_git_cannot_say_whether_it_is_ignored(clone, tracker):
     (clone.root / ".gitignore").write_text("bug-1.md\n")
     clone.add(1)

@@ -65,11 +65,6 @@ class Renumbering:
         name, folder = _new_name(bug, new_id, numbering), tracker.folder
         if name != bug.name and (os.path.lexists(folder.path / name) or not folder.is_bug(name)):
             raise UsageError(f"{folder.shown(name)} cannot be its file; choose another id")
-        names = [each.name for each in tracker.files]
-        local = {} if bug.issue else ignored(tracker.project, [bug.name, name], names)
-        if bug.name in local and name not in local:
-            remedy = f"add {folder.shown(name)} to .gitignore first, or it would be published"
-            raise UsageError(f"git ignores {tracker.path(bug)}; {remedy}")
 
         pairs = {bug.id: new_id}
         if not any(short_id(other.id) == old_head for other in others):
@@ -85,6 +80,13 @@ class Renumbering:
         move, written_at = Step(bug.name, name), name if "id" in file.entries else bug.name
         write = Step(written_at, written_at, file.data, self.new.data)
         self.steps += (move, write) if "id" in file.entries else (write, move)
+        names = [each.name for each in tracker.files]
+        for was, now, _, _ in self.steps:
+            may_leave_a_rule = was != now and not (bug.issue and was == bug.name)
+            local = ignored(tracker.project, [was, now], names) if may_leave_a_rule else {}
+            if was in local and now not in local:
+                remedy = f"add {folder.shown(now)} to .gitignore first, or it would be published"
+                raise UsageError(f"git ignores {folder.shown(was)}; {remedy}")
 
     def _renamed(self, file: BugFile, name: str, new_id: str) -> BugFile:
         new = self._renaming.applied_to(file, name, is_own=True)
