@@ -642,6 +642,14 @@ def test_a_duplicate_names_a_private_original_without_its_title(clone, tracker, 
     assert "counts for bug-2-acme-breach" in clone.run("seen", "bug-1").err
 
 
+def test_a_merge_moves_no_private_labels_into_public_tags(clone):
+    clone.configure('private_fields = ["labels"]\n')
+    clone.write(1, "---\nstatus: open\ntags: [slow]\n---\n# Slow\n")
+    clone.write(2, "---\nstatus: open\nlabels: [Initech]\n---\n# Slower\n")
+    clone.run("close", "bug-2", "--duplicate-of", "bug-1", "--merge")
+    assert "Initech" not in clone.read(1)
+
+
 def test_set_takes_a_private_field_for_no_heading(clone, tracker):
     clone.configure('private_fields = ["notes"]\n')
     clone.add(1, text="## Notes\nNone")

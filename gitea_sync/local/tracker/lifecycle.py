@@ -119,6 +119,8 @@ def merged(editor: Editor, bug: Bug, original: BugFile) -> Record:
     record, duplicate = original.record, editor.tracker.read(bug.name).record
     if bug.id in record.words("merged_from"):
         return record
+    private = editor.tracker.settings.private  # It may have `labels`, and yet not `tags`.
+    duplicate = duplicate.without(duplicate.named(private) - record.named(private) - private)
     total = _occurrences(record) + _occurrences(duplicate)
     record = editor.with_field(record, "occurrences", str(total))
     # A bug that does not say when it was last seen was seen when it was filed.
