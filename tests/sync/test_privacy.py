@@ -784,6 +784,15 @@ def test_the_job_obeys_an_opt_out_that_is_not_on_the_branch_yet(clone, tracker):
     assert len(tracker.issues()) == 1
 
 
+def test_the_job_obeys_a_misplaced_mark_that_is_not_on_the_branch_yet(clone, tracker):
+    clone.add(1)
+    hosting.on_disk(clone)
+    clone.configure('branch = "main"\n')
+    clone.replace("None yet.", "---\nprivate: true\n---")
+    assert "move that to the top" in held(clone, "bug-1", "--upstream")
+    assert tracker.issues() == []
+
+
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
 def test_the_job_commits_no_comments_that_only_the_checkout_ignores(clone, tracker, rules):
     clone.add(1)

@@ -69,12 +69,14 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
     # The job reads the branch, where the user's latest word may not have arrived yet.
     own, private = run.project.original, run.project.settings.private
-    if own and summarise_at(Folder(own, own), file.name, private)[0].mark not in sent:
+    row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
+    if row and row.mark not in sent:
         return "your checkout's file is marked private; `git push` that"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if file.is_set(sync_keys.OPT_OUT) if step.choice else file.name in run.named:
         return None
     push = remedies.command("push", file.id)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    doubt = run.lost_opt_outs.doubt(file, sent, step.target.text)
+    texts = [step.target.text, mine.record.text] if mine else [step.target.text]
+    doubt = next(filter(None, (run.lost_opt_outs.doubt(file, sent, text) for text in texts)), "")
     return doubt and f"{doubt}, or {lift} to publish the bug"
