@@ -85,7 +85,7 @@ class Branches:
             return found[-1].record if found else None
         if commits.operation is Operation.REBASE and not is_ours and (fork := commits.fork()):
             found = copies(fork, commits.replayed, commits.only_ours)
-            if any(version.commit == commits.replaying for version in found):
+            if found and (found[-1].commit == commits.replaying or found[-1] in commits.following):
                 return side.record  # So this commit changes nothing.
         return None
 

@@ -429,6 +429,21 @@ def test_a_rebase_takes_no_sync_of_a_merged_branch_for_that_of_an_edit(project, 
     assert "Mine." in project.read() and "stalls" in project.read()
 
 
+@pytest.mark.parametrize("first", ["topic", "side"])
+def test_a_rebase_takes_no_copy_of_a_merged_branch_for_that_of_an_edit(project, first):
+    project.git("branch", "side")
+    change(project, "topic", "None yet.", "Mine.")
+    change(project, "side", "stops answering", "stalls")
+    project.run("push")
+    project.discard()
+    sync(project, "main")
+    project.git("checkout", "--quiet", first)
+    cleanly(project, "merge", "side" if first == "topic" else "topic")
+    project.git("checkout", "--quiet", "-B", "topic")
+    rebase(project)
+    assert "Mine." in project.read() and "stalls" in project.read()
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
