@@ -55,6 +55,9 @@ class Soak:
         ):
             if self.rng.random() < chance:
                 act(self.rng.choice(self.machines))
+        if self.rng.random() < 0.05:
+            editor = self.rng.randrange(2)
+            people.work_on_the_side(self.machines[editor], editor)
         if self.rng.random() < 0.02:
             people.delete_a_bug_and_file_another(self.machines[0])
         if self.rng.random() < 0.03:

@@ -135,6 +135,25 @@ class People:
         machine.git("checkout", "-qB", "main")
         machine.branch = "main"
 
+    def work_on_the_side(self, machine: Machine, editor: int) -> None:
+        """Edit on a second branch, perhaps sync there, and merge it into the first."""
+        machine.commit()
+        self._tally["side branches"] += 1
+        first, side = machine.branch, f"side-{self._tally['side branches']}"
+        start = machine.git("merge-base", "HEAD", "origin/main").stdout.strip()
+        changed = [bug for bug in self._changed(machine, start, "HEAD") if bug <= self._bugs]
+        machine.git("checkout", "-qb", side, start)
+        machine.branch, bug = side, self._rng.choice(changed or range(1, self._bugs + 1))
+        self._edit_a_file(machine, editor, bug)
+        self.ledger.contested.add(bug)  # One person's sections may now differ on two branches.
+        machine.commit()
+        if self._rng.random() < 0.7:
+            self._sync(machine)
+            machine.commit()
+        machine.git("checkout", "-q", first)
+        machine.branch = first
+        self._combine(machine, "merge", side)
+
     def stash(self, machine: Machine) -> None:
         """Put the work aside, take in what the others have pushed, and get it back."""
         if "No local changes" in machine.git("stash").stdout:
@@ -231,11 +250,11 @@ class People:
             machine.commit()
             self.filed_again.add(bug)
 
-    def _combine(self, machine: Machine, how: str) -> None:
+    def _combine(self, machine: Machine, how: str, other: str = "origin/main") -> None:
         self._tally[f"{how}s"] += 1
         if how == "rebase":
             time.sleep(1 - time.time() % 1)  # Nobody rebases a commit in its first second.
-        done = machine.git(how, "origin/main", check=False)
+        done = machine.git(how, other, check=False)
         while done.returncode:
             self._settle(machine, done.stdout + done.stderr)
             done = machine.git(how, "--continue", check=False)
