@@ -176,7 +176,9 @@ def with_latest_keys(
         # Git's base may have gone back too. A side that only returns from that has not synced.
         past = commits.behind((commits.fork() or base).commit)
         lost = {version.keys for version in past if age(version) > age(base)}
-        ours, theirs = (replace(v, keys=base.keys) if v.keys in lost else v for v in (ours, theirs))
+        theirs = replace(theirs, keys=base.keys) if theirs.keys in lost else theirs
+        if ours.keys in lost and commits.ours.has(base):  # In a rebase, it need never have.
+            ours = replace(ours, keys=base.keys)
     if commits.operation is Operation.MERGE:
         return caught_up(ours, shared, commits.only_ours), caught_up(theirs, shared, commits.theirs)
     if commits.operation is Operation.REBASE:

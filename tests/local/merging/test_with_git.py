@@ -444,6 +444,26 @@ def test_a_rebase_takes_no_copy_of_a_merged_branch_for_that_of_an_edit(project, 
     assert "Mine." in project.read() and "stalls" in project.read()
 
 
+@pytest.mark.parametrize("is_merged_first", [False, True])
+def test_a_rebase_keeps_an_edit_that_was_synced_from_a_file_with_no_keys(clone, is_merged_first):
+    install(clone)
+    clone.add(1)
+    clone.commit()
+    clone.git("branch", "topic")
+    sync(clone)
+    if not is_merged_first:  # The branch has had the keys, and gone back to before them.
+        clone.git("checkout", "--quiet", "-B", "topic")
+        clone.git("revert", "--no-edit", "HEAD")
+        change(clone, "main", OPEN, 'status: "partial"')
+    change(clone, "topic", "None yet.", "Mine.")
+    sync(clone)
+    if is_merged_first:
+        merge(clone)
+    # No commit shows that the second sync saw the first, so this may stop at a conflict.
+    git(clone, "rebase", "HEAD^" if is_merged_first else "main")
+    assert "Mine." in clone.read()
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
