@@ -10,7 +10,7 @@ gc.set_threshold(200_000, 20, 100)
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,35 +30,24 @@ class CommandGroup(TyperGroup):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        self.commands = _BuiltOnDemand()  # type: ignore[assignment]
+        self.commands: Any = dict.fromkeys(sorted(commands.BY_NAME))  # Typer lists the keys.
 
-    def list_commands(self, ctx: Any) -> list[str]:
-        return sorted(self.commands)
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """Building every command would take longer than most of them run."""
+        if cmd_name not in self.commands:
+            return None
+        alone = typer.Typer(add_completion=False, rich_markup_mode=None)
+        alone.command(cmd_name)(_for_typer(cmd_name, commands.BY_NAME[cmd_name]))
+        return get_command(alone)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, commands.BY_NAME))
         for heading, group in commands.GROUPS.items():
             # Each has the first sentence of its help, whole. A narrow terminal wraps it.
-            helps = {
-                n: self.commands[n].get_short_help_str(200) for n in map(commands.name_of, group)
-            }
+            names = [*map(commands.name_of, group)]
+            helps = {name: self.get_command(ctx, name).get_short_help_str(200) for name in names}
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), help) for name, help in helps.items()])
-
-
-class _BuiltOnDemand(Mapping[str, Any]):
-    """Building every command would take longer than most of them run."""
-
-    def __getitem__(self, name: str) -> Any:
-        alone = typer.Typer(add_completion=False, rich_markup_mode=None)
-        alone.command(name)(_for_typer(name, commands.BY_NAME[name]))
-        return get_command(alone)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(commands.BY_NAME)
-
-    def __len__(self) -> int:
-        return len(commands.BY_NAME)
 
 
 def _for_typer(name: str, command: Callable[..., Command]) -> Callable[..., None]:

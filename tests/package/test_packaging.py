@@ -17,7 +17,8 @@ from gitea_sync.settings.validation import setting_names
 ROOT = Path(__file__).parents[2]
 # pip needs the developer's own index settings and cache, which the tests' home lacks.
 REAL_ENVIRONMENT = dict(os.environ)
-COMMANDS = typer.main.get_command(app).commands
+GROUP = typer.main.get_command(app)
+COMMANDS = {name: GROUP.get_command(None, name) for name in GROUP.list_commands(None)}
 
 
 def call(*command):
