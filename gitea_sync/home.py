@@ -12,10 +12,8 @@ def state_folder() -> Path:
 
     So the commands that only cache things there carry on, and the others name the remedy.
     """
-    # With no home, older versions of platformdirs leave the `~` in the path.
     with suppress(RuntimeError):
-        if (folder := user_state_path("gitea-sync")).parts[0] != "~":
-            return folder
+        return user_state_path("gitea-sync")
     return Path(os.devnull, "gitea-sync")
 
 
