@@ -8,14 +8,7 @@ from typing import Any, Final
 
 from pydantic import Field, ValidationError, create_model
 from pydantic.dataclasses import dataclass
-from pydantic_settings import (
-    BaseSettings,
-    EnvSettingsSource,
-    InitSettingsSource,
-    PydanticBaseSettingsSource,
-    SettingsConfigDict,
-    SettingsError,
-)
+from pydantic_settings import BaseSettings, InitSettingsSource, SettingsConfigDict, SettingsError
 
 from gitea_sync.errors import UsageError
 from gitea_sync.settings.declared import ENV_PREFIX, Declared
@@ -45,12 +38,10 @@ class _Sources(BaseSettings, Declared):
     )
 
     @classmethod
-    def settings_customise_sources(
-        cls, *_: Any, **usual: Any
-    ) -> tuple[PydanticBaseSettingsSource, ...]:
+    def settings_customise_sources(cls, *_: Any, **usual: Any) -> tuple[Any, ...]:
         given = usual["init_settings"]()
         flags, from_file = (InitSettingsSource(cls, given[name]) for name in ("flags", "from_file"))
-        return flags, EnvSettingsSource(cls), from_file
+        return flags, usual["env_settings"], from_file
 
 
 @cache
