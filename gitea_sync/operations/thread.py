@@ -260,7 +260,7 @@ def attach(
         try:
             require_sendable(subject, files, allowed=allow_secrets)
         except SecretError as error:
-            again = remedies.with_arguments("attach --allow-secrets", bug, *map(str, files))
+            again = remedies.command("attach --allow-secrets", bug, more=map(str, files))
             if error.is_liftable:
                 error.args = (f"{error}; remove it. If it is no secret, run {again}",)
             raise

@@ -149,7 +149,8 @@ class Driver:
 
         command, then = remedies.command("renumber", ours.id), "try again"
         with suppress(SyncError):
-            command = remedies.renumber(ours.id, next_free_id(Project.of(self.settings)))
+            free = next_free_id(Project.of(self.settings))
+            command = remedies.command("renumber", ours.id, more=[free])
         if commits.operation is Operation.REBASE:
             parent = commits.of_the_rebase("onto")[:12]
             then = f"run `git merge {parent}`, as a rebase would bring the old id back"

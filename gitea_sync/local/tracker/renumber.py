@@ -143,7 +143,7 @@ def _new_id(tracker: Tracker, bug: Bug, wanted: str | None) -> tuple[ids.Numberi
     if wanted.lower() in refused:
         raise UsageError(
             f"{wanted} is taken, here or on a branch, in a worktree or on Gitea; "
-            f"{remedies.renumber(bug.id, free)} gives a free id"
+            f"{remedies.command('renumber', bug.id, more=[free])} gives a free id"
         )
     return numbering, wanted
 
