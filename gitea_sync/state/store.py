@@ -1,5 +1,6 @@
 """The owner of one repository's local state: the caches, and the run log in a file of its own."""
 
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 
@@ -13,16 +14,12 @@ from gitea_sync.state.notes import Notes
 from gitea_sync.state.runlog import RunLog
 
 
-class Store:
+class Store(ExitStack[None]):
     def __init__(self, path: Path) -> None:
-        self._caches = caches = Database(path, migrations.CACHES)
+        super().__init__()
+        self._caches = caches = self.enter_context(closing(Database(path, migrations.CACHES)))
         self.notes, self.bases = Notes(caches), Bases(caches)
         self.issues, self.comments = IssueCache(caches), CommentCache(caches)
-
-    def close(self) -> None:
-        self._caches.close()
-        if "_log" in vars(self):
-            self._log.close()
 
     def log(self, folder: Path, command: str = "") -> RunLog:
         """The run log as seen from a bug folder. Changes are entered as one run of `command`."""
@@ -47,4 +44,4 @@ class Store:
 
     @cached_property
     def _log(self) -> Database:
-        return Database(log_path(self._caches.path), migrations.LOG)
+        return self.enter_context(closing(Database(log_path(self._caches.path), migrations.LOG)))

@@ -44,7 +44,7 @@ class Connection(ExitStack[None]):
 
     @cached_property
     def store(self) -> Store:
-        return self.enter_context(closing(Store(self.state_path)))
+        return self.enter_context(Store(self.state_path))
 
     @cached_property
     def api(self) -> Api:
