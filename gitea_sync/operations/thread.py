@@ -21,14 +21,7 @@ from gitea_sync.core.issue import Attachment, Comment, Issue
 from gitea_sync.core.mentions import is_legible
 from gitea_sync.core.record import clean_text, digest
 from gitea_sync.core.state import State
-from gitea_sync.errors import (
-    BugError,
-    Exit,
-    LockedError,
-    SyncError,
-    UncertainWriteError,
-    UsageError,
-)
+from gitea_sync.errors import BugError, LockedError, SyncError, UncertainWriteError, UsageError
 from gitea_sync.files.atomic import digest_of
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.gitea import attachments, shapes
@@ -241,9 +234,7 @@ def _find(subject: Subject, text: str, attempt: Note[int | None]) -> Comment | N
     return next((c for c in alike if c.author == login), None)
 
 
-class SecretError(SyncError):
-    exit_code = Exit.PERSON_NEEDED
-
+class SecretError(PublicError):
     def __init__(self, where: str, what: str) -> None:
         self.is_liftable = what != TOKEN
         """It may be a false alarm, which `--allow-secrets` lifts."""
