@@ -32,7 +32,7 @@ _ISSUE = """INSERT INTO issue (repo_id, "index", poster_id, name, content, is_cl
 def preload(gitea: Server, repo: str, folder: Path, count: int) -> None:
     """Leave the files and the repository as a first push would."""
     api = Api(Client(gitea.url, Token.of(gitea.token(), "the benchmark")), repo)
-    catalog = RepositoryCatalog(api, list[Label])
+    catalog = RepositoryCatalog(api, list[Label], print)
     rules = Rules(Vocabulary(), labels.LabelRules(), catalog)
     repo_id, start = api.repository()[0].id, int(time.time()) - 86400
     with closing(api.client), closing(sqlite3.connect(gitea.database, 60)) as database:

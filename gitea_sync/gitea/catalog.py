@@ -7,6 +7,7 @@ from typing import Self
 from urllib.parse import quote
 
 from gitea_sync.core.fields.labels import label_name, name_key
+from gitea_sync.core.fields.sidebar.field import Warn
 from gitea_sync.core.issue import Catalog, Label, Meaning, Milestone
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import login_key, word_key
@@ -30,12 +31,7 @@ _TAG_COLOURS = ("c5def5", "bfdadc", "c2e0c6", "d4c5f9", "f9d0c4", "fef2c0")
 
 
 class RepositoryCatalog(Catalog):
-    def __init__(
-        self,
-        api: Api,
-        seen_labels: Callable[[], Iterable[Label]] = list,
-        warn: Callable[[str], None] = lambda warning: None,
-    ) -> None:
+    def __init__(self, api: Api, seen_labels: Callable[[], Iterable[Label]], warn: Warn) -> None:
         """The labels on issues stand in for an organisation's that are not listed."""
         self._api, self._seen_labels, self._warn = api, seen_labels, warn
         self._unlisted: dict[int, bool] = {}

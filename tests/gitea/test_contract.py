@@ -50,7 +50,7 @@ def test_the_repository_and_its_people(api):
     ]
     assert api.client.send("GET", "/repos/nobody/nothing").status_code == 404
     assert api.client.send("GET", f"{api.path}/teams").status_code == 405
-    assert not RepositoryCatalog(api).is_member("stranger")
+    assert not RepositoryCatalog(api, list, print).is_member("stranger")
     assert api.version().startswith("1.") and "+gitea-" not in api.version()
 
 
@@ -65,7 +65,7 @@ def test_whose_token_it_is(api, team):
 def test_one_create_sets_everything(api, team):
     label, milestone = (
         new_label(api, "a", exclusive=False),
-        RepositoryCatalog(api).ensure_milestone("v1"),
+        RepositoryCatalog(api, list, print).ensure_milestone("v1"),
     )
     values = {"title": " padded ", "body": " x\r\n\n", "closed": True, "assignees": ["mate"]}
     issue = api.create_issue({**values, "labels": [label.id, 99999], "milestone": milestone.id})
@@ -93,7 +93,7 @@ def closer(api, number):
 
 
 def test_an_edit_changes_only_what_is_sent(api, team):
-    milestone = RepositoryCatalog(api).ensure_milestone("v1")
+    milestone = RepositoryCatalog(api, list, print).ensure_milestone("v1")
     api.create_issue({"title": "t", "body": "b", "assignees": ["mate"], "milestone": milestone.id})
     team.edit(1, state="closed")
     issue = api.edit_issue(1, {"assignees": [], "milestone": 0})
@@ -274,7 +274,7 @@ def test_the_timeline_has_each_label_until_it_is_deleted(api, team):
     assert events() == [*of_high, ("label", "mate", "p/low", "1"), ("label", "mate", "p/low", "")]
     team.call("DELETE", f"/labels/{low.id}")
     assert events() == of_high
-    exists = RepositoryCatalog(api).label_exists
+    exists = RepositoryCatalog(api, list, print).label_exists
     assert exists(high.id, 1) and not exists(low.id, 1)
 
 

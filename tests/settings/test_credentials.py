@@ -32,4 +32,4 @@ def test_the_name_of_forgejos_actions_user_is_trusted_on_forgejo_only(version, t
         return httpx.Response(200, json={"version": version} if is_version else [])
 
     api = Api(Client(URL, Token.of("secret-token", "the test"), httpx.MockTransport(handle)), "o/r")
-    assert RepositoryCatalog(api, list).is_member("forgejo-actions") is trusted
+    assert RepositoryCatalog(api, list, print).is_member("forgejo-actions") is trusted
