@@ -31,6 +31,9 @@ Commit = Annotated[bool, Option("--commit", help="Commit the files that the run 
 AllowSecrets = Annotated[
     bool, Option("--allow-secrets", help="Let through what the secret check would stop.")
 ]
+BodyFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Take the text from FILE; - is standard input.")
+]
 Upstream = Annotated[
     bool, Option("--upstream", help="Sync the remote's branch in a private clone, and push.")
 ]

@@ -1,6 +1,5 @@
 """The commands that file bugs and change them."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -9,7 +8,7 @@ from gitea_sync.cli import completion, terminal
 from gitea_sync.cli.boundary import Command, value_of
 from gitea_sync.cli.commands.finding import FilterFlags
 from gitea_sync.cli.completion import field_option, section_option
-from gitea_sync.cli.flags import Common, DryRun, OneBug, SomeBugs, Yes, bug_argument
+from gitea_sync.cli.flags import BodyFile, Common, DryRun, OneBug, SomeBugs, Yes, bug_argument
 from gitea_sync.cli.given_text import read_text, users_editor
 from gitea_sync.cli.terminal import say
 from gitea_sync.errors import UsageError
@@ -26,9 +25,6 @@ _Status = Annotated[
     Option("--as", metavar="STATUS", help="The status.", autocompletion=completion.statuses),
 ]
 _Note = Annotated[str | None, Option(metavar="TEXT", help="Why; it is the status_note.")]
-_BodyFile = Annotated[
-    Path | None, Option(metavar="FILE", help="Take the text from FILE; - is standard input.")
-]
 
 
 def new(
@@ -45,7 +41,7 @@ def new(
             autocompletion=completion.assignments,
         ),
     ] = None,
-    body_file: _BodyFile = None,
+    body_file: BodyFile = None,
     edit: Annotated[bool, Option("-e", "--edit", help="Open it in your editor first.")] = False,
 ) -> Command:
     """File a bug under the next free id, and name similar ones.
@@ -82,7 +78,7 @@ def set_(
     ] = None,
     unset: Annotated[list[str] | None, field_option("Remove this field.")] = None,
     section: Annotated[str | None, section_option("The section for --body-file.")] = None,
-    body_file: _BodyFile = None,
+    body_file: BodyFile = None,
     append: Annotated[bool, Option("--append", help="Add to that section.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,

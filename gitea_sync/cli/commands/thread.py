@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from gitea_sync.cli import output, terminal
 from gitea_sync.cli.boundary import Command, value_of
-from gitea_sync.cli.flags import AllowSecrets, Bugs, Common, OneBug
+from gitea_sync.cli.flags import AllowSecrets, BodyFile, Bugs, Common, OneBug
 from gitea_sync.cli.given_text import read_text, users_editor
 from gitea_sync.cli.terminal import Line, say
 from gitea_sync.core.times import moment
@@ -69,9 +69,7 @@ def comment(
     message: Annotated[
         str | None, Option("-m", "--message", metavar="TEXT", help="The comment.")
     ] = None,
-    body_file: Annotated[
-        Path | None, Option(metavar="FILE", help="A file with the comment; - is standard input.")
-    ] = None,
+    body_file: BodyFile = None,
     attach: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Attach this file. It may be repeated.")
     ] = None,
