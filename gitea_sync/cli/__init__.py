@@ -67,7 +67,6 @@ def _for_typer(name: str, command: Callable[..., Command]) -> Callable[..., None
     # After a line of `\b`, Typer does not rewrap the paragraph.
     run.__doc__ = (inspect.getdoc(command) or "").replace("\nExample: ", "\n\b\nExample:\n  ")
     vars(run)["__signature__"] = inspect.Signature(flat)
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
 
 
