@@ -2,7 +2,6 @@
 
 from dataclasses import fields, is_dataclass
 from difflib import get_close_matches
-from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
@@ -25,7 +24,7 @@ def validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | Non
         raise UsageError('the setting `dir` is empty; name the bug folder, like "bugs" or "."')
     from_file = {_IMPORT if key == "import" else key: value for key, value in from_file.items()}
     try:
-        return _model()(flags=flags, from_file=from_file).model_dump(mode="json")
+        return _Model(flags=flags, from_file=from_file).model_dump(mode="json")
     except ValidationError as error:
         raise UsageError(_explained(error, file)) from None
     except SettingsError as error:
@@ -44,18 +43,15 @@ class _Sources(BaseSettings, Declared):
         return flags, usual["env_settings"], from_file
 
 
-@cache
-def _model() -> Any:
-    """Building it takes several times as long as using it."""
-    sections: dict[str, Any] = {f.name: _section(name, f.default) for name, f in _SECTIONS.items()}
-    sections["values"] = (Declared.__annotations__["values"], {})  # A factory is not inherited.
-    return create_model("Settings", __base__=_Sources, **sections)
-
-
 def _section(name: str, default: object) -> tuple[type, object]:
     """Only for a dataclass of its own does pydantic read a list from the environment."""
     kind = dataclass(type(default), frozen=True, config={"extra": "forbid"})
     return kind, Field({}, alias=_IMPORT if name == "import" else None)
+
+
+_FIELDS: dict[str, Any] = {f.name: _section(name, f.default) for name, f in _SECTIONS.items()}
+_FIELDS["values"] = (Declared.__annotations__["values"], {})  # A factory is not inherited.
+_Model: Any = create_model("Settings", __base__=_Sources, **_FIELDS)
 
 
 def setting_names() -> list[str]:
