@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import nlargest
 from itertools import chain
 from unicodedata import category
@@ -35,7 +35,7 @@ class Conventions:
     def __init__(self, tracker: Tracker) -> None:
         self.tracker, self.warn = tracker, tracker.warn
         self._now = datetime.now(UTC)
-        self._values: dict[str, dict[str, str]] = {}
+        self.values = cache(self._values)
 
     @cached_property
     def _numbering(self) -> Numbering:
@@ -106,12 +106,10 @@ class Conventions:
         lists = (isinstance(value, list) for value in values if value not in (None, ""))
         return name in WORD_LISTS or style.commonest(lists, name == "related")
 
-    def values(self, name: str) -> dict[str, str]:
+    def _values(self, name: str) -> dict[str, str]:
         """A field's values in the folder, by the form in which they are compared."""
-        if name not in self._values:
-            words = {w for bug in self.tracker.bugs for w in words_in(bug.fields.get(name))}
-            self._values[name] = {self.tracker.compared(name, w): w for w in sorted(words)}
-        return self._values[name]
+        words = {w for bug in self.tracker.bugs for w in words_in(bug.fields.get(name))}
+        return {self.tracker.compared(name, w): w for w in sorted(words)}
 
     def spelled(self, name: str, old: "Value | None", words: list[str]) -> list[str]:
         """Tags and logins with the sign that the bug's own have, or else those of the folder."""
