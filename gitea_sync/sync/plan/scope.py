@@ -74,8 +74,6 @@ def index_of(
         for name, why in local.items()
     }
     reasons |= not_bugs(project.folder, files, project.settings)
-    if not reasons:
-        return FileIndex(files)
     # Remedies name a bug by its id, so that must reach a file that was first named by its path.
     ids = set(arguments) - {file.id for file in files if file.name not in reasons}
     paths = {file_at(argument, project.settings) for argument in arguments}
