@@ -195,7 +195,7 @@ def linked_id(word: str, url: str) -> str:
 
 def tally(shown: str) -> dict[str, int]:
     """How often each spelling occurs, as the marker records it."""
-    return dict(Counter(_key(match[0]) for match in SPELLING.finditer(shown)))
+    return dict(Counter(tally_key(match[0]) for match in SPELLING.finditer(shown)))
 
 
 def undecorated(
@@ -214,9 +214,9 @@ def undecorated(
         ours = [match for match in ours if not match["url"] or match["url"].startswith(home)]
         in_doubt = {match[0] for match in ours}
     else:
-        ours = [match for match in found if _key(match[0]) in made]
+        ours = [match for match in found if tally_key(match[0]) in made]
         counts = Counter(match[0] for match in ours)
-        in_doubt = {spelling for spelling in counts if counts[spelling] > made[_key(spelling)]}
+        in_doubt = {spelling for spelling in counts if counts[spelling] > made[tally_key(spelling)]}
     if in_doubt:
         # It occurs more often than we wrote it. Ours are those that we would write again.
         places = _places_decorated(shown, ours)
@@ -252,5 +252,6 @@ def _restored(shown: str, matches: list[re.Match[str]]) -> str:
 
 
 @lru_cache(1024)  # The same few escapes make up nearly all spellings.
-def _key(spelling: str) -> str:
+def tally_key(spelling: str) -> str:
+    """What the marker's tallies know a spelling or a tag by."""
     return digest(spelling)[:6]

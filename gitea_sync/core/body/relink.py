@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from urllib.parse import quote, unquote
 
 from gitea_sync.core.body.linkscan import Link, is_media, links_in
+from gitea_sync.core.body.prose import tally_key
 from gitea_sync.core.body.targets import Targets
 from gitea_sync.core.record import digest
 
@@ -37,7 +38,7 @@ def relinked(text: str, targets: Targets) -> tuple[str, dict[str, int]]:
         if made.total() < _MAX_LINKS and (new := spell(text[link.start : link.end], link, targets)):
             pieces += [text[done : link.start], new]
             done = link.end
-            made.update(map(_key, _TAG.finditer(new)))
+            made.update(tally_key(tag[0]) for tag in _TAG.finditer(new))
     shown = "".join([*pieces, text[done:]])
     return (shown, dict(made)) if made and unlinked(shown, made) == text else (text, {})
 
@@ -46,15 +47,15 @@ def unlinked(shown: str, made: Mapping[str, int] | None) -> str:
     """`made` is the tally of what was sent. Where that is lost, every sound tag is taken back."""
     if "?gs=" not in shown:
         return shown
-    tags = [tag for tag in _TAG.finditer(shown) if made is None or _key(tag) in made]
-    counts, pieces, done = Counter(map(_key, tags)), [], 0
+    tags = [tag for tag in _TAG.finditer(shown) if made is None or tally_key(tag[0]) in made]
+    counts, pieces, done = Counter(tally_key(tag[0]) for tag in tags), [], 0
     for tag in tags:
         # A tag ends its address, so the address starts at the last scheme before it.
         before = shown[done : tag.start()]
         scheme = max(before.rfind("http://"), before.rfind("https://"))
         before, address = (before[:scheme], before[scheme:]) if scheme >= 0 else (before, "")
         # Someone has copied one of our addresses. Outside a link, it is part of their words.
-        is_copy = made is not None and counts[_key(tag)] > made[_key(tag)]
+        is_copy = made is not None and counts[tally_key(tag[0])] > made[tally_key(tag[0])]
         if is_copy and not _BEFORE_A_DESTINATION.search(before[-30:]):
             pieces += [before, address, tag[0]]
             done = tag.end()
@@ -128,8 +129,3 @@ def _spelling(address: str, tag: re.Match[str]) -> str | None:
 
 def _checksum(start: str, head: str) -> str:
     return digest(f"{start} {head}")[:4]
-
-
-def _key(tag: re.Match[str]) -> str:
-    """What the marker's tally knows a tag by."""
-    return digest(tag[0])[:6]
