@@ -28,6 +28,7 @@ from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.index import issue_number
 from gitea_sync.local.screening import TOKEN, first_secret
+from gitea_sync.local.tracker.editing import typed
 from gitea_sync.operations.inputs import EditText, Sources
 from gitea_sync.operations.workspace import Workspace, plan, rebuilding
 from gitea_sync.redaction import redact
@@ -155,10 +156,7 @@ def _one_text(texts: list[str], editor: EditText | None) -> str:
         if editor is None:
             raise UsageError("give the text with -m or --body-file, or set EDITOR")
         editor("comment.md", "", texts.append)
-    try:
-        data = clean_text(texts[0].replace("\0", "")).encode()
-    except UnicodeEncodeError:
-        raise UsageError("the comment is not valid UTF-8; check the terminal's encoding") from None
+    data = clean_text(typed(texts[0], "the comment").replace("\0", "")).encode()
     if not data:
         raise UsageError("the comment is empty, so nothing is posted")
     if len(data) > MAX_BYTES:

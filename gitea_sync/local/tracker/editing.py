@@ -56,12 +56,13 @@ def assignments(
     return found
 
 
-def typed(text: str) -> str:
+def typed(text: str, called: str = "") -> str:
     """Text from the command line, which can hold bytes that no file could."""
     try:
         text.encode()
     except UnicodeError:
-        raise UsageError(f"{text!a} is not valid UTF-8; check the terminal's encoding") from None
+        what = called or ascii(text)
+        raise UsageError(f"{what} is not valid UTF-8; check the terminal's encoding") from None
     return text
 
 
