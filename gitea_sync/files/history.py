@@ -38,10 +38,7 @@ class History:
 
     def versions(self, name: str) -> Iterator[BugFile]:
         """All that has stood under this name, newest first, whichever bug it was."""
-        return filter(None, self.changes(name))
-
-    def changes(self, *names: str) -> Iterator[BugFile | None]:
-        return (one for one in self.written(*names) if not isinstance(one, bytes))
+        return (one for one in self.written(name) if isinstance(one, BugFile))
 
     def written(self, *names: str) -> Iterator[BugFile | bytes | None]:
         """What each commit wrote, before what its ancestors wrote. None stands for a deletion.

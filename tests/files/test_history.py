@@ -113,8 +113,8 @@ def test_a_folder_keeps_its_history_when_it_is_renamed(repository, committed):
     if committed:
         repository.commit()
     with closing(History(Checkout(repository.root), folder)) as history:
-        assert [old and old.record.text for old in history.changes("bug-1.md")] == [None, "one"]
-        assert all(history.changes("bug-2.md"))
+        assert [old and old.record.text for old in history.written("bug-1.md")] == [None, "one"]
+        assert all(history.written("bug-2.md"))
 
 
 def test_bugs_that_share_a_file_name_read_only_their_own_versions(repository, monkeypatch):

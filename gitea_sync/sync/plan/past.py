@@ -103,7 +103,8 @@ class BugPast:
             names.insert(0, marker.lineage.path)
         changes = [
             old
-            for old in self.run.history.changes(*names)
+            for old in self.run.history.written(*names)
+            if not isinstance(old, bytes)
             if old is None or old.id == file.id or old.keys.issue == file.keys.issue == self.number
         ]
         return line_of(file, changes)
