@@ -174,7 +174,9 @@ def with_latest_keys(
 
     if len({base.keys, ours.keys, theirs.keys}) == 3 and commits.operation is not Operation.PICK:
         # Git's base may have gone back too. A side that only returns from that has not synced.
-        past = commits.behind((commits.fork() or base).commit)
+        is_merge = commits.operation is Operation.MERGE
+        start = (commits.fork() or base).commit if is_merge else f"{commits.replaying}^"
+        past = commits.behind(start)
         lost = {version.keys for version in past if age(version) > age(base)}
         theirs = replace(theirs, keys=base.keys) if theirs.keys in lost else theirs
         if ours.keys in lost and commits.ours.has(base):  # In a rebase, it need never have.
@@ -182,7 +184,10 @@ def with_latest_keys(
     if commits.operation is Operation.MERGE:
         return caught_up(ours, shared, commits.only_ours), caught_up(theirs, shared, commits.theirs)
     if commits.operation is Operation.REBASE:
-        shared = [*commits.behind(commits.replaying), base] if theirs.keys != base.keys else shared
+        if age(theirs) < age(base):
+            shared = [base]  # Its parent says what it went back from, where two pulls would tie.
+        elif theirs.keys != base.keys:
+            shared = [*commits.behind(commits.replaying), base]
     elif theirs.keys.issue:
         undone = next((v.commit for v in reversed(commits.ours) if is_same_version(v, base)), "")
         if commits.behind(undone).has(theirs) or any(v.keys == theirs.keys for v in shared):

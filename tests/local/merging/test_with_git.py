@@ -464,6 +464,44 @@ def test_a_rebase_keeps_an_edit_that_was_synced_from_a_file_with_no_keys(clone, 
     assert "Mine." in clone.read()
 
 
+def test_a_rebase_after_a_merge_takes_no_pull_for_an_edit(project, tracker):
+    tracker.replace(1, "None yet.", "Wrong.")
+    tracker.edit(1, state="closed")
+    project.git("checkout", "--quiet", "topic")
+    project.run("sync")
+    change(project, "topic", '"new"', '"mine"')
+    sync(project, "main")
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "merge", "main")
+    change(project, "main", "Wrong.", "None yet.")
+    sync(project)
+    rebase(project)
+    assert "None yet." in project.read() and '"mine"' in project.read()
+
+
+def test_a_rebase_keeps_an_old_version_after_two_pulls_of_one_revision(project, tracker):
+    project.git("checkout", "--quiet", "topic")
+    project.git("tag", "old")
+    change(project, "topic", '"new"', '"seen"')
+    sync(project)
+    project.git("branch", "side")
+    tracker.replace(1, "stops answering", "stalls")
+    sync(project, "side")
+    tracker.replace(1, "None yet.", "Wrong.")
+    sync(project, "topic")
+    cleanly(project, "merge", "-X", "ours", "side")
+    merge(project)
+    latest = bugs.parse(project.read()).keys
+    change(project, "main", OPEN, 'status: "partial"')
+    project.git("checkout", "--quiet", "topic")
+    project.git("checkout", "old", "--", "bugs")
+    project.commit()
+    rebase(project)
+    assert bugs.parse(project.read()).keys == latest
+    project.run("sync")
+    assert "None yet." in project.read() and "None yet." in tracker.body(1)
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
