@@ -165,6 +165,8 @@ def with_latest_keys(
         # A pull writes no new revision. Of keys that share one, the last to appear is the latest.
         by_keys = {v.keys: v for v in had if issue and v.keys.issue == issue}
         latest = max(reversed(by_keys.values()), key=age, default=side)
+        if latest.keys == side.keys and age(base) == age(side):
+            latest = by_keys.get(base.keys, latest)  # The side may have reverted a merge.
         is_current = side.keys.issue and age(side) >= age(latest)
         is_rival = side.keys != latest.keys and age(side) == age(latest)
         if is_current and not (is_rival and commits.has_returned(side.keys, had)):

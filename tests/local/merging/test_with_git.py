@@ -502,6 +502,23 @@ def test_a_rebase_keeps_an_old_version_after_two_pulls_of_one_revision(project, 
     assert "None yet." in project.read() and "None yet." in tracker.body(1)
 
 
+@pytest.mark.parametrize("join", [merge, merge_main_in, rebase])
+def test_a_reverted_merge_takes_back_a_pull_of_the_same_revision(project, tracker, join):
+    change(project, "topic", '"new"', '"seen"')
+    sync(project)
+    tracker.replace(1, "None yet.", "Wrong.")
+    sync(project, "main")
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "merge", "main")
+    merge(project)
+    change(project, "main", OPEN, 'status: "partial"')
+    sync(project)
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "revert", "--mainline=1", "HEAD")
+    join(project)
+    assert "None yet." in project.read() and project.record().status == "partial"
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
