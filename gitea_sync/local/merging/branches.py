@@ -8,7 +8,7 @@ of the two records from Gitea, with its keys, plus the edits that each side has 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, islice, product
+from itertools import chain, dropwhile, groupby, islice, product
 from typing import Any, NamedTuple
 
 from gitea_sync.core.fields import stamps
@@ -153,7 +153,9 @@ class Branches:
             return theirs, ours
         if _has_some_changes(by_us, by_them, self._public(theirs.record)):
             return ours, theirs
-        dated = sorted(commits.ours + commits.theirs, key=commits.time, reverse=True)
+        # Only the commit that brought keys dates them. One that was replayed on them is older.
+        runs = chain(*(groupby(line, lambda v: v.keys) for line in (commits.ours, commits.theirs)))
+        dated = sorted((next(run) for _, run in runs), key=commits.time, reverse=True)
         first = {version.keys: commits.time(version) for version in dated}
         if ours.keys in first and first.get(theirs.keys) not in (None, first[ours.keys]):
             return sorted((ours, theirs), key=lambda side: first[side.keys])
@@ -185,6 +187,8 @@ class Branches:
         theirs, commits = self._theirs, self._commits
         if self._is_synced(theirs) or commits.operation is not Operation.REBASE:
             return False
+        if commits.ours.has(theirs) and commits.ours.has(self._base):
+            return False  # It takes back a shared edit, which may have been pushed after that sync.
         later = commits.following
         hashes = {each for version in (theirs, *later) for each in self._hashes(version.record)}
         is_synced = any(v.keys != theirs.keys and v.keys.hash in hashes for v in later)

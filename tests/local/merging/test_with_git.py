@@ -519,6 +519,38 @@ def test_a_reverted_merge_takes_back_a_pull_of_the_same_revision(project, tracke
     assert "None yet." in project.read() and project.record().status == "partial"
 
 
+def test_a_replayed_commit_does_not_date_the_keys_that_it_is_given(project, tracker, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+        change(project, "topic", '"new"', '"mine"')
+    tracker.replace(1, "stops answering", "stalls")
+    sync(project, "main")
+    project.git("checkout", "--quiet", "topic")
+    project.run("pull")
+    project.add(2)
+    project.commit()
+    tracker.replace(1, "None yet.", "Later.")
+    sync(project, "main")
+    rebase(project)
+    assert "Later." in project.read() and '"mine"' in project.read()
+
+
+def test_a_rebase_keeps_a_revert_whose_sync_came_before_the_edit_was_pushed(clone, tracker):
+    install(clone)
+    clone.add(1)
+    clone.commit()
+    clone.run("push")
+    clone.discard()
+    change(clone, "main", "None yet.", "Wrong.")
+    clone.git("checkout", "--quiet", "-b", "topic")
+    clone.git("revert", "--no-edit", "HEAD")
+    sync(clone)
+    sync(clone, "main")
+    assert "Wrong." in tracker.body(1)
+    rebase(clone)
+    assert "None yet." in clone.read()
+
+
 def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, monkeypatch):
     for old, new in [("None yet.", "First."), ("stops answering", "stalls")]:
         tracker.replace(1, old, new)
