@@ -67,10 +67,12 @@ def taken_back(case: Case, verdict: Verdict) -> Record | None:
 def _back_to_the_base(case: Case, verdict: Verdict) -> Sequence[Version]:
     """The commits that have edited the base, newest first, and then the one they start from."""
     line = [version for version in case.past.committed() if version.keys.pair == verdict.keys.pair]
-    for count, version in enumerate(line, 1):
-        record = version.record.without(verdict.private)
+    for at, start in enumerate(line):
+        record = start.record.without(verdict.private)
         if verdict.base and same_but_for(record, verdict.base, verdict.stamped):
-            return line[:count]
+            # The edits of a branch that was merged in may be listed after it.
+            beside = (edit for edit in line[at + 1 :] if not case.past.precedes(edit, start))
+            return [*line[:at], *beside, start]
     return line if verdict.keys.hash else ()
 
 

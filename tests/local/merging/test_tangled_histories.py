@@ -5,7 +5,15 @@ import time
 import pytest
 
 from tests.support import bugs
-from tests.support.branches import OPEN, change, merge, merge_main_in, rebase, sync
+from tests.support.branches import (
+    OPEN,
+    change,
+    merge,
+    merge_main_in,
+    push_without_keys,
+    rebase,
+    sync,
+)
 from tests.support.driver import cleanly, git, install
 
 
@@ -258,3 +266,21 @@ def test_a_pull_that_is_committed_late_is_not_the_later_one(project, tracker, mo
     project.commit()
     merge_main_in(project)
     assert "stalls" in project.read()
+
+
+def test_an_undone_edit_is_held_though_a_later_commit_beside_it_has_the_base(project, tracker):
+    project.git("branch", "side")
+    project.git("checkout", "--quiet", "topic")
+    push_without_keys(project, OPEN, 'status: "fixed"')
+    tracker.edit(1, state="open")
+    sync(project, "side")
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "merge", "side")
+    with pytest.MonkeyPatch.context() as later:
+        later.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) + 30} +0000")
+        project.git("checkout", "--quiet", "main")
+        project.git("checkout", "side", "--", "bugs")
+        project.commit()
+    merge(project)
+    project.run("sync", code=3)
+    assert tracker.state(1) == "open"
