@@ -53,6 +53,8 @@ class _Suspect(NamedTuple):
     side: list[str]
     """The revisions of the side that may have reverted something, from its tip back."""
     is_certain: bool
+    was_rebased: bool = False
+    """If that side was, the marker may know the versions that it pushed by other hashes."""
 
 
 def _redone(run: Run, git: Checkout, last: str) -> Iterator[Path]:
@@ -81,7 +83,9 @@ def _merged(git: Checkout, objects: GitObjects, folder: Path, commit: Logged) ->
             # What only a merge has dropped was not reverted.
             reverts = [c.commit for c in own if objects.blob(c.blob) == tip]
             undone = (c for c in own if any(git.descends(r, ancestor=c.commit) for r in reverts))
-            yield _Suspect(path, commit.hash, [side, *(c.commit for c in undone), side], True)
+            line = [side, *(c.commit for c in undone), side]
+            was_rebased = any(c.written != c.committed for c in logged(git, line, "--no-walk"))
+            yield _Suspect(path, commit.hash, line, True, was_rebased)
 
 
 def _replayed(git: Checkout, changes: Iterable[Change], rebased: set[str]) -> Iterator[_Suspect]:
@@ -108,7 +112,7 @@ def _redo(run: Run, path: Path, suspect: _Suspect, objects: GitObjects) -> bool:
     # A push from the keys that the commit has, or from later ones, is not in what it has copied.
     seen = [one for one in marker.lineage.accepted if (one.pair[1] or 0) < (made.keys.rev or 0)]
     base, is_certain = last_shared(tip, versions, seen, settings.private)
-    if base is tip.record:  # A rebase gives a pushed version a hash that the marker does not know.
+    if base is tip.record and suspect.was_rebased:
         known, is_certain = {tip.keys.hash, *(one.hash for one in seen)}, False
         own = (version.record for version in versions if version.keys == tip.keys)
         edits = (one for one in own if one.without(settings.private).hash not in known)

@@ -451,10 +451,12 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
     assert "None yet." in other.read() and ("None yet." in tracker.body(1)) == is_pushed
 
 
-def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked):
+def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked, monkeypatch):
     other = linked.another()
     linked.replace("None yet.", "Wrong.")
-    linked.commit()
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+        linked.commit()
     linked.run("push")
     linked.discard()
     linked.git("revert", "--no-edit", "HEAD")
