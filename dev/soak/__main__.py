@@ -173,8 +173,8 @@ class Soak:
     def _verify_bug(self, number: int, issues: list[Any], entries: list[Any]) -> None:
         ledger = self.people.ledger
         files = [machine.path(number).read_text() for machine in self.machines]
-        hold = "invalid" if "<<<<<<< the revert" in files[0] else "conflict"
-        self.problems += [f"{e['id']}: {e['message']}" for e in entries if e["state"] != hold]
+        holds = {"conflict", "invalid"} if "<<<<<<< the revert" in files[0] else {"conflict"}
+        self.problems += [f"{e['id']}: {e['message']}" for e in entries if e["state"] not in holds]
         self.tally["bugs held"] += bool(entries)
         if entries and number not in ledger.contested:
             self.tally["bugs held, needless"] += 1

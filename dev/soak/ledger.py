@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import Any
 
 WORD = re.compile(r"edit\d+x")
-CLASH = re.compile(r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n")
+CLASH = re.compile(r"(?m)^<{7} .*\n((?:(?!<{7}).*\n)*?)={7}\n((?:(?!<{7}).*\n)*?)>{7} .*\n")
+"""Of conflicts within each other, the innermost."""
 STEPS = ["build", "test", "ship"]
 _STEPS = re.compile(r'(?:^steps: |"steps":)(\[.*?\])', re.MULTILINE)
 
@@ -34,6 +35,13 @@ def with_steps(source: str, new: list[str]) -> str:
     return _STEPS.sub(f"steps: {json.dumps(new)}", source, count=1)
 
 
+def sides(text: str) -> list[str]:
+    """What a text becomes when a person takes one side or the other of its conflicts."""
+    if not CLASH.search(text):
+        return [text]
+    return [one for side in (r"\1", r"\2") for one in sides(CLASH.sub(side, text))]
+
+
 class Ledger:
     def __init__(self) -> None:
         self.written: dict[int, set[str]] = defaultdict(set)
@@ -43,7 +51,7 @@ class Ledger:
         """Bugs in which two people changed neighbouring lines. Only these need to be held."""
 
     def faults(self, bug: int, issue: Any, files: list[str], *, is_held: bool) -> Iterator[str]:
-        files = [CLASH.sub(side, file) for file in files for side in (r"\1", r"\2")]
+        files = [side for file in files for side in sides(file)]
         places = [f"{issue['body']} {issue['labels']}", *files]
         enough = any if is_held else all
         for word in sorted(self.written[bug]):
