@@ -212,7 +212,7 @@ class People:
             for bug in bugs
         }
         for bug, (before, after) in versions.items():
-            if words(before) - words(after):
+            if words(before) - words(after) or CLASH.search(before + after):
                 return False
             if order(before) != order(after):
                 issue = self._issue(machine, bug)
@@ -267,7 +267,8 @@ class People:
             path, bug = machine.root / name, int(re.findall(r"\d+", name)[0])
             needless = "" if bug in self.ledger.contested else ", needless"
             self._tally[f"git conflicts{needless}"] += 1
-            path.write_text(CLASH.sub(partial(self._both_sides, bug), path.read_text()))
+            while CLASH.search(text := path.read_text()):
+                path.write_text(CLASH.sub(partial(self._both_sides, bug), text))
         machine.git("add", "--update")
 
     def _both_sides(self, bug: int, clash: re.Match[str]) -> str:
