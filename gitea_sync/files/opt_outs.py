@@ -1,12 +1,13 @@
 """What says that a bug is private, in any spelling."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from textwrap import dedent
 from typing import NamedTuple
 
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Value, as_word
+from gitea_sync.core.record import Value, as_word, key_name
 from gitea_sync.files.nodes import KeyValue
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
@@ -19,6 +20,14 @@ _NAMES_US = re.compile(
 _PLAIN = re.compile(rf"sync:(?:{_NO})|(?:(?:no|skip)sync|private|confidential):(?:{_YES})")
 _SWITCH = re.compile(f"{_NO}|{_YES}")
 _STRAY = re.compile(r"(?im)^\W{0,9}gitea.?sync\W{0,4}[:=]\W{0,4}(?:false|no|off)(?:\W{0,9}$| +#)")
+_BLOCK = re.compile(
+    r"""(?mx) ^---\ (\w.*?) (?=\ ---|$)                              # It is all on one line.
+    | ^(?:---|\+{3})[ \t]*\n
+      ( (?: (?!---|\+{3}|\.{3}$|```) .*\n )++ (?=(?:---|\+{3}|\.{3})[ \t]*$)
+        # With no closing fence it ends at the first prose, and a blank line shows a mere rule.
+      | (?!\n) (?: (?:\#.*\n|\n)*+ (?!---|\+{3}|```) (?:[ \t-]|[^\n:=]++[:=]) .*\n? )++ )"""
+)
+_PAIR = re.compile(r"""(?m)(?:^([ \t-]*+)|[{,] *+)["']?([^"':={,\n]{1,99})["' ]*+[:=]["' ]*+(\w*)""")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
 
@@ -49,9 +58,29 @@ def near_misses(
 def in_a_broken_file(text: str) -> bool:
     """With no frontmatter to go by, any line counts."""
     pairs = re.findall(r"(?m)(?<![\w-])([\w-]++)[\"' ]*+[:=][\"' ]*+(?=(\w+))", text)
-    spelled = (_spelled(key, value) for key, value in pairs)
-    marks = (one for one in spelled if _PLAIN.fullmatch(one) or _NAMES_US.fullmatch(one))
-    return any(not re.fullmatch(f"giteasync:(?:{_YES})", one) for one in marks)
+    return any(_is_mark(_spelled(key, value)) for key, value in pairs)
+
+
+def blocks(text: str) -> set[str]:
+    """What looks like frontmatter in a text, with a line for each key."""
+    found = set(_BLOCK.findall(text))
+    return {dedent(lines) or re.sub(r" (?=[\w-]+:)", "\n", line) for line, lines in found}
+
+
+def in_a_block(block: str, private: Collection[str]) -> bool:
+    """Whether it has a mark or a `private` key. A text may have too many blocks to parse each."""
+    parent = ""
+    for indent, key, value in _PAIR.findall(block):
+        own, nested = _spelled(key, value), _spelled(parent + key, value)
+        if key_name(key) in private or _is_mark(own, not indent) or _is_mark(nested, False):
+            return True
+        parent = parent if value else key
+    return False
+
+
+def _is_mark(spelled: str, may_be_plain: bool = True) -> bool:
+    found = _NAMES_US.fullmatch(spelled) or (may_be_plain and _PLAIN.fullmatch(spelled))
+    return bool(found) and not re.fullmatch(f"giteasync:(?:{_YES})", spelled)
 
 
 def _names_us(keys: list[str], value: Value) -> bool:

@@ -1,22 +1,16 @@
 """Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
-import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
 from gitea_sync.core import sync_keys
+from gitea_sync.files import opt_outs
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.history import History
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import contents, scan, scan_original, summaries
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
-
-_FRONTMATTER = re.compile(
-    r"(?m)^--- \w.*? (?=---)"  # It is all on one line.
-    r"|^(?:---|\+{3})[ \t]*\n(?:(?!---|\+{3}|\.{3}$|```).*\n)++(?=(?:---|\+{3}|\.{3})[ \t]*$)"
-)
-_KEY = re.compile(r"""(?m)^["']?([^"':=\n]++)["' ]*+[:=]""")
 
 
 class LostOptOuts:
@@ -25,14 +19,12 @@ class LostOptOuts:
     def __init__(self, project: Project, history: History) -> None:
         self._project, self._history = project, history
 
-    def doubt(self, file: BugFile, sent: str = "", text: str = "") -> str:
-        """Why it may be private, and how to keep it so. Gitea has `sent`, and would get `text`."""
-        settings, blocks = self._project.settings, _FRONTMATTER.findall(text or file.record.text)
-        rows = summaries((("block.md", f"{block}---".encode()) for block in blocks), settings)
-        for block, row in zip(blocks, rows, strict=True):
-            keys = {*row.fields, *(key.strip().lower() for key in _KEY.findall(block))}
-            if (row.mark or settings.private & keys) and block not in sent:
-                return "its text has frontmatter with a private field or mark; move that to the top"
+    def doubt(self, file: BugFile, sent: str = "", *texts: str) -> str:
+        """Why it may be private, and how to keep it so. Gitea has `sent`, and may get `texts`."""
+        blocks = set[str]().union(*map(opt_outs.blocks, texts or [file.record.text]))
+        private = self._project.settings.private
+        if any(opt_outs.in_a_block(block, private) for block in blocks - opt_outs.blocks(sent)):
+            return "its text has frontmatter with a private field or mark; move that to the top"
         cause = "it was marked private or ignored, and is no more"
         remedy = f"write `{sync_keys.OPT_OUT}: false` to keep it local"
         return f"{cause}; {remedy}" if self._is_lost(file, sent) else ""

@@ -12,6 +12,7 @@ import pytest
 
 from dev.secret_score import filled
 from gitea_sync.files.comments import WITHHELD
+from gitea_sync.files.nodes import Parser
 from gitea_sync.sync.visibility import is_served_by_gitea
 from tests.support import bugs, hosting
 from tests.support.tracker import Tracker
@@ -742,12 +743,38 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
         "--- os: linux customer: Initech --- ## Description",
         '+++\ncustomer = "Initech"\n+++',
         "+++\nprivate = true\n+++",
+        "---\nmeta:\n  customer: Initech\n---",
+        "---\ngitea:\n  team: core\n  enabled: false\n---",
+        "---\ncustomer: Initech",
+        "---\nos: linux\nprivate: true\n",
+        "---\ntags:\n- slow\n\n# Billing\nPaid by: Initech\n\nIt crashes.\n\n```\nlog\n```",
+        "```\n---\nconfidential: true\n```",
+        "--- os: linux customer: Initech ## Description",
+        '+++\ncustomer = "Initech"',
     ],
 )
 def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
     clone.configure('private_fields = ["customer", "paid by"]\n')
     clone.write(1, f"<!-- A notice -->\n{block}\n# Crash\n")
     assert "private field" in held(clone) and wire.writes == []
+
+
+def test_frontmatter_that_is_not_closed_is_held_only_for_what_is_new_in_it(linked, tracker):
+    linked.configure('private_fields = ["customer"]\n')
+    linked.replace("None yet.", "---\ncustomer: Initech\n\nNone yet.")
+    linked.run(*remedy(held(linked)))
+    linked.replace("None yet.", "More.")
+    linked.run("sync")
+    linked.replace("Initech", "Acme")
+    held(linked)
+    assert "customer: Initech\n\nMore." in tracker.body(1)
+
+
+def test_the_blocks_of_a_text_are_not_parsed(clone, monkeypatch):
+    parsed, entries = [], Parser.entries
+    monkeypatch.setattr(Parser, "entries", lambda self: parsed.append(self) or entries(self))
+    clone.add(1, text="".join(f"---\nsync: {n}\n" for n in range(1, 500)) + "private: true")
+    assert "private field" in held(clone) and len(parsed) < 10
 
 
 @pytest.mark.parametrize("mark", ["gitea_sync: false", "private: true"])
@@ -765,6 +792,9 @@ def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark
     [
         "```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```",
         "Mine:\n\n---\n\n```\nsync: false\n```\n\n---",
+        "Mine:\n\n---\n\nname: app\nprivate: true",
+        "---\nos: linux\n\nThe manifest says\nprivate: true",
+        "---\nos: linux\ngitea_sync: true\n---",
     ],
 )
 def test_a_pasted_config_is_no_mark(clone, tracker, text):

@@ -77,6 +77,5 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
         return None
     push = remedies.command("push", file.id)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    texts = [step.target.text, mine.record.text] if mine else [step.target.text]
-    doubt = next(filter(None, (run.lost_opt_outs.doubt(file, sent, text) for text in texts)), "")
+    doubt = run.lost_opt_outs.doubt(file, sent, step.target.text, mine.record.text if mine else "")
     return doubt and f"{doubt}, or {lift} to publish the bug"
