@@ -5,7 +5,7 @@ that git ignores. Whoever keeps a file out of git does not want it published.
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os.path import dirname
 from pathlib import Path
 
@@ -128,7 +128,7 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     return found | ignored(project, [file.name for file in new], [file.name for file in files])
 
 
-def ignored(project: Project, unlinked: Sequence[str], everything: Sequence[str]) -> dict[str, str]:
+def ignored(project: Project, unlinked: Sequence[str], everything: Iterable[str]) -> dict[str, str]:
     """Those of the `unlinked` files that git's rules name, committed or not, each with the reason.
 
     A folder that is ignored as a whole is only kept out of git, and says nothing about one bug.

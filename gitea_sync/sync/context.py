@@ -1,6 +1,7 @@
 """A run: what planning and applying both go by, fixed once both sides have been read."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.record import digest
 from gitea_sync.local.index import FileIndex, file_at, files_named
+from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.project import Project
 from gitea_sync.report import Report
 from gitea_sync.sync.connection import Connection
@@ -81,6 +83,10 @@ class Run:
         checkout = self.project.checkout if self.project.original else None
         paths = checkout.ask("ls-tree", "-r", "--name-only", "HEAD") if checkout else ""
         return digest(paths) if paths else self.repository.pushed
+
+    def unwanted(self, names: Iterable[str]) -> dict[str, str]:
+        """The new files that the job must not add. Its commit lacks the checkout's ignore rules."""
+        return ignored(self.project, [*names] if self.project.original else [], self.index.by_name)
 
     def must_stop(self, watcher: Watcher) -> bool:
         """Whether no further bug may be started."""

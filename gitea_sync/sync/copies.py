@@ -10,7 +10,6 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, FileChangedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.comments import Thread
-from gitea_sync.local.not_bugs import ignored
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.plan import Plan
@@ -68,9 +67,7 @@ class Copier:
         run, is_done = self._run, True
         by_issue, wordings = self._cache.by_issue(), self._cache.wordings.get()
         strays = self._left_by_old_ids(present)
-        # The job's commit knows nothing of the ignore rules that only the user's checkout has.
-        new = {*map(comments.copy_name, bugs.values())} - present if run.project.original else ()
-        unwanted = ignored(run.project, [*new], [*run.index.by_name])
+        unwanted = run.unwanted({*map(comments.copy_name, bugs.values())} - present)
         for number, bug_id in bugs.items():
             summary, url = run.mirror.summaries.get(number), run.repository.issue_url(number)
             issue = run.mirror.issue(number) if summary and summary.attached else None

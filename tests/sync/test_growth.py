@@ -4,6 +4,7 @@ import cProfile
 import pstats
 
 from gitea_sync.state.database import Database
+from tests.support import hosting
 
 
 def test_importing_issues(clone, tracker, monkeypatch):
@@ -27,3 +28,13 @@ def test_importing_issues(clone, tracker, monkeypatch):
     (calls, size), (more_calls, larger_size) = work_for_each(15), work_for_each(150)
     assert len(list(clone.bugs.glob("issue-*.md"))) == 166
     assert more_calls < 1.1 * calls and larger_size < 1.1 * size
+
+
+def test_the_job_asks_about_ignore_rules_once_for_all_imports(clone, tracker, tmp_path):
+    hosting.on_disk(clone)
+    (clone.root / ".gitignore").write_text("bugs/issue-?.md\n")
+    for number in range(20):
+        tracker.open(f"report {number:03}")
+    hosting.wrap_git(clone, f'case "$*" in *check-ignore*) echo >> {tmp_path}/asked;; esac')
+    assert clone.json("sync", "--upstream").json["counts"]["skipped"] == 9
+    assert len((tmp_path / "asked").read_text()) < 10

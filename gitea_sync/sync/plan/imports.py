@@ -37,10 +37,15 @@ class Importer:
         """The user asked for these issues by name."""
 
     def steps(self, numbers: Sequence[int]) -> Iterator[Hold | Import]:
-        for number in numbers:
-            summary = self._run.mirror.summaries[number]
-            if summary.kind != Kind.TWIN and (step := self._step(summary)):
-                yield step
+        summaries = (self._run.mirror.summaries[number] for number in numbers)
+        steps = [self._step(summary) for summary in summaries if summary.kind != Kind.TWIN]
+        unwanted = self._run.unwanted(step.name for step in steps if isinstance(step, Import))
+        for step in filter(None, steps):
+            if isinstance(step, Import):
+                from gitea_sync.sync.plan.screening import screened_import
+
+                step = screened_import(self._run, step, is_unwanted=step.name in unwanted)
+            yield step
 
     def _step(self, summary: IssueSummary) -> Hold | Import | None:
         """What an issue with no file gets. None leaves it out of the report."""
@@ -123,7 +128,6 @@ class Importer:
 
     def _import(self, bug_id: str, number: int, state: State) -> Hold | Import:
         from gitea_sync.files import compose
-        from gitea_sync.sync.plan.screening import screened_import
 
         issue, snapshot = self._run.mirror.issue(number), None
         assert issue is not None
@@ -153,8 +157,7 @@ class Importer:
         except BugError as error:
             message = f"#{number} makes no bug file: {error}"
             return Hold(bug_id, None, number, State.INVALID, message)
-        step = Import(bug_id, name, number, state, file, issue, snapshot)
-        return screened_import(self._run, step)
+        return Import(bug_id, name, number, state, file, issue, snapshot)
 
     def _is_left_to_job(self, issue: Issue, state: State) -> bool:
         """Only a file that was asked for, and that the job would never write, is made by hand."""

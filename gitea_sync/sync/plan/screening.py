@@ -4,7 +4,6 @@ from gitea_sync.core import remedies, secret_check, sync_keys
 from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
-from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.scan import summarise_at
 from gitea_sync.local.screening import TOKEN, first_secret, why_unsendable
 from gitea_sync.sync.context import Run
@@ -28,8 +27,8 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step
 
 
-def screened_import(run: Run, step: Import) -> Hold | Import:
-    if run.project.original and ignored(run.project, [step.name], [*run.index.by_name]):
+def screened_import(run: Run, step: Import, *, is_unwanted: bool) -> Hold | Import:
+    if is_unwanted:
         return Hold(step.id, None, step.number, State.SKIPPED, f"git ignores {step.name}")
     objection = _inwards(run, step, f"{step.name}\n{step.id}\n", "", allowed=False)
     return Hold(step.id, None, step.number, State.INVALID, objection) if objection else step
