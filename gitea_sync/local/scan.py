@@ -163,7 +163,8 @@ def _learned(
         if screened and file:
             from gitea_sync.local.screening import why_unsendable
 
-            row = row._replace(unsendable=why_unsendable(file, file.record.without(private), None))
+            problem = why_unsendable(file, file.record.without(private), None, private)
+            row = row._replace(unsendable=problem)
         if isinstance(data, bytes) and not redaction.has_token(data):
             fresh[row.content_key] = tuple(row)
         yield row

@@ -1,11 +1,11 @@
-"""Refuse to send a bug that has a secret, a git conflict or an opt-out that was not understood."""
+"""Refuse to send a bug that has a secret, a git conflict, or something private out of place."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 from itertools import chain
 
 from gitea_sync.core import remedies, secret_check, sync_keys
-from gitea_sync.core.record import Record
+from gitea_sync.core.record import Record, key_name
 from gitea_sync.core.secret_check import Finding
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.bugfile import BugFile, read
@@ -36,6 +36,7 @@ def why_unsendable(
     file: BugFile,
     record: Record,
     remote: Record | None,
+    private: Collection[str] = (),
     *,
     known: str = "",
     lift: str = "",
@@ -56,7 +57,7 @@ def why_unsendable(
     if marker and marker not in sent:
         cause = "the text has git conflict markers"
         return f"{file.line_of(marker)}: {cause}; settle them, or fence them as code"
-    if problem := _near_opt_out(file, sent):
+    if problem := _near_opt_out(file, sent) or _nested_key(file, record, remote, private):
         return problem
     allowed = allowed or file.is_set(secret_check.ALLOW_KEY)
     if finding := first_secret(words, sent, allowed=allowed):
@@ -86,7 +87,8 @@ def problem_since_sync(project: Project, folder: Folder, name: str) -> str:
             synced = next((record for record in records if record.hash == file.keys.hash), None)
     except InvalidFileError as error:
         return f"{error.line}: {error}"
-    return why_unsendable(file, file.record.without(private), synced, known=f"{name}\n{file.id}")
+    record = file.record.without(private)
+    return why_unsendable(file, record, synced, private, known=f"{name}\n{file.id}")
 
 
 def _near_opt_out(file: BugFile, sent: str) -> str:
@@ -102,6 +104,28 @@ def _near_opt_out(file: BugFile, sent: str) -> str:
             return f"{line}: `{entry.key}` is not a key of gitea-sync; {remedy}"
         if words not in sent:
             return f"{file.line_of(words)}: this is not frontmatter; {remedy}"
+    return ""
+
+
+def _nested_key(
+    file: BugFile, record: Record, remote: Record | None, private: Collection[str]
+) -> str:
+    """A private key inside a field, by its own name or its dotted path, with a new value."""
+
+    def found(path: str, value: object) -> Iterator[tuple[str, object]]:
+        for item in value if isinstance(value, list) else ():
+            yield from found(path, item)
+        for key, inner in value.items() if isinstance(value, dict) else ():
+            if (below := f"{path}.{key_name(key)}") in private or key_name(key) in private:
+                yield below, inner
+            yield from found(below, inner)
+
+    for name, entry in file.entries.items() if private else ():
+        sent = [*found(name, remote and remote.fields.get(name))]
+        if new := next((x for x in found(name, record.fields.get(name)) if x not in sent), None):
+            remedy = f"add `{name}` to `private_fields`, or move that key to the top level"
+            line = line_number(file.source, entry.start)
+            return f"{line}: `{new[0]}` is private, but only a whole field is withheld; {remedy}"
     return ""
 
 

@@ -712,6 +712,39 @@ def test_a_private_field_gives_its_value_to_no_public_text(clone, tracker):
     assert "Initech" not in tracker.body(1) + clone.run("guide").out
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "meta: {customer: Initech}",
+        "meta:\n  billing:\n    Customer: {name: Initech}",
+        "meta:\n  - os: linux\n  - customer: Initech",
+        "meta:\n  payer: Initech",
+    ],
+)
+def test_a_private_key_inside_a_field_holds_the_bug(clone, tracker, wire, lines):
+    clone.configure('private_fields = ["customer", "meta.payer"]\n')
+    clone.write(1, f"---\nother: {{os: customer, payer: Kim}}\n{lines}\n---\n# Crash\n")
+    message = held(clone)
+    assert "bug-1.md:3: `meta." in message and "Initech" not in message
+    assert "add `meta` to `private_fields`" in clone.run("check", code=3).out
+    clone.run("push", "bug-1", "--allow-secrets", code=3)
+    assert wire.writes == []
+    clone.configure('private_fields = ["customer", "meta.payer", "meta"]\n')
+    clone.run("sync")
+    assert "Kim" in tracker.body(1) and "Initech" not in tracker.body(1)
+
+
+def test_a_private_key_inside_a_field_is_held_only_for_a_new_value(clone, tracker):
+    clone.write(1, "---\nmeta: {customer: Acme, os: linux}\n---\n# Crash\n")
+    clone.run("sync")
+    clone.configure('private_fields = ["customer"]\n')
+    clone.replace("linux", "plan9")
+    clone.run("sync")
+    clone.replace("Acme", "Initech")
+    held(clone)
+    assert "plan9" in tracker.body(1) and "Initech" not in tracker.body(1)
+
+
 @pytest.mark.parametrize("top", ["<!-- A notice -->\n", "---\nid: bug-1\n---\n"])
 def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, top):
     clone.configure('private_fields = ["customer"]\n')

@@ -35,13 +35,13 @@ def screened_import(run: Run, step: Import, *, is_unwanted: bool) -> Hold | Impo
 
 
 def _outwards(run: Run, file: BugFile, step: Create | Update) -> str | None:
-    remote, known, shown = None, "", run.project.folder.shown(file.name)
+    remote, known, keys = None, "", run.project.settings.private
     if isinstance(step, Update):
         remote, marker = step.verdict.remote.record, step.pairing.body.marker
         known = f"{marker.lineage.path}\n{marker.lineage.id}" if marker else ""
     lift, allowed = _lift(run, "push", step), run.options.allow_secrets
-    problem = why_unsendable(file, step.target, remote, known=known, lift=lift, allowed=allowed)
-    return problem and f"{shown}:{problem}"
+    why = why_unsendable(file, step.target, remote, keys, known=known, lift=lift, allowed=allowed)
+    return why and f"{run.project.folder.shown(file.name)}:{why}"
 
 
 def _inwards(
