@@ -27,7 +27,9 @@ _BLOCK = re.compile(
         # With no closing fence it ends at the first prose, and a blank line shows a mere rule.
       | (?!\n) (?: (?:\#.*\n|\n)*+ (?!---|\+{3}|```) (?:[ \t-]|[^\n:=]++[:=]) .*\n? )++ )"""
 )
-_PAIR = re.compile(r"""(?m)(?:^([ \t-]*+)|[{,] *+)["']?([^"':={,\n]{1,99})["' ]*+[:=]["' ]*+(\w*)""")
+_PAIR = re.compile(
+    r"""(?m)(?:^([ \t-]*+)|[{,] *+)["']?([^"':={,\n]{1,99})["' ]*+[:=]["' ]*+(\w*)"""
+)
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
 

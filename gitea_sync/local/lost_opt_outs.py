@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import combinations, islice
 
 from gitea_sync.core import sync_keys
 from gitea_sync.files import opt_outs
@@ -12,22 +13,38 @@ from gitea_sync.local.scan import contents, scan, scan_original, summaries
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 
+_MOST_GUESSES = 500
+
 
 class LostOptOuts:
     """A bug is known by its traits, since it may have been moved, renumbered or retitled too."""
 
-    def __init__(self, project: Project, history: History) -> None:
-        self._project, self._history = project, history
+    def __init__(self, project: Project, history: History, private: frozenset[str]) -> None:
+        self._project, self._history, self._private = project, history, private
 
     def doubt(self, file: BugFile, sent: str = "", *texts: str) -> str:
         """Why it may be private, and how to keep it so. Gitea has `sent`, and may get `texts`."""
         blocks = set[str]().union(*map(opt_outs.blocks, texts or [file.record.text]))
-        private = self._project.settings.private
-        if any(opt_outs.in_a_block(block, private) for block in blocks - opt_outs.blocks(sent)):
+        if any(opt_outs.in_a_block(one, self._private) for one in blocks - opt_outs.blocks(sent)):
             return "its text has frontmatter with a private field or mark; move that to the top"
         cause = "it was marked private or ignored, and is no more"
         remedy = f"write `{sync_keys.OPT_OUT}: false` to keep it local"
         return f"{cause}; {remedy}" if self._is_lost(file, sent) else ""
+
+    def left_out(self, file: BugFile) -> set[str]:
+        """The fields, not known to be private, that the first version with its keys hashes without.
+
+        The clone that synced it kept them private, unless they were added before the next commit.
+        """
+        if not file.keys.rev:
+            return set()
+        *_, first = file, *(v for v in self._history.versions(file.name) if v.keys == file.keys)
+        record = first.record.without(self._private)
+        guesses = (names for count in range(5) for names in combinations(record.fields, count))
+        for names in islice(guesses, _MOST_GUESSES):
+            if record.without(names).hash == file.keys.hash:
+                return file.record.named(names)
+        return set()
 
     def _is_lost(self, file: BugFile, sent: str) -> bool:
         """Whether it has been neither published nor opted in since."""

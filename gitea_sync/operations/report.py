@@ -140,7 +140,8 @@ def report(settings: Settings, revisions: str = "", since: str | None = None) ->
         if revisions and since:
             raise UsageError("give a range of commits or --since, and not both")
         tracker = Tracker(Project.of(settings), result)
-        tracker.bugs = [bug.without(settings.private) for bug in tracker.bugs]
+        tracker.private = tracker.maybe_private()
+        tracker.bugs = [bug.without(tracker.private) for bug in tracker.bugs]
         code = tracker.code
         period = _range(code, revisions) if revisions else _since(code, start_of(since or "1w"))
         result.value = _summary(tracker, code, period)
@@ -176,7 +177,7 @@ def _since(code: BugsInCode, start: datetime) -> _Period:
 def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
     by_id: dict[str, list[Version]] = {}
     for at, bug in period.versions:
-        by_id.setdefault(bug.id, []).append((at, bug.without(tracker.settings.private)))
+        by_id.setdefault(bug.id, []).append((at, bug.without(tracker.private)))
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)
@@ -224,7 +225,7 @@ def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
         closed=[*map(reported, closed)],
         reopened=[*map(reported, reopened)],
         seen=[*map(reported, nlargest(_TOP, seen, key=lambda bug: courses[bug].seen))],
-        files={} if "files" in tracker.settings.private else dict(hottest.most_common(_TOP)),
+        files={} if "files" in tracker.private else dict(hottest.most_common(_TOP)),
         trend=_trend(courses.values(), period),
     )
 

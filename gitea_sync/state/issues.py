@@ -90,11 +90,20 @@ class IssueCache:
         """Its id and subject, if a run here has pulled a close that a commit caused."""
         return Note(self._database, f"closing commit {issue.number} {issue.closed_at}", None)
 
+    def withheld_by(self, number: int) -> Note[Sequence[str]]:
+        """The fields that a member's issue withholds, or did when it last had a marker."""
+        return Note(self._database, f"withheld by {number}", [])
+
+    def withheld(self) -> set[str]:
+        rows = self._database.query("SELECT DISTINCT value FROM meta WHERE key GLOB 'withheld *'")
+        return {name for (names,) in rows for name in self._database.decoded(names)}
+
     def put(self, issues: Iterable[Issue], summaries: Iterable["IssueSummary"]) -> None:
         self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])
         self._database.insert("summaries", summaries)
 
     def remove(self, number: int) -> None:
+        self.withheld_by(number).set([])
         for table in ("issues", "summaries"):
             self._database.query(f"DELETE FROM {table} WHERE number = ?", number)
 

@@ -47,7 +47,13 @@ class Run:
     def lost_opt_outs(self) -> "LostOptOuts":
         from gitea_sync.local.lost_opt_outs import LostOptOuts
 
-        return LostOptOuts(self.project, self.history)
+        return LostOptOuts(self.project, self.history, self.private)
+
+    @cached_property
+    def private(self) -> frozenset[str]:
+        """What one clone withholds, all do. With `push --refresh` the settings alone decide."""
+        others = () if self.options.refresh else self.connection.store.issues.withheld()
+        return self.project.settings.private.union(others)
 
     @cached_property
     def named(self) -> set[str]:

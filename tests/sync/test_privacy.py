@@ -4,6 +4,7 @@ import re
 import secrets
 import shlex
 import shutil
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -11,6 +12,8 @@ import httpx
 import pytest
 
 from dev.secret_score import filled
+from gitea_sync.core.body import parts
+from gitea_sync.core.marker import stored_format
 from gitea_sync.files.comments import WITHHELD
 from gitea_sync.files.nodes import Parser
 from gitea_sync.sync.visibility import is_served_by_gitea
@@ -672,6 +675,113 @@ def test_a_note_that_only_the_issue_withholds_stays_private_after_a_close(clone,
     clone.run("sync")
     assert "More." in tracker.body(1) and "Initech" not in tracker.body(1)
     clone.assert_idle()
+
+
+@pytest.fixture
+def careless(clone):
+    """A clone that lacks the setting with which bug-1 was pushed."""
+    clone.configure('private_fields = ["customer", "severity", "occurrences"]\n')
+    clone.add(1, customer="Initech", severity="Initech", occurrences=4711)
+    clone.add(2)
+    clone.run("sync")
+    clone.commit()
+    (other := clone.another()).configure("")
+    return other
+
+
+def sent(wire):
+    return b"".join(request.body for request in wire.writes).decode()
+
+
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_clone_without_the_setting_withholds_what_other_issues_do(careless, tracker, number):
+    careless.add(3)
+    careless.replace("---\n", "---\nCustomer: Initech\nos: plan9\n", number)
+    careless.run("sync")
+    assert "plan9" in tracker.body(number) and "Initech" not in sent(careless.wire)
+    assert careless.record(number).word("customer") == "Initech"
+    careless.assert_idle()
+
+
+@pytest.mark.parametrize("lines", ["meta: {customer: Initech}\n---", "---\n---\ncustomer: Initech"])
+def test_a_clone_without_the_setting_holds_a_field_that_is_out_of_place(careless, lines):
+    careless.write(3, f"---\nid: bug-3\n{lines}\n# Crash\n")
+    held(careless, "bug-3")
+    assert "Initech" not in sent(careless.wire)
+
+
+def test_a_clone_without_the_setting_remembers_a_deleted_marker(careless, tracker):
+    careless.run("status")
+    tracker.delete_marker(1)
+    careless.add(3, customer="Initech")
+    careless.run("sync")
+    assert '"withheld"' in tracker.body(1) and "Initech" not in sent(careless.wire)
+    careless.assert_idle()
+
+
+@pytest.mark.parametrize("edit", ["None yet.", "More."])
+def test_a_clone_that_never_saw_the_marker_holds_the_bug(careless, tracker, edit):
+    tracker.delete_marker(1)
+    careless.replace("None yet.", edit)
+    careless.commit()
+    careless.run("push", "bug-1", code=3)
+    message = careless.json("resolve", "bug-1", "--local", code=3).bug()["message"]
+    assert "left out customer, occurrences, severity" in message
+    careless.configure('private_fields = ["customer", "severity", "occurrences"]\n')
+    careless.run("sync")
+    assert edit in tracker.body(1) and "Initech" not in sent(careless.wire)
+
+
+def test_a_field_that_is_added_while_the_marker_is_gone_is_published(linked, tracker):
+    linked.commit()
+    linked.run("set", "bug-1", "os=plan9")
+    tracker.delete_marker(1)
+    linked.run("sync")
+    assert "plan9" in tracker.body(1)
+
+
+def test_a_refresh_publishes_what_a_deleted_marker_withheld(careless, tracker):
+    tracker.delete_marker(1)
+    careless.run(*remedy(held(careless)))
+    assert "Initech" in tracker.body(1)
+
+
+def test_a_refresh_ends_the_withholding_of_the_issues_that_it_writes(careless, tracker):
+    careless.add(3, customer="Acme")
+    careless.run("sync")
+    careless.run("push", "bug-3", "--refresh")
+    careless.replace("Acme", "Hooli", 3)
+    careless.run("sync")
+    assert "Hooli" in tracker.body(3) and "Initech" not in tracker.body(1)
+    careless.run("push", "--refresh")
+    careless.add(4, customer="Globex")
+    careless.run("sync")
+    assert "Initech" in tracker.body(1) and "Globex" in tracker.body(4)
+
+
+def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):
+    body = tracker.body(1)
+    marker = parts.marker_in(body)
+    lineage = replace(marker.lineage, id="other", path="other.md")
+    forged = stored_format.encode(replace(marker, lineage=lineage, withheld=("os",)))
+    tracker.open(marker.outline.title, forged, user="stranger")
+    careless.add(3, os="plan9")
+    careless.run("sync")
+    assert "plan9" in tracker.body(4)
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_clone_without_the_setting_keeps_the_field_out_of_its_pages(careless, has_run):
+    if has_run:
+        careless.run("status")
+    pages = careless.json("report").out + careless.run("guide").out
+    assert "hangs" in pages and "4711" not in pages and "Initech" not in pages
+
+
+def test_a_report_has_a_field_that_is_yet_to_be_pushed(linked):
+    linked.run("set", "bug-1", "occurrences=4711")
+    linked.commit()
+    assert "4711" in linked.json("report").out
 
 
 @pytest.mark.parametrize("field", ["fixed_in", "status_note"])

@@ -1,8 +1,8 @@
 """Every bug of a folder as it is now, and which of them a BUG argument stands for."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from os.path import normpath, relpath
 from pathlib import Path
@@ -22,10 +22,12 @@ from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Progress, contents, no_progress, scan, summaries, text_of
 from gitea_sync.report import Report
 from gitea_sync.state.files import FileSummary
+from gitea_sync.state.issues import IssueCache
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
     from gitea_sync.local.code.bugs import BugsInCode
+    from gitea_sync.local.lost_opt_outs import LostOptOuts
 
 Bug: TypeAlias = FileSummary
 _NAME_OF_ALIAS = {alias: name for name, alias in ALIASES.items()}
@@ -73,14 +75,32 @@ class Tracker:
         self.bugs += [bug for bug in added if not bug.error]
         return self
 
-    def public(self, bugs: Iterable[Bug]) -> list[Bug]:
-        """Those that a run would publish unasked. Only their words may go into another text."""
+    @cached_property
+    def private(self) -> frozenset[str]:
+        """The fields that the settings or the issues withhold."""
+        withheld = last_run.asked(self.settings, lambda database: IssueCache(database).withheld())
+        return self.settings.private.union(withheld or ())
+
+    def maybe_private(self) -> frozenset[str]:
+        """With those that were left out of a sync which this machine has not seen."""
+        issues = last_run.asked(self.settings, lambda database: IssueCache(database).summaries())
+        seen = {int(rev) for issue in (issues or {}).values() for rev in issue.revs.split()}
+        unseen = (b for b in self.bugs if b.rev and b.rev not in seen and b.hash != b.synced_hash)
+        with self._lost_opt_outs() as lost:
+            return self.private.union(*(lost.left_out(self.read(bug.name)) for bug in unseen))
+
+    @contextmanager
+    def _lost_opt_outs(self) -> Iterator["LostOptOuts"]:
         from gitea_sync.files.history import History  # These load the YAML parser.
         from gitea_sync.local.lost_opt_outs import LostOptOuts
 
-        local = unasked(self.project, self.files) | self.elsewhere
         with closing(History(self.project.checkout, self.folder.path)) as history:
-            lost = LostOptOuts(self.project, history)
+            yield LostOptOuts(self.project, history, self.private)
+
+    def public(self, bugs: Iterable[Bug]) -> list[Bug]:
+        """Those that a run would publish unasked. Only their words may go into another text."""
+        local = unasked(self.project, self.files) | self.elsewhere
+        with self._lost_opt_outs() as lost:
             unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
             return [
                 bug

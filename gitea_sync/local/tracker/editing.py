@@ -86,8 +86,8 @@ class Editor(Conventions):
         return record
 
     def _names_a_section(self, key: str, record: Record) -> bool:
-        name, given = self._field_name(key, record), self.tracker.settings
-        if name in ("title", "status", *WORD_LISTS, *record.fields, *given.values, *given.private):
+        fields = (*record.fields, *self.tracker.settings.values, *self.tracker.private)
+        if (name := self._field_name(key, record)) in ("title", "status", *WORD_LISTS, *fields):
             return False
         # A key with a space in another bug is most likely a section that was set by mistake.
         if (is_a_field := self.tracker.has_field(name)) and " " not in name:

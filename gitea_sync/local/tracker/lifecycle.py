@@ -54,7 +54,7 @@ def with_state(
         record = editor.with_field(record, "duplicate_of", record.in_form_of("duplicate_of", word))
     elif was_closed and not closed and record.words("duplicate_of"):
         record = record.without(["duplicate_of"])
-    old_note = record.without(editor.tracker.settings.private).word("status_note")
+    old_note = record.without(editor.tracker.private).word("status_note")
     if old_note not in ("", note) and record.status != old.status:
         # Left in place, it would read as the reason for the new status. A private one stays put.
         earlier = record.fields.get("earlier_notes") or []
@@ -119,7 +119,7 @@ def merged(editor: Editor, bug: Bug, original: BugFile) -> Record:
     record, duplicate = original.record, editor.tracker.read(bug.name).record
     if bug.id in record.words("merged_from"):
         return record
-    private = editor.tracker.settings.private  # It may have `labels`, and yet not `tags`.
+    private = editor.tracker.private  # It may have `labels`, and yet not `tags`.
     duplicate = duplicate.without(duplicate.named(private) - record.named(private) - private)
     total = _occurrences(record) + _occurrences(duplicate)
     record = editor.with_field(record, "occurrences", str(total))

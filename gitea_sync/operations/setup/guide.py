@@ -64,7 +64,7 @@ def _about(tracker: Tracker) -> str:
         f"Sections: {_listed(Conventions(tracker).shape.names)}.",
         f"Fields: {_listed(name for name, _ in tracker.field_counts.most_common())}.",
     ]
-    hidden = {tracker.field_name(key) for key in settings.private}
+    hidden = {tracker.field_name(key) for key in tracker.maybe_private()}
     for name in dict.fromkeys([*settings.values, *settings.labels.scoped]):
         used = Counter(filter(None, (bug.word(name) for bug in tracker.bugs if name not in hidden)))
         if name != "status" and (words := settings.values.get(name) or dict(used.most_common())):

@@ -152,9 +152,13 @@ class Mirror:
         return bool(changed)
 
     def update(self, summaries: Sequence[IssueSummary], issues: Sequence[Issue] = ()) -> None:
+        marked = {summary.number for summary in summaries if summary.kind == Kind.MARKED}
+        withheld = {i.number: self._withheld_by(i) for i in issues if i.number in marked}
         with self._cache.writing() as allowed:
             if allowed:
                 self._cache.put(issues, summaries)
+                for number, names in withheld.items():
+                    self._cache.withheld_by(number).set(names)
                 for issue in issues:
                     self._unsaved.pop(issue.number, None)
             else:
@@ -216,6 +220,10 @@ class Mirror:
         if (answer := note.get()) is None and self.catalog:
             note.set(answer := ask(self.catalog))
         return answer
+
+    def _withheld_by(self, issue: Issue) -> Sequence[str]:
+        marker = parts.marker_in(issue.body) if '"withheld":[' in issue.body else None
+        return marker.withheld if marker and self.is_member(issue.author) else ()
 
     def _labels(self) -> set[Label]:
         return {label for issue in self.issues() for label in issue.labels}

@@ -40,7 +40,7 @@ def inspect(
         if pairing is None and not intent.mode.pushes:
             return Hold(file.id, file.name, number, State.NEW)
         if pairing is None:
-            draft = writes.for_new(file, run.project.settings.private, intent)
+            draft = writes.for_new(file, _private(run, file, None), intent)
             return Create(file.id, file.name, number, draft, file.data, choice)
         number = pairing.issue.number
         verdict, rejected = _verdict(run, lookup, file, pairing, choice)
@@ -65,17 +65,26 @@ def inspect(
     )
 
 
+def _private(run: Run, file: BugFile, pairing: Pairing | None) -> frozenset[str]:
+    """The fields to withhold. What only other issues withhold is not taken back from this one."""
+    own, is_synced = run.project.settings.private, file.record.hash == file.keys.hash
+    learned = set() if is_synced else file.record.named(run.private - own)
+    if pairing and (marker := pairing.body.marker) and not run.options.refresh:
+        trusted = partial(run.mirror.is_trusted, pairing.issue.author)
+        if learned and trusted():
+            learned -= marker.outline.fields.keys()
+        learned |= trust.withheld(marker, run.rules, trusted)
+    if "status_note" in learned - own:
+        learned.add("earlier_notes")  # A `close` that knew no better has moved the note there.
+    return own | learned
+
+
 def _verdict(
     run: Run, lookup: Lookup, file: BugFile, pairing: Pairing, choice: Choice | None
 ) -> tuple[Verdict, Record | None]:
     """The verdict, and the outcome that a person's choice has rejected."""
-    issue, body, private = pairing.issue, pairing.body, run.project.settings.private
+    issue, body, private = pairing.issue, pairing.body, _private(run, file, pairing)
     past, trusted = lookup.past(file, issue.number), partial(run.mirror.is_trusted, issue.author)
-    # What one clone withholds, all do; `push --refresh` lets the settings alone decide.
-    if body.marker and not run.options.refresh:
-        private |= trust.withheld(body.marker, run.rules, trusted)
-    if "status_note" in private - run.project.settings.private:
-        private |= {"earlier_notes"}  # `close` goes by the settings, and moves the note there.
 
     def preferring(side: Side) -> Verdict:
         keyed = replace(file, keys=pairing.keys)

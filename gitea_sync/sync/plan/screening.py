@@ -18,7 +18,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     is_new = isinstance(step, Create) or step.target.hash != step.verdict.remote.record.hash
     # A new marker alone may carry a new name or id.
     if is_new or (isinstance(step, Update) and step.writes.draft):
-        objection = _outwards(run, file, step)
+        objection = _outwards(run, file, step) or _left_out(run, file, step)
     if is_new and not objection:
         objection = _kept_local(run, file, step)
     if isinstance(step, Update) and step.changes_file and not objection:
@@ -35,7 +35,7 @@ def screened_import(run: Run, step: Import, *, is_unwanted: bool) -> Hold | Impo
 
 
 def _outwards(run: Run, file: BugFile, step: Create | Update) -> str | None:
-    remote, known, keys = None, "", run.project.settings.private
+    remote, known, keys = None, "", run.private
     if isinstance(step, Update):
         remote, marker = step.verdict.remote.record, step.pairing.body.marker
         known = f"{marker.lineage.path}\n{marker.lineage.id}" if marker else ""
@@ -62,6 +62,20 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
         return lift_for(run, command, f"#{step.number}", "--restore " * run.options.restore)
     again = "this command again with --allow-secrets"
     return again if step.choice else lift_for(run, command, step.id)
+
+
+def _left_out(run: Run, file: BugFile, step: Create | Update) -> str | None:
+    """With its marker gone, only the file may tell what the bug withheld."""
+    is_lifted = run.options.refresh or (step.choice and file.is_set(sync_keys.OPT_OUT))
+    if is_lifted or (isinstance(step, Update) and step.pairing.body.marker):
+        return None
+    names = ", ".join(sorted(run.lost_opt_outs.left_out(file)))
+    push = remedies.command("push", file.id, "--refresh")
+    lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
+    return names and (
+        f"its marker is gone, and its last sync left out {names}; add that to `private_fields`, "
+        f"or {lift} to publish it"
+    )
 
 
 def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
