@@ -27,9 +27,8 @@ _BLOCK = re.compile(
         # With no closing fence it ends at the first prose, and a blank line shows a mere rule.
       | (?!\n) (?: (?:\#.*\n|\n)*+ (?!---|\+{3}|```) (?:[ \t-]|[^\n:=]++[:=]) .*\n? )++ )"""
 )
-_PAIR = re.compile(
-    r"""(?m)(?:^([ \t-]*+)|[{,] *+)["']?([^"':={,\n]{1,99})["' ]*+[:=]["' ]*+(\w*)"""
-)
+_PAIR = re.compile(r"""(?m)(?:^([ \t-]*+)|[{,])["' ]*+([^"':={,\n]{1,99})["' ]*+[:=]["' ]*(\w*)""")
+_BEFORE_A_KEY = re.compile(r"""[^\w-](?=[\w-]++["' ]*+[:=])""")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
 
@@ -59,14 +58,13 @@ def near_misses(
 
 def in_a_broken_file(text: str) -> bool:
     """With no frontmatter to go by, any line counts."""
-    pairs = re.findall(r"(?m)(?<![\w-])([\w-]++)[\"' ]*+[:=][\"' ]*+(?=(\w+))", text)
-    return any(_is_mark(_spelled(key, value)) for key, value in pairs)
+    return in_a_block(_BEFORE_A_KEY.sub("\n", text), ())
 
 
 def blocks(text: str) -> set[str]:
     """What looks like frontmatter in a text, with a line for each key."""
     found = set(_BLOCK.findall(text))
-    return {dedent(lines) or re.sub(r" (?=[\w-]+:)", "\n", line) for line, lines in found}
+    return {dedent(lines) or _BEFORE_A_KEY.sub("\n", line) for line, lines in found}
 
 
 def in_a_block(block: str, private: Collection[str]) -> bool:
@@ -74,15 +72,12 @@ def in_a_block(block: str, private: Collection[str]) -> bool:
     parent = ""
     for indent, key, value in _PAIR.findall(block):
         own, nested = _spelled(key, value), _spelled(parent + key, value)
-        if key_name(key) in private or _is_mark(own, not indent) or _is_mark(nested, False):
+        marks = (one for one in (own, nested) if not re.fullmatch(f"giteasync:(?:{_YES})", one))
+        is_plain = not indent and _PLAIN.fullmatch(own)
+        if key_name(key) in private or is_plain or any(map(_NAMES_US.fullmatch, marks)):
             return True
         parent = parent if value else key
     return False
-
-
-def _is_mark(spelled: str, may_be_plain: bool = True) -> bool:
-    found = _NAMES_US.fullmatch(spelled) or (may_be_plain and _PLAIN.fullmatch(spelled))
-    return bool(found) and not re.fullmatch(f"giteasync:(?:{_YES})", spelled)
 
 
 def _names_us(keys: list[str], value: Value) -> bool:
