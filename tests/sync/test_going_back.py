@@ -517,6 +517,23 @@ def test_a_reverted_pull_is_found_beside_the_same_pull_on_a_merged_branch(
     assert "First." in linked.read() and "First." in tracker.body(1)
 
 
+def test_a_reverted_merge_takes_back_the_pull_of_a_branch_that_forked_early(
+    linked, tracker, monkeypatch
+):
+    other = linked.another()
+    tracker.replace(1, "None yet.", "First.")
+    settle(linked)
+    tracker.replace(1, "stops answering", "stalls")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2099-01-01T00:00:00Z")
+    other.run("sync")
+    other.git("commit", "--quiet", "--all", "--message", "copy")
+    linked.git("pull", "--no-rebase", "--no-edit", "-X", "theirs", str(other.root))
+    linked.git("revert", "--no-edit", "--mainline=1", "HEAD")
+    other.git("pull", str(linked.root))
+    other.run("sync")
+    assert "stalls" not in other.read() + tracker.body(1) and "First." in tracker.body(1)
+
+
 def test_an_old_version_of_a_merged_branch_is_no_base(linked, tracker, monkeypatch):
     """A revert is pushed. A clone that has not made it has its text in a commit of a later date."""
     other = linked.another()

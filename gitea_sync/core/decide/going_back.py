@@ -52,11 +52,10 @@ def undone_pull(file: Version, keys: SyncKeys, past: Past) -> SyncKeys | None:
     newer = line[: line.index(own[-1])] if own else []
 
     def was_undone(pull: Version) -> bool:
-        """The listing also has pulls of branches that never had these keys, or never went back."""
-        since = chain([file], (version for version in own if past.precedes(pull, version)))
-        return any(past.precedes(version, pull) for version in reversed(own)) and any(
-            past.replaced(version, lambda was: was.hash != keys.hash) for version in since
-        )
+        """Whether these keys came back after it. Its own branch need never have had them."""
+        since = (version for version in own if past.precedes(pull, version))
+        back = (v for v in since if any(past.precedes(old, v) for old in own[::-1] if old != v))
+        return any(past.replaced(v, lambda was: was.hash != keys.hash) for v in chain([file], back))
 
     if (pull := next((v for v in newer if v not in own and was_undone(v)), None)) is None:
         return None
