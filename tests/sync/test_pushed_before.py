@@ -59,6 +59,19 @@ def test_an_item_that_was_pushed_and_removed_is_not_read_into_the_issue(clone, k
     assert "pushed before" in clone.json("sync", code=3).bug()["message"]
 
 
+def test_a_push_from_before_a_line_was_written_has_not_removed_it(linked, tracker):
+    main = linked.another()
+    close_with_no_write_back(linked)
+    main.write(1, f"{main.read()}\nWrong.\n")
+    main.run("sync")
+    main.commit()
+    linked.git("pull", "--quiet", "--no-edit", "--no-rebase", "-X", "theirs", str(main.root))
+    linked.replace("\nWrong.\n", "")
+    linked.commit()
+    linked.run("sync")
+    assert "Wrong." not in tracker.body(1) and tracker.state(1) == "closed"
+
+
 def test_a_close_that_the_marker_no_longer_lists_is_held(linked, tracker):
     main = linked.another()
     close_with_no_write_back(linked)
