@@ -51,8 +51,8 @@ class Run:
 
     @cached_property
     def private(self) -> frozenset[str]:
-        """What one clone withholds, all do. With `push --refresh` the settings alone decide."""
-        others = () if self.options.refresh else self.connection.store.issues.withheld()
+        """What one clone withholds, all do."""
+        others = () if self.options.reveals else self.connection.store.issues.withheld()
         return self.project.settings.private.union(others)
 
     @cached_property

@@ -25,6 +25,11 @@ class Options:
     upstream: bool = False
     allow_secrets: bool = False
 
+    @property
+    def reveals(self) -> bool:
+        """Whether the settings alone say what is private. A refresh has many other uses."""
+        return self.refresh and self.yes
+
 
 @dataclass
 class Watcher:

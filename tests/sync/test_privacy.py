@@ -749,14 +749,30 @@ def test_a_refresh_publishes_what_a_deleted_marker_withheld(careless, tracker):
 def test_a_refresh_ends_the_withholding_of_the_issues_that_it_writes(careless, tracker):
     careless.add(3, customer="Acme")
     careless.run("sync")
-    careless.run("push", "bug-3", "--refresh")
+    careless.run("push", "bug-3", "--refresh", "--yes")
     careless.replace("Acme", "Hooli", 3)
     careless.run("sync")
     assert "Hooli" in tracker.body(3) and "Initech" not in tracker.body(1)
-    careless.run("push", "--refresh")
+    careless.run("push", "--refresh", "--yes")
     careless.add(4, customer="Globex")
     careless.run("sync")
     assert "Initech" in tracker.body(1) and "Globex" in tracker.body(4)
+
+
+@pytest.mark.parametrize("names", [(), ("bug-1", "bug-3")])
+def test_a_refresh_for_another_purpose_publishes_no_withheld_field(careless, tracker, names):
+    careless.configure('[labels]\ntags = "all"\n')
+    careless.add(3, customer="Initech", tags=["slow"])
+    careless.run("push", "--refresh", *names)
+    assert "slow" in tracker.labels(3) and "Initech" not in sent(careless.wire)
+    assert '"withheld"' in tracker.body(1)
+    careless.assert_idle()
+
+
+def test_a_refresh_for_another_purpose_holds_a_bug_whose_marker_is_gone(careless, tracker):
+    tracker.delete_marker(1)
+    careless.run("push", "--refresh", code=3)
+    assert "Initech" not in sent(careless.wire)
 
 
 def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):

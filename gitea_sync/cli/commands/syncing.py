@@ -149,7 +149,8 @@ def push(
 ) -> Command:
     """Create and update issues from the files.
 
-    Where both sides changed, the merge goes into the file too.
+    Where both sides changed, the merge goes into the file too. With both --refresh and --yes, it
+    publishes the withheld fields that private_fields does not name.
 
     Example: gitea-sync push --dry-run
     """

@@ -69,7 +69,7 @@ def _private(run: Run, file: BugFile, pairing: Pairing | None) -> frozenset[str]
     """The fields to withhold. What only other issues withhold is not taken back from this one."""
     own, is_synced = run.project.settings.private, file.record.hash == file.keys.hash
     learned = set() if is_synced else file.record.named(run.private - own)
-    if pairing and (marker := pairing.body.marker) and not run.options.refresh:
+    if pairing and (marker := pairing.body.marker) and not run.options.reveals:
         trusted = partial(run.mirror.is_trusted, pairing.issue.author)
         if learned and trusted():
             learned -= marker.outline.fields.keys()

@@ -66,11 +66,11 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
 
 def _left_out(run: Run, file: BugFile, step: Create | Update) -> str | None:
     """With its marker gone, only the file may tell what the bug withheld."""
-    is_lifted = run.options.refresh or (step.choice and file.is_set(sync_keys.OPT_OUT))
+    is_lifted = run.options.reveals or (step.choice and file.is_set(sync_keys.OPT_OUT))
     if is_lifted or (isinstance(step, Update) and step.pairing.body.marker):
         return None
     names = ", ".join(sorted(run.lost_opt_outs.left_out(file)))
-    push = remedies.command("push", file.id, "--refresh")
+    push = remedies.command("push", file.id, "--refresh --yes")
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
     return names and (
         f"its marker is gone, and its last sync left out {names}; add that to `private_fields`, "

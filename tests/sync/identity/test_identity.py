@@ -139,7 +139,7 @@ def test_a_field_that_becomes_private_is_withdrawn(clone, tracker):
     assert "Acme" not in tracker.body(1) and "Acme" in clone.read()
     clone.assert_idle()
     clone.configure("")
-    clone.run("push", "--refresh")
+    clone.run("push", "--refresh", "--yes")
     assert "Acme" in tracker.body(1)
 
 
