@@ -775,6 +775,15 @@ def test_a_refresh_for_another_purpose_holds_a_bug_whose_marker_is_gone(careless
     assert "Initech" not in sent(careless.wire)
 
 
+def test_a_clone_without_the_setting_says_what_it_does_not_send(careless, clone, tracker):
+    assert "not sent" not in clone.run("sync").err
+    careless.run("set", "bug-2", "customer=Acme")
+    for command in ("status", "push", "sync"):
+        (warning,) = (w for w in careless.json(command).json["warnings"] if "`customer`" in w)
+    careless.run(*remedy(warning))
+    assert "Acme" in tracker.body(2) and "not sent" not in careless.run("sync").err
+
+
 def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):
     body = tracker.body(1)
     marker = parts.marker_in(body)

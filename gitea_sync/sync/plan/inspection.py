@@ -74,6 +74,11 @@ def _private(run: Run, file: BugFile, pairing: Pairing | None) -> frozenset[str]
         if learned and trusted():
             learned -= marker.outline.fields.keys()
         learned |= trust.withheld(marker, run.rules, trusted)
+    for name in sorted(learned & file.record.fields.keys() - file.record.named(own)):
+        run.report.warn(
+            f"`{name}` is not sent, since an issue withholds it; add it to `private_fields`. To "
+            "publish every field that is not listed there, run `gitea-sync push --refresh --yes`"
+        )
     if "status_note" in learned - own:
         learned.add("earlier_notes")  # A `close` that knew no better has moved the note there.
     return own | learned
