@@ -784,6 +784,19 @@ def test_a_clone_without_the_setting_says_what_it_does_not_send(careless, clone,
     assert "Acme" in tracker.body(2) and "not sent" not in careless.run("sync").err
 
 
+def test_a_withheld_field_that_is_typed_into_a_conflict_is_not_sent(careless, tracker, tmp_path):
+    tracker.replace(2, "None yet.", "Theirs.")
+    careless.replace("None yet.", "Mine.", 2)
+    (settled := tmp_path / "settled.md").write_text(
+        careless.read(2).replace("---\n", "---\ncustomer: Initech\n", 1)
+    )
+    careless.env["EDITOR"] = shlex.join(["cp", str(settled)])
+    careless.run("resolve", "bug-2", "--edit")
+    assert "Mine." in tracker.body(2) and "Initech" not in sent(careless.wire)
+    assert careless.record(2).word("customer") == "Initech"
+    careless.assert_idle()
+
+
 def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):
     body = tracker.body(1)
     marker = parts.marker_in(body)

@@ -40,7 +40,7 @@ def inspect(
         if pairing is None and not intent.mode.pushes:
             return Hold(file.id, file.name, number, State.NEW)
         if pairing is None:
-            draft = writes.for_new(file, _private(run, file, None), intent)
+            draft = writes.for_new(file, _private(run, file, None, file.record), intent)
             return Create(file.id, file.name, number, draft, file.data, choice)
         number = pairing.issue.number
         verdict, rejected = _verdict(run, lookup, file, pairing, choice)
@@ -65,16 +65,17 @@ def inspect(
     )
 
 
-def _private(run: Run, file: BugFile, pairing: Pairing | None) -> frozenset[str]:
+def _private(run: Run, file: BugFile, pairing: Pairing | None, edit: Record) -> frozenset[str]:
     """The fields to withhold. What only other issues withhold is not taken back from this one."""
-    own, is_synced = run.project.settings.private, file.record.hash == file.keys.hash
-    learned = set() if is_synced else file.record.named(run.private - own)
+    own = run.project.settings.private
+    unsynced = (one for one in (file.record, edit) if one.without(own).hash != file.keys.hash)
+    learned = {name for record in unsynced for name in record.named(run.private - own)}
     if pairing and (marker := pairing.body.marker) and not run.options.reveals:
         trusted = partial(run.mirror.is_trusted, pairing.issue.author)
         if learned and trusted():
             learned -= marker.outline.fields.keys()
         learned |= trust.withheld(marker, run.rules, trusted)
-    for name in sorted(learned & file.record.fields.keys() - file.record.named(own)):
+    for name in sorted(edit.named(learned) - edit.named(own)):
         run.report.warn(
             f"`{name}` is not sent, since an issue withholds it; add it to `private_fields`. To "
             "publish every field that is not listed there, run `gitea-sync push --refresh --yes`"
@@ -88,7 +89,8 @@ def _verdict(
     run: Run, lookup: Lookup, file: BugFile, pairing: Pairing, choice: Choice | None
 ) -> tuple[Verdict, Record | None]:
     """The verdict, and the outcome that a person's choice has rejected."""
-    issue, body, private = pairing.issue, pairing.body, _private(run, file, pairing)
+    edit = choice.edited.file if choice and choice.edited else file
+    issue, body, private = pairing.issue, pairing.body, _private(run, file, pairing, edit.record)
     past, trusted = lookup.past(file, issue.number), partial(run.mirror.is_trusted, issue.author)
 
     def preferring(side: Side) -> Verdict:
