@@ -13,7 +13,6 @@ from gitea_sync.errors import BugError, UsageError
 from gitea_sync.files import atomic, bugfile
 from gitea_sync.files.splice import spliced, with_private
 from gitea_sync.local.index import issue_number
-from gitea_sync.local.project import Project
 from gitea_sync.local.screening import TOKEN, first_secret
 from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.operations.workspace import Workspace, rebuilding
@@ -87,13 +86,14 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
         if reason := project.waiting_for_git():
             result.waiting.append(reason)
             return result
-        result.value, names = run.id, {(f.id, f.issue): f.name for f in Tracker(project).files}
+        tracker = Tracker(project)
+        result.value, names = run.id, {(f.id, f.issue): f.name for f in tracker.files}
         for change in (change for change in log.changes(run) if change.after):
             name = names.get((change.bug, change.issue))
             path = project.folder.shown(name) if name else None
             result.bugs.append(entry := Entry(change.bug, path, change.issue, None, State.SKIPPED))
             try:
-                _undo(project, None if dry_run else log, change, name, entry)
+                _undo(tracker, None if dry_run else log, change, name, entry)
             except BugError as error:
                 entry.action, entry.message = Action.FAILED, str(error)
         if not result.bugs:
@@ -106,12 +106,13 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
 
 
 def _undo(
-    project: Project, log: RunLog | None, change: LoggedChange, name: str | None, entry: Entry
+    tracker: Tracker, log: RunLog | None, change: LoggedChange, name: str | None, entry: Entry
 ) -> None:
     """A dry run has no `log`."""
     assert change.after is not None
-    file = bugfile.read(name, project.folder.read(name)) if name else None
-    private, stamped = project.settings.private, project.settings.stamps
+    file = bugfile.read(name, tracker.folder.read(name)) if name else None
+    synced = change.after.fields.keys() - tracker.settings.private
+    private, stamped = tracker.private - synced, tracker.settings.stamps
     if file is None or not same_but_for(file.record.without(private), change.after, stamped):
         entry.message = "changed since that run" if file else "its file is gone"
         return
@@ -133,7 +134,7 @@ def _undo(
         )
         try:
             if restored.data != file.data:
-                atomic.replace(project.folder.path / file.name, file.data, restored.data)
+                atomic.replace(tracker.folder.path / file.name, file.data, restored.data)
         except BugError:
             # Left in the log, this would be the run that the next plain `undo` takes back.
             log.retract(change.bug)

@@ -797,6 +797,14 @@ def test_a_withheld_field_that_is_typed_into_a_conflict_is_not_sent(careless, tr
     careless.assert_idle()
 
 
+def test_undo_passes_over_a_field_that_only_the_issue_withholds(careless, tracker):
+    before = careless.record()
+    tracker.replace(1, "None yet.", "Theirs.")
+    careless.run("sync")
+    careless.run("undo")
+    assert careless.record() == before
+
+
 def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):
     body = tracker.body(1)
     marker = parts.marker_in(body)
