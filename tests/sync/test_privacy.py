@@ -805,6 +805,17 @@ def test_undo_passes_over_a_field_that_only_the_issue_withholds(careless, tracke
     assert careless.record() == before
 
 
+def test_an_issue_that_is_closed_as_a_twin_withholds_nothing(careless, tracker):
+    careless.add(3, customer="Acme")
+    careless.run("sync")
+    careless.path(3).unlink()
+    tracker.edit(3, body=parts.twin_notice(1), state="closed")
+    careless.run("push", "--refresh", "--yes")
+    careless.add(4, customer="Globex")
+    careless.run("sync")
+    assert "Globex" in tracker.body(4)
+
+
 def test_an_outsiders_marker_withholds_nothing_from_other_bugs(careless, tracker):
     body = tracker.body(1)
     marker = parts.marker_in(body)

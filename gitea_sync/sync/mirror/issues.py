@@ -152,7 +152,7 @@ class Mirror:
         return bool(changed)
 
     def update(self, summaries: Sequence[IssueSummary], issues: Sequence[Issue] = ()) -> None:
-        marked = {summary.number for summary in summaries if summary.kind == Kind.MARKED}
+        marked = {s.number for s in summaries if s.kind in (Kind.MARKED, Kind.TWIN)}
         withheld = {i.number: self._withheld_by(i) for i in issues if i.number in marked}
         with self._cache.writing() as allowed:
             if allowed:
