@@ -1,6 +1,7 @@
 """What says that a bug is private, in any spelling."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from textwrap import dedent
 from typing import NamedTuple
@@ -61,10 +62,10 @@ def in_a_broken_file(text: str) -> bool:
     return in_a_block(_BEFORE_A_KEY.sub("\n", text), ())
 
 
-def blocks(text: str) -> set[str]:
-    """What looks like frontmatter in a text, with a line for each key."""
-    found = set(_BLOCK.findall(text))
-    return {dedent(lines) or _BEFORE_A_KEY.sub("\n", line) for line, lines in found}
+def misplaced(text: str) -> Counter[str]:
+    """Each top-level key, with its value, of what looks like frontmatter in a text."""
+    blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in _BLOCK.findall(text))
+    return Counter(entry.strip() for b in blocks for entry in re.split(r"(?<!:)\n(?=[^\s-])", b))
 
 
 def in_a_block(block: str, private: Collection[str]) -> bool:

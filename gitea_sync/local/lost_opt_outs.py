@@ -24,8 +24,9 @@ class LostOptOuts:
 
     def doubt(self, file: BugFile, sent: str = "", *texts: str) -> str:
         """Why it may be private, and how to keep it so. Gitea has `sent`, and may get `texts`."""
-        blocks = set[str]().union(*map(opt_outs.blocks, texts or [file.record.text]))
-        if any(opt_outs.in_a_block(one, self._private) for one in blocks - opt_outs.blocks(sent)):
+        known = opt_outs.misplaced(sent)
+        new = (x for text in texts or [file.record.text] for x in opt_outs.misplaced(text) - known)
+        if any(opt_outs.in_a_block(entry, self._private) for entry in new):
             return "its text has frontmatter with a private field or mark; move that to the top"
         cause = "it was marked private or ignored, and is no more"
         remedy = f"write `{sync_keys.OPT_OUT}: false` to keep it local"

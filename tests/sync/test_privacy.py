@@ -970,6 +970,25 @@ def test_frontmatter_that_is_not_closed_is_held_only_for_what_is_new_in_it(linke
     assert "customer: Initech\n\nMore." in tracker.body(1)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("None yet.", "More.", 0),
+        ("Initech", "Acme", 3),
+        ("Texas", "Ohio", 3),
+        ("End.", "---\nprivate: true\n---\nAnother draft.", 3),
+    ],
+)
+def test_an_edit_beside_a_private_key_that_gitea_has_is_not_held(linked, tracker, old, new, code):
+    block = "---\n\nprivate: true\nCustomer: Initech,\n  Texas\n\nNone yet.\n\n---\n\nEnd."
+    linked.replace("None yet.", block)
+    linked.run("push", "bug-1")
+    linked.configure('private_fields = ["customer"]\n')
+    linked.replace(old, new)
+    linked.run("sync", code=code)
+    assert (new in tracker.body(1)) == (code == 0)
+
+
 def test_the_blocks_of_a_text_are_not_parsed(clone, monkeypatch):
     parsed, entries = [], Parser.entries
     monkeypatch.setattr(Parser, "entries", lambda self: parsed.append(self) or entries(self))
