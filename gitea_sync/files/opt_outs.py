@@ -70,15 +70,16 @@ def misplaced(text: str) -> Counter[str]:
 
 def in_a_block(block: str, private: Collection[str]) -> bool:
     """Whether it has a mark or a `private` key. A text may have too many blocks to parse each."""
-    parent = ""
+    parent, keys = "", set()
     for indent, key, value in _PAIR.findall(block):
         own, nested = _spelled(key, value), _spelled(parent + key, value)
         marks = (one for one in (own, nested) if not re.fullmatch(f"giteasync:(?:{_YES})", one))
         is_plain = not indent and _PLAIN.fullmatch(own)
-        if key_name(key) in private or is_plain or any(map(_NAMES_US.fullmatch, marks)):
+        if is_plain or any(map(_NAMES_US.fullmatch, marks)):
             return True
         parent = parent if value else key
-    return False
+        keys.add(key_name(key))
+    return any(name in keys or keys.issuperset(name.split(".")) for name in private)
 
 
 def _names_us(keys: list[str], value: Value) -> bool:

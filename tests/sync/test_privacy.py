@@ -944,6 +944,7 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
         '+++\ncustomer = "Initech"\n+++',
         "+++\nprivate = true\n+++",
         "---\nmeta:\n  customer: Initech\n---",
+        "---\nmeta:\n  os: linux\n  bill: {payer: Initech}\n---",
         "---\ngitea:\n  team: core\n  enabled: false\n---",
         "---\ncustomer: Initech",
         "---\nos: linux\nprivate: true\n",
@@ -954,7 +955,7 @@ def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, 
     ],
 )
 def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
-    clone.configure('private_fields = ["customer", "paid by"]\n')
+    clone.configure('private_fields = ["customer", "paid by", "meta.bill.payer"]\n')
     clone.write(1, f"<!-- A notice -->\n{block}\n# Crash\n")
     assert "private field" in held(clone) and wire.writes == []
 
