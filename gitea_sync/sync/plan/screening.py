@@ -18,9 +18,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     is_new = isinstance(step, Create) or step.target.hash != step.verdict.remote.record.hash
     # A new marker alone may carry a new name or id.
     if is_new or (isinstance(step, Update) and step.writes.draft):
-        objection = _outwards(run, file, step) or _left_out(run, file, step)
-    if is_new and not objection:
-        objection = _kept_local(run, file, step)
+        objection = _outwards(run, file, step) or _kept_local(run, file, step, is_new=is_new)
     if isinstance(step, Update) and step.changes_file and not objection:
         known = secret_check.words_of(file.record)
         objection = _inwards(run, step, "", known, allowed=file.is_set(secret_check.ALLOW_KEY))
@@ -64,31 +62,25 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
     return again if step.choice else lift_for(run, command, step.id)
 
 
-def _left_out(run: Run, file: BugFile, step: Create | Update) -> str | None:
-    """With its marker gone, only the file may tell what the bug withheld."""
-    is_lifted = run.options.reveals or (step.choice and file.is_set(sync_keys.OPT_OUT))
-    if is_lifted or (isinstance(step, Update) and step.pairing.body.marker):
-        return None
-    names = ", ".join(sorted(run.lost_opt_outs.left_out(file)))
-    push = remedies.command("push", file.id, "--refresh --yes")
-    lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    return names and (
-        f"its marker is gone, and its last sync left out {names}; add that to `private_fields`, "
-        f"or {lift} to publish it"
-    )
-
-
-def _kept_local(run: Run, file: BugFile, step: Create | Update) -> str | None:
+def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str:
+    """Why the bug, or a field of it, may be meant to be private."""
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
     # The job reads the branch, where the user's latest word may not have arrived yet.
     own, private = run.project.original, run.project.settings.private
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
-    if row and row.mark not in sent:
+    if is_new and row and row.mark not in sent:
         return "your checkout's file is marked private; `git push` that"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
-    if file.is_set(sync_keys.OPT_OUT) if step.choice else file.name in run.named:
-        return None
-    push = remedies.command("push", file.id)
+    if step.choice and file.is_set(sync_keys.OPT_OUT):
+        return ""
+    lost, doubt, flags = run.lost_opt_outs, "", ""
+    # With its marker gone, only the file may tell what the bug withheld.
+    has_marker = isinstance(step, Update) and step.pairing.body.marker
+    if not (has_marker or run.options.reveals) and (names := lost.left_out(file)):
+        cause = f"its marker is gone, and its last sync left out {', '.join(sorted(names))}"
+        doubt, flags = f"{cause}; add that to `private_fields`", "--refresh --yes"
+    elif is_new and (step.choice or file.name not in run.named):
+        doubt = lost.doubt(file, sent, step.target.text, mine.record.text if mine else "")
+    push = remedies.command("push", file.id, flags)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    doubt = run.lost_opt_outs.doubt(file, sent, step.target.text, mine.record.text if mine else "")
-    return doubt and f"{doubt}, or {lift} to publish the bug"
+    return doubt and f"{doubt}, or {lift} to publish it"
