@@ -64,7 +64,10 @@ def why_unsendable(
         if finding.what == TOKEN:
             line = file.line_of(next((x for x in file.source.splitlines() if redact(x) != x), ""))
             return f"{line}: this line has {TOKEN}; remove it"
-        at = _first_unallowed(file.source, finding.secret)
+        # An earlier line may have the secret too, and be allowed already.
+        lines = lines_with_ends(file.source)
+        kept = "".join(" " * len(line) if secret_check.ALLOW in line else line for line in lines)
+        at = max((kept if finding.secret in kept else file.source).find(finding.secret), 0)
         in_field = file.front is not None and at < file.front.end
         return (
             f"{line_number(file.source, at)}: this looks like {finding.what}, and Gitea's edit "
@@ -127,13 +130,3 @@ def _nested_key(
             line = line_number(file.source, entry.start)
             return f"{line}: `{new[0]}` is private, but only a whole field is withheld; {remedy}"
     return ""
-
-
-def _first_unallowed(source: str, secret: str) -> int:
-    """Where a secret stands. An earlier line may have it too, and be allowed already."""
-    start = 0
-    for line in lines_with_ends(source):
-        if secret in line and secret_check.ALLOW not in line:
-            return start + line.index(secret)
-        start += len(line)
-    return max(source.find(secret), 0)
