@@ -34,8 +34,7 @@ def masked(text: str) -> str:
     The state must give back what it was given, or a run would pull the stand-in into a file.
     """
     for secret in tokens():
-        if secret in text:
-            text = text.replace(secret, _stand_in(secret))
+        text = text.replace(secret, _stand_in(secret))
     return text
 
 
