@@ -60,8 +60,7 @@ class BugFile(Version):
     @property
     def mark(self) -> str:
         """Empty unless it is marked private, in any spelling. A line of text gives its words."""
-        marks = (miss.words or sync_keys.MARKED for miss in self.near_misses)
-        return sync_keys.MARKED if self.opted_out else next(marks, "")
+        return sync_keys.MARKED if self.opted_out else next((m.mark for m in self.near_misses), "")
 
     def is_set(self, name: str) -> bool:
         return name in self.entries and as_word(self.entries[name].node.value).lower() in _YES

@@ -36,8 +36,8 @@ _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 class NearMiss(NamedTuple):
     entry: KeyValue | None
     """None below the frontmatter."""
-    words: str = ""
-    """The words there."""
+    mark: str = sync_keys.MARKED
+    """Below the frontmatter, the words there."""
     may_be_foreign: bool = False
 
 
