@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from typing import TYPE_CHECKING
@@ -90,11 +90,8 @@ class IssueCache:
         """Its id and subject, if a run here has pulled a close that a commit caused."""
         return Note(self._database, f"closing commit {issue.number} {issue.closed_at}", None)
 
-    def withheld_by(self, number: int) -> Note[Sequence[str]]:
-        """The fields that a member's issue withholds, or did when it last had a marker."""
-        return Note(self._database, f"withheld by {number}", [])
-
     def withheld(self) -> set[str]:
+        """The fields that a member's issue withholds, or did when it last had a marker."""
         rows = self._database.query("SELECT DISTINCT value FROM meta WHERE key GLOB 'withheld *'")
         return {name for (names,) in rows for name in self._database.decoded(names)}
 
@@ -102,8 +99,11 @@ class IssueCache:
         self._database.insert("issues", [(i.number, json.dumps(i, default=vars)) for i in issues])
         self._database.insert("summaries", summaries)
 
+    def put_withheld(self, names: Mapping[int, Sequence[str]]) -> None:
+        self._database.insert("meta", [(f"withheld by {n}", json.dumps(names[n])) for n in names])
+
     def remove(self, number: int) -> None:
-        self.withheld_by(number).set([])
+        self.put_withheld({number: []})
         for table in ("issues", "summaries"):
             self._database.query(f"DELETE FROM {table} WHERE number = ?", number)
 

@@ -157,8 +157,7 @@ class Mirror:
         with self._cache.writing() as allowed:
             if allowed:
                 self._cache.put(issues, summaries)
-                for number, names in withheld.items():
-                    self._cache.withheld_by(number).set(names)
+                self._cache.put_withheld(withheld)
                 for issue in issues:
                     self._unsaved.pop(issue.number, None)
             else:
