@@ -1,6 +1,7 @@
 """Hold a step that would carry something private to Gitea, or a secret into the folder."""
 
-from gitea_sync.core import remedies, secret_check, sync_keys
+from gitea_sync.core import remedies, sync_keys
+from gitea_sync.core.secret_check import ALLOW_KEY, words_of
 from gitea_sync.core.state import State
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.folder import Folder
@@ -20,15 +21,14 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     if is_new or (isinstance(step, Update) and step.writes.draft):
         objection = _outwards(run, file, step) or _kept_local(run, file, step, is_new=is_new)
     if isinstance(step, Update) and step.changes_file and not objection:
-        known = secret_check.words_of(file.record)
-        objection = _inwards(run, step, "", known, allowed=file.is_set(secret_check.ALLOW_KEY))
+        objection = _inwards(run, step, file)
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step
 
 
 def screened_import(run: Run, step: Import, *, is_unwanted: bool) -> Hold | Import:
     if is_unwanted:
         return Hold(step.id, None, step.number, State.SKIPPED, f"git ignores {step.name}")
-    objection = _inwards(run, step, f"{step.name}\n{step.id}\n", "", allowed=False)
+    objection = _inwards(run, step, None)
     return Hold(step.id, None, step.number, State.INVALID, objection) if objection else step
 
 
@@ -42,11 +42,10 @@ def _outwards(run: Run, file: BugFile, step: Create | Update) -> str | None:
     return why and f"{run.project.folder.shown(file.name)}:{why}"
 
 
-def _inwards(
-    run: Run, step: Update | Import, names: str, known: str, *, allowed: bool
-) -> str | None:
-    words = names + secret_check.words_of(step.target)
-    finding = first_secret(words, known, allowed=allowed or run.options.allow_secrets)
+def _inwards(run: Run, step: Update | Import, file: BugFile | None) -> str | None:
+    names, known = ("", words_of(file.record)) if file else (f"{step.name}\n{step.id}\n", "")
+    allowed = run.options.allow_secrets or bool(file and file.is_set(ALLOW_KEY))
+    finding = first_secret(names + words_of(step.target), known, allowed=allowed)
     if finding and finding.what == TOKEN:
         return f"#{step.number} has {TOKEN}; remove it there, and make a new token"
     return finding and (
