@@ -8,7 +8,7 @@ of the two records from Gitea, with its keys, plus the edits that each side has 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, groupby, islice, product
+from itertools import chain, groupby, islice, product
 from typing import Any, NamedTuple
 
 from gitea_sync.core.fields import stamps
@@ -80,8 +80,9 @@ class Branches:
         if self._is_merge:
             lines = (commits.only_ours, commits.theirs)
             own, other = lines if is_ours else reversed(lines)
-            since = dropwhile(lambda version: side.keys not in (self._base.keys, version.keys), own)
-            found = copies(replace(side, record=start), [*since], other)
+            having = (version for version in own if version.keys == side.keys)
+            first = commits.fork() if side.keys == self._base.keys else next(having, None)
+            found = first and copies(replace(side, record=start, commit=first.commit), own, other)
             return found[-1].record if found else None
         if commits.operation is Operation.REBASE and not is_ours and (fork := commits.fork()):
             found = copies(fork, commits.replayed, commits.only_ours)

@@ -96,6 +96,10 @@ class Commits:
         """A commit and its ancestors. What a `Line` lists earlier may be of another branch."""
         return self._line(commit) if commit else Line()
 
+    def descends(self, version: Version, ancestor: Version) -> bool:
+        assert self._checkout is not None
+        return self._checkout.descends(version.commit, ancestor=ancestor.commit)
+
     def has_returned(self, keys: SyncKeys, line: Sequence[Version]) -> bool:
         """Whether a commit brought these keys back. A merge that drops a pull reverts nothing."""
         having = (version.commit for version in line if version.commit and version.keys == keys)
@@ -213,7 +217,9 @@ def copied(
     def is_later(version: Version) -> bool:
         return version.keys != fork.keys and age(version) >= age(fork)
 
-    edits = [*takewhile(lambda version: not is_later(version), own)]
+    # Other keys on a branch that was merged in are no edit of the fork, which it never had.
+    since = (v for v in own if v.keys == fork.keys or commits.descends(v, fork))
+    edits = [*takewhile(lambda version: not is_later(version), since)]
     syncs = {version.keys: version for version in reversed(other) if is_later(version)}
     start, count, time = public(fork.record), 0, commits.time
     here = commits.fork() if edits and syncs else None

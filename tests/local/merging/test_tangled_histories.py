@@ -284,3 +284,19 @@ def test_an_undone_edit_is_held_though_a_later_commit_beside_it_has_the_base(pro
     merge(project)
     project.run("sync", code=3)
     assert tracker.state(1) == "open"
+
+
+@pytest.mark.parametrize("join", [merge, merge_main_in, rebase])
+def test_older_keys_from_before_the_fork_are_no_edit_of_it(project, tracker, join):
+    change(project, "topic", '"new"', '"mine"')
+    sync(project)
+    project.git("checkout", "--quiet", "main")
+    project.replace("None yet.", "Wrong.")
+    sync(project)
+    project.git("checkout", "--quiet", "topic")
+    cleanly(project, "merge", "main")
+    change(project, "topic", OPEN, 'status: "partial"')
+    change(project, "main", "Wrong.", "None yet.")
+    sync(project)
+    join(project)
+    assert "None yet." in project.read() and project.record().status == "partial"
