@@ -22,15 +22,10 @@ class LostOptOuts:
     def __init__(self, project: Project, history: History, private: frozenset[str]) -> None:
         self._project, self._history, self._private = project, history, private
 
-    def doubt(self, file: BugFile, sent: str = "", *texts: str) -> str:
-        """Why it may be private, and how to keep it so. Gitea has `sent`, and may get `texts`."""
-        known = opt_outs.misplaced(sent)
-        new = (x for text in texts or [file.record.text] for x in opt_outs.misplaced(text) - known)
-        if any(opt_outs.in_a_block(entry, self._private) for entry in new):
-            return "its text has frontmatter with a private field or mark; move that to the top"
-        cause = "it was marked private or ignored, and is no more"
-        remedy = f"write `{sync_keys.OPT_OUT}: false` to keep it local"
-        return f"{cause}; {remedy}" if self._is_lost(file, sent) else ""
+    def is_misplaced(self, text: str, sent: str = "") -> bool:
+        """Whether frontmatter in a text has a private field or mark. Gitea has `sent`."""
+        new = opt_outs.misplaced(text) - opt_outs.misplaced(sent)
+        return any(opt_outs.in_a_block(entry, self._private) for entry in new)
 
     def left_out(self, file: BugFile) -> set[str]:
         """The fields, not known to be private, that the first version with its keys hashes without.
@@ -47,8 +42,8 @@ class LostOptOuts:
                 return file.record.named(names)
         return set()
 
-    def _is_lost(self, file: BugFile, sent: str) -> bool:
-        """Whether it has been neither published nor opted in since."""
+    def is_lost(self, file: BugFile, sent: str = "") -> bool:
+        """Whether it was private, and has been neither published nor opted in since."""
         if file.is_set(sync_keys.OPT_OUT):
             return False
         row, lines = FileSummary.of(file), file.record.text.split("\n")

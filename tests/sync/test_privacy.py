@@ -983,7 +983,7 @@ def test_frontmatter_that_is_not_closed_is_held_only_for_what_is_new_in_it(linke
 def test_an_edit_beside_a_private_key_that_gitea_has_is_not_held(linked, tracker, old, new, code):
     block = "---\n\nprivate: true\nCustomer: Initech,\n  Texas\n\nNone yet.\n\n---\n\nEnd."
     linked.replace("None yet.", block)
-    linked.run("push", "bug-1")
+    linked.run("push", "bug-1", "--allow-secrets")
     linked.configure('private_fields = ["customer"]\n')
     linked.replace(old, new)
     linked.run("sync", code=code)
@@ -1002,6 +1002,7 @@ def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark
     (linked.root / "draft.md").write_text(f"---\nid: bug-2\ntitle: Breach\n{mark}\n---\nInitech\n")
     linked.run("set", "bug-1", "--section", "More", "--body-file", "draft.md")
     message = held(linked)
+    linked.run("push", "bug-1", code=3)
     assert "Initech" not in tracker.body(1)
     linked.run(*remedy(message))
     assert "Initech" in tracker.body(1)

@@ -101,11 +101,13 @@ class Tracker:
         """Those that a run would publish unasked. Only their words may go into another text."""
         local = unasked(self.project, self.files) | self.elsewhere
         with self._lost_opt_outs() as lost:
+
+            def doubted(file: "BugFile") -> bool:
+                return lost.is_lost(file) or lost.is_misplaced(file.record.text)
+
             unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
             return [
-                bug
-                for bug in unmarked
-                if bug.hash == bug.synced_hash or not lost.doubt(self.read(bug.name))
+                b for b in unmarked if b.hash == b.synced_hash or not doubted(self.read(b.name))
             ]
 
     def path(self, bug: Bug) -> str:

@@ -69,17 +69,22 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
     if is_new and row and row.mark not in sent:
         return "your checkout's file is marked private; `git push` that"
+    lost, texts = run.lost_opt_outs, (step.target.text, mine.record.text if mine else "")
+    if is_new and not run.options.allow_secrets and any(lost.is_misplaced(t, sent) for t in texts):
+        cause = "its text has frontmatter with a private field or mark"
+        return f"{cause}; move that to the top, or run {_lift(run, 'push', step)} to publish it"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if step.choice and file.is_set(sync_keys.OPT_OUT):
         return ""
-    lost, doubt, flags = run.lost_opt_outs, "", ""
+    doubt, flags = "", ""
     # With its marker gone, only the file may tell what the bug withheld.
     has_marker = isinstance(step, Update) and step.pairing.body.marker
     if not (has_marker or run.options.reveals) and (names := lost.left_out(file)):
         cause = f"its marker is gone, and its last sync left out {', '.join(sorted(names))}"
         doubt, flags = f"{cause}; add that to `private_fields`", "--refresh --yes"
-    elif is_new and (step.choice or file.name not in run.named):
-        doubt = lost.doubt(file, sent, step.target.text, mine.record.text if mine else "")
+    elif is_new and (step.choice or file.name not in run.named) and lost.is_lost(file, sent):
+        cause = "it was marked private or ignored, and is no more"
+        doubt = f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local"
     push = remedies.command("push", file.id, flags)
     lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
     return doubt and f"{doubt}, or {lift} to publish it"
