@@ -86,7 +86,7 @@ def _was_taken_in(case: Case, verdict: Verdict, start: Version, edit: Version) -
     for pair, record_hash in as_pushed.intersection(accepted):
         origins = [version for version in line if version.keys.pair == pair]
         had = [*(v.record for v in origins), *filter(None, [past.stored(pair[0] or "")])]
-        if all(verdict.has_the_edit(r, *change) for r in had) and pair[0] in (r.hash for r in had):
+        if all(verdict.has_the_edit(r, *change) for r in had) and pair[0] in {r.hash for r in had}:
             continue  # What was so before that push, such as a line not yet written, is no edit.
         if same := [v for v in origins if v.record.without(verdict.private).hash == record_hash]:
             if not any(past.precedes(version, start) for version in same):
