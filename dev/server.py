@@ -51,6 +51,8 @@ ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
 """
+_NO_UPDATE_HOOK = "[[ $0 != */update ]] || exit 0"
+"""It starts Gitea's program for each ref of a push, only to refuse those under refs/pull."""
 
 
 @dataclass
@@ -103,8 +105,8 @@ def free_port() -> int:
 def running(database: str = "sqlite", *, lean: bool = False) -> Iterator[Server]:
     """Start Gitea in a temporary folder; stop it and remove the folder afterwards.
 
-    A `lean` one needs about a third less processor time. It keeps no search index, holds its
-    queues in memory, keeps connections to its database open and collects garbage less often.
+    A `lean` one needs less processor time. It keeps no search index, holds its queues in memory,
+    keeps connections to its database open, collects garbage less often and has no update hook.
     """
     program = programs.find("gitea", "1.25.*")
     with (
@@ -122,7 +124,9 @@ def running(database: str = "sqlite", *, lean: bool = False) -> Iterator[Server]
         )
         gitea = [str(program), "--config", str(config), "--work-path", str(home)]
         env = {**os.environ, "HOME": str(home), "USER": getpass.getuser()}
-        env |= {"GOGC": "400"} if lean else {}
+        if lean:
+            (before_each_hook := home / "bashrc").write_text(_NO_UPDATE_HOOK)
+            env |= {"GOGC": "400", "BASH_ENV": str(before_each_hook)}
         create = f"admin user create --admin --username {OWNER} --password {password}"
         create += " --email owner@example.com --access-token --must-change-password=false"
         for command in ("migrate", create):
