@@ -5,6 +5,7 @@ import pty
 import sqlite3
 import subprocess
 import threading
+import time
 from contextlib import closing
 from unittest import mock
 
@@ -47,8 +48,14 @@ def test_only_the_calling_thread_reports_progress(clone, workspace):
 
 def test_many_updates_show_one_bar_and_leave_the_report_on_standard_output(clone, wire):
     edit_many(clone, 30)
-    slow = threading.Event()  # Never set: each write is held back until the bar is due.
-    wire.fault = lambda request, forward: (request.is_write and slow.wait(0.1)) or forward()
+    wire.requests.clear()
+
+    def slow_until_the_bar_is_due(request, forward):
+        if request.is_write and len(wire.writes) <= 10:
+            time.sleep(0.1)
+        return forward()
+
+    wire.fault = slow_until_the_bar_is_due
     clone.env["TERM"] = "xterm"
     reader, terminal = pty.openpty()
     process = clone.start("push", stderr=terminal, stdin=subprocess.DEVNULL)
