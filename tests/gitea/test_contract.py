@@ -1,8 +1,6 @@
 """What the tests rely on in the stand-in, asked of it and of the real Gitea alike."""
 
-import time
 from contextlib import closing
-from datetime import timedelta
 
 import pytest
 
@@ -146,14 +144,6 @@ def test_a_deleted_number_is_not_used_again(api, team):
     assert api.newest()[1] == 1
 
 
-def next_second(team):
-    """Gitea's times are whole seconds, so only a later second shows what a write has moved."""
-    if isinstance(team.gitea, FakeGitea):
-        team.gitea.now += timedelta(seconds=1)
-    else:
-        time.sleep(1.05 - time.time() % 1)
-
-
 def test_comments_are_stored_exactly_and_listed_oldest_first(api, team):
     assert api.comments() == []
     for title in ("one", "two"):
@@ -199,7 +189,7 @@ def test_only_a_new_comment_moves_its_issue_and_since_shows_no_deletion(api, tea
         team.open(title)
     edited, deleted, same = (team.comment(number, "words") for number in (1, 2, 4))
     before = [api.issue(number).updated_at for number in (1, 2, 3, 4)]
-    next_second(team)
+    team.next_second()
     team.call("PATCH", f"/issues/comments/{edited}", {"body": "other words"})
     team.call("PATCH", f"/issues/comments/{same}", {"body": "words"})
     team.call("DELETE", f"/issues/comments/{deleted}")

@@ -10,6 +10,7 @@ import pytest
 from gitea_sync.gitea.api import Api
 from gitea_sync.gitea.client import Reply
 from gitea_sync.gitea.timeline import timeline
+from tests.support.tracker import a_second_begins
 
 
 def events(clone, *arguments):
@@ -66,7 +67,7 @@ def test_what_the_syncing_account_does_by_hand_is_shown(linked, tracker):
         ("bug-1", "owner", "labelled", "severity/high"),
     ]
     assert events(linked) == expected
-    time.sleep(1)  # Gitea's times are whole seconds.
+    a_second_begins()  # The run log has the machine's time.
     linked.run("sync")
     linked.run("set", "1", "component=core")
     linked.run("sync")
@@ -77,7 +78,7 @@ def test_what_the_syncing_account_does_by_hand_is_shown(linked, tracker):
 def test_a_milestone_with_a_comma_that_was_set_by_hand_is_shown(linked, tracker):
     milestone = tracker.admin("POST", "/milestones", {"title": "Spring, 2027"})
     tracker.admin("PATCH", "/issues/1", {"milestone": milestone["id"]})
-    time.sleep(1)
+    a_second_begins()
     linked.run("sync")
     linked.run("set", "1", "component=core")
     linked.run("sync")
@@ -100,7 +101,7 @@ def test_another_clones_push_is_syncing_too(linked):
     other = linked.another()
     other.run("close", "1", "--as", "wontfix")
     other.run("sync")
-    time.sleep(1)
+    a_second_begins()
     linked.run("sync")
     assert events(linked) == []
 

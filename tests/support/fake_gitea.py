@@ -55,6 +55,9 @@ class FakeGitea:
         with self._lock:
             return self._answer(request)
 
+    def skip_a_second(self):
+        self.now += timedelta(seconds=1)
+
     def _tick(self):
         self.now += timedelta(seconds=0.2)
 

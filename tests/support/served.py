@@ -16,10 +16,13 @@ class Served(FakeGitea):
     def __init__(self):
         super().__init__()
         self.beyond = []
-        self.ahead = timedelta()
+        self._ahead = timedelta()
+
+    def skip_a_second(self):
+        self._ahead += timedelta(seconds=1)
 
     def _tick(self):
-        self.now = datetime.now(UTC) + self.ahead
+        self.now = datetime.now(UTC) + self._ahead
 
     def _answer(self, request):
         user, asked = request.headers.get("Sudo"), f"{request.method} {request.url.path}"

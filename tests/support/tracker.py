@@ -1,6 +1,13 @@
 """A repository's issues as a teammate works on them, on the real Gitea or the stand-in."""
 
 import secrets
+import time
+
+from tests.support.fake_gitea import FakeGitea
+
+
+def a_second_begins():
+    time.sleep(1.05 - time.time() % 1)
 
 
 class Tracker:
@@ -19,6 +26,13 @@ class Tracker:
 
     def admin(self, method, path, body=None):
         return self.call(method, path, body, user="owner")
+
+    def next_second(self):
+        """Gitea's times are whole seconds. The stand-in's clock skips, but not the machine's."""
+        if isinstance(self.gitea, FakeGitea):
+            self.gitea.skip_a_second()
+        else:
+            a_second_begins()
 
     def issue(self, number):
         return self.call("GET", f"/issues/{number}")

@@ -102,7 +102,7 @@ def test_a_reopen_wins_until_the_next_fix(project, tracker):
 @pytest.mark.gitea
 def test_a_reopen_that_no_file_has_seen_wins_too(project, tracker):
     commit(project, "Fixes bug-1")
-    time.sleep(1)  # Gitea's times are whole seconds.
+    tracker.next_second()
     tracker.edit(1, state="closed")
     tracker.edit(1, state="open")
     project.assert_idle()
@@ -242,7 +242,7 @@ def test_closes_count_for_the_guard(project, tracker):
 @pytest.mark.gitea
 def test_undo_takes_a_close_back_for_good(project, tracker):
     commit(project, "Fixes bug-1")
-    time.sleep(1)
+    tracker.next_second()
     project.run("sync")
     project.run("undo")
     project.run("sync")

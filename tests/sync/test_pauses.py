@@ -3,7 +3,6 @@
 import signal
 import threading
 from dataclasses import replace
-from datetime import timedelta
 from itertools import product
 
 import httpx
@@ -11,7 +10,6 @@ import pytest
 
 from gitea_sync.sync.apply import issue as issue_writes
 from tests.support.faults import once
-from tests.support.served import Served
 
 
 def is_read_of(ending):
@@ -117,11 +115,11 @@ def test_a_retried_title_does_not_replace_one_typed_in_the_pause(linked, tracker
 
 
 def next_second(tracker):
-    """Gitea's times have whole seconds. The stand-in's clock is put forward, to spare the wait."""
+    """The issue is touched in this second and in a later one."""
     seconds = set()
     while len(seconds) < 2:
-        if seconds and isinstance(tracker.gitea, Served):
-            tracker.gitea.ahead += timedelta(seconds=1)
+        if seconds:
+            tracker.next_second()
         tracker.call("DELETE", f"/issues/comments/{tracker.comment(1, 'tick')}")
         seconds.add(tracker.issue(1)["updated_at"])
 

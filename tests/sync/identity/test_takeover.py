@@ -1,17 +1,8 @@
 """Files that an earlier script linked: foreign hashes, and issues with no marker."""
 
-import time
-
 import pytest
 
 from tests.support import bugs
-
-
-def a_second_passes(tracker):
-    """Gitea's times have no fractions, and the stand-in's clock moves with each request."""
-    for _ in range(6):
-        tracker.issue(1)
-        time.sleep(0.2)
 
 
 def linked_by_a_script(clone, tracker, number, body=bugs.TEXT, **fields):
@@ -107,7 +98,7 @@ def test_a_line_that_was_deleted_on_the_web_is_not_put_back(clone, tracker, comm
     linked_by_a_script(clone, tracker, 1)
     if committed:
         clone.commit()
-    a_second_passes(tracker)
+    tracker.next_second()
     tracker.replace(1, "- [ ] send a job\n", "")
     assert clone.json("sync", code=3).bug()["changes"] == ["text"]
     clone.run("resolve", "--remote", "--all")

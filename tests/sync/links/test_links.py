@@ -252,7 +252,7 @@ def test_ids_in_chinese_are_linked_but_no_older_issue_is_redrawn(clone, tracker)
     clone.add(2)
     with mock.patch.object(prose, "mentions", lambda text, is_id: ()):  # As 0.2.1 drew it.
         clone.run("push")
-    time.sleep(1)
+    tracker.next_second()
     clone.forget()
     clone.assert_idle()
     clone.add(3, text="这个问题和bug-4是一样的")
@@ -304,7 +304,7 @@ def test_a_new_id_with_vowel_signs_gets_its_links(clone, tracker):
     clone.add(1, text="See त्रुटि-20 too.")
     clone.add(2)
     clone.run("push")
-    time.sleep(1)  # An issue of this very second counts as just created.
+    tracker.next_second()  # An issue of this very second counts as just created.
     clone.run("renumber", "2", "त्रुटि-20")
     clone.run("push")
     assert "/issues/2>) too." in tracker.body(1)
