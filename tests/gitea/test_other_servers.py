@@ -5,8 +5,6 @@ import pytest
 
 from dev.profiles import PROFILES
 
-pytestmark = pytest.mark.gitea
-
 
 def comment_count(clone, number=1):
     return clone.read(f"comments/bug-{number}.md").count("Remark ")
@@ -89,6 +87,7 @@ def test_a_listing_that_leaves_out_a_comment_removes_nothing(linked, tracker, wi
     linked.assert_idle()
 
 
+@pytest.mark.gitea
 @pytest.mark.parametrize("profile", [None, "forgejo"])
 def test_the_comments_of_a_deleted_issue_are_missing_and_no_fault(linked, tracker, profile):
     tracker.comment(1, "Remark 1.")
@@ -125,6 +124,7 @@ def test_a_refusal_that_quotes_the_token(clone, profile):
     assert "does not accept the token" in result.err and token not in result.out + result.err
 
 
+@pytest.mark.gitea
 def test_a_refused_upload_is_explained_and_the_others_go_on(linked, tracker, wire):
     for name in ("huge.log", "small.log"):
         (linked.root / name).write_text(name)
@@ -134,6 +134,7 @@ def test_a_refused_upload_is_explained_and_the_others_go_on(linked, tracker, wir
     assert [file["name"] for file in tracker.issue(1)["assets"]] == ["small.log"]
 
 
+@pytest.mark.gitea
 @pytest.mark.parametrize(
     ("name", "limits", "cause"),
     [
@@ -160,6 +161,7 @@ def test_a_file_that_the_server_would_refuse_stops_all(linked, tracker, wire, na
     assert [file["name"] for file in tracker.issue(1)["assets"]] == [fine]
 
 
+@pytest.mark.gitea
 def test_an_external_tracker_is_named(linked, tracker, gitea):
     values = {
         "external_tracker_url": "https://tracker.example.com",

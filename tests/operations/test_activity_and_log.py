@@ -56,7 +56,6 @@ def test_activity_is_the_same_however_many_syncs_have_run(linked, tracker):
     assert "\tbug-1\t#1\tmate\tcommented\tIt is back.\n" in linked.run("activity").out
 
 
-@pytest.mark.gitea
 def test_what_the_syncing_account_does_by_hand_is_shown(linked, tracker):
     tracker.admin("POST", "/issues/1/labels", {"labels": [tracker.label_id("severity/high")]})
     tracker.admin("PATCH", "/issues/1", {"state": "closed"})
@@ -96,7 +95,6 @@ def test_a_dependency_that_was_set_by_hand_is_shown(linked, tracker):
     ]
 
 
-@pytest.mark.gitea
 def test_another_clones_push_is_syncing_too(linked):
     other = linked.another()
     other.run("close", "1", "--as", "wontfix")

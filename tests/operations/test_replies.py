@@ -133,7 +133,6 @@ def test_a_comment_and_its_file_land_once_though_every_reply_is_lost(linked, tra
     ]
 
 
-@pytest.mark.gitea
 @pytest.mark.parametrize("lands_late", [True, False])
 def test_a_comment_that_is_not_confirmed_is_kept(linked, tracker, wire, lands_late):
     wire.fault = lambda request, forward: None if request.is_write else forward()

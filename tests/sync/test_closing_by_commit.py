@@ -99,7 +99,6 @@ def test_a_reopen_wins_until_the_next_fix(project, tracker):
     assert standing(project) == ("fixed", [first, second])
 
 
-@pytest.mark.gitea
 def test_a_reopen_that_no_file_has_seen_wins_too(project, tracker):
     commit(project, "Fixes bug-1")
     tracker.next_second()
@@ -215,7 +214,6 @@ def test_a_revert_by_giteas_button_or_by_reference_is_no_new_fix(project, messag
     project.assert_idle()
 
 
-@pytest.mark.gitea
 def test_a_close_that_a_blocker_refuses_is_made_once_that_is_closed(project, tracker):
     tracker.block(1, 2)
     fix = commit(project, "Fixes bug-1")
@@ -239,7 +237,6 @@ def test_closes_count_for_the_guard(project, tracker):
     assert (tracker.state(1), tracker.state(2)) == ("closed", "closed")
 
 
-@pytest.mark.gitea
 def test_undo_takes_a_close_back_for_good(project, tracker):
     commit(project, "Fixes bug-1")
     tracker.next_second()

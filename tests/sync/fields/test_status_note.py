@@ -39,7 +39,6 @@ def test_a_status_that_is_edited_by_hand_leaves_the_note_to_the_footer(clone, tr
     assert status_line(tracker).endswith(": a new reason")
 
 
-@pytest.mark.gitea
 def test_the_reason_for_a_refused_close_is_shown_once_the_close_lands(clone, tracker):
     clone.add(1, status="partial", status_note=NOTE)
     clone.add(2)

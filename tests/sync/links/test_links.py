@@ -246,7 +246,6 @@ def test_each_path_of_an_entry_is_linked_but_no_older_issue_is_redrawn(clone, tr
     assert addresses(tracker, 2)["src/branch/main/src/later.c"] == 200
 
 
-@pytest.mark.gitea
 def test_ids_in_chinese_are_linked_but_no_older_issue_is_redrawn(clone, tracker):
     clone.add(1, text="这个问题和bug-2是一样的")
     clone.add(2)

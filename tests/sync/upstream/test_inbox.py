@@ -6,7 +6,6 @@ import time
 from datetime import timedelta
 
 import httpx
-import pytest
 
 from gitea_sync.gitea import client
 from gitea_sync.sync.mirror import cursor
@@ -113,7 +112,6 @@ def test_a_job_that_fails(clone, mate, wire):
     assert kinds(clone, mate) == []
 
 
-@pytest.mark.gitea
 def test_replies_assignments_and_outsiders(clone, mate, tracker):
     mate.add(2, assignees=["owner"])
     mate.add(3, assignees=["owner"], status="fixed")
