@@ -15,10 +15,11 @@ from gitea_sync.files import bugfile
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.files.folder import is_bug_name
-from gitea_sync.git.checkout import Checkout, GitError
+from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.objects import GitObjects
 
 _MAX_MOVES = 4
+_SHALLOW_AND_HEAD = ("rev-parse", "--is-shallow-repository", "--verify", "HEAD^{commit}")
 
 
 class History:
@@ -30,8 +31,7 @@ class History:
         self._checkout = checkout if is_inside else None
         self._objects = GitObjects(checkout or Checkout(folder), MAX_BYTES)
         self._version = lru_cache(512)(self._read)  # A bug is planned twice.
-        self._is_current = self._has_all_commits = False
-        self._listed_at = ""
+        self._is_current, self._listed_at = False, ""
         # For each name below the folder: the place in the listing, the commit and the blob.
         self._changes: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
         self._namesakes: dict[str, list[str]] = defaultdict(list)
@@ -99,7 +99,7 @@ class History:
     def is_whole(self) -> bool:
         """False with no git, in a shallow clone, and where git lacked something."""
         self._list()
-        return self._has_all_commits and self._objects.is_whole
+        return self._listed_at.startswith("false") and self._objects.is_whole
 
     def authored_at(self, commit: str) -> int:
         """A rebase keeps this time. It is 0 if unknown."""
@@ -115,10 +115,9 @@ class History:
         if self._is_current or not self._checkout:
             return
         self._is_current = True
-        if (head := self._checkout.commit_at("HEAD")) and head == self._listed_at:
+        if (now := self._checkout.ask(*_SHALLOW_AND_HEAD)) == self._listed_at:
             return
-        with suppress(GitError):
-            self._listed_at, self._has_all_commits = head, not self._checkout.clone()[1]
+        self._listed_at = now
         self._changes, self._namesakes = defaultdict(list), defaultdict(list)
         for place, (name, commit, blob) in enumerate(self._folders_changes(self._checkout)):
             if name not in self._changes:

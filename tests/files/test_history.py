@@ -216,3 +216,15 @@ def test_a_commit_between_planning_and_applying_is_seen(tmp_path):
         repository.commit("second")
         texts = [version.record.text for version in history.versions("bug-1.md")]
     assert texts == ["second", "first"]
+
+
+def test_a_clone_that_is_deepened_between_planning_and_applying_is_listed_again(repository):
+    for text in ("first", "second"):
+        repository.commit(text)
+    clone = Repository(repository.root.with_name("clone"), origin=repository, lacking="blob:none")
+    clone.git("fetch", "--depth=1")
+    with clone.history() as history:
+        assert (len([*history.versions("bug-1.md")]), history.is_whole()) == (1, False)
+        history.close()
+        clone.git("fetch", "--unshallow")
+        assert (len([*history.versions("bug-1.md")]), history.is_whole()) == (2, True)
