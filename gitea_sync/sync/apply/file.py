@@ -13,6 +13,7 @@ from gitea_sync.local.project import Project
 
 _ATTEMPTS = 50
 _PAUSE = 0.01
+_HEAD_AND_STASH = ("rev-parse", "HEAD^{commit}", "--glob=refs/stas[h]")  # A pattern may be missing.
 
 
 class FileWriter:
@@ -21,7 +22,7 @@ class FileWriter:
     def __init__(self, project: Project) -> None:
         self._project, self._folder, git = project, project.folder, project.checkout
         self.written: list[Path] = []
-        self._head, self._stash = map(git.commit_at, ("HEAD", "refs/stash")) if git else ("", "")
+        self._head, _, self._stash = (git.ask(*_HEAD_AND_STASH) if git else "").partition("\n")
 
     def rehearse(self, file: BugFile, record: Record) -> None:
         """Raises if the file could not take its keys, before Gitea is given anything."""
@@ -58,6 +59,6 @@ class FileWriter:
         """
         if not (git := self._project.checkout):
             return False
-        has_left = self._head and not git.descends(git.commit_at("HEAD"), ancestor=self._head)
-        has_stashed = git.commit_at("refs/stash") != self._stash
-        return bool(has_left or has_stashed or self._project.waiting_for_git())
+        head, _, stash = git.ask(*_HEAD_AND_STASH).partition("\n")
+        has_left = self._head and not git.descends(head, ancestor=self._head)
+        return bool(has_left or stash != self._stash or self._project.waiting_for_git())
