@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.record import digest
+from gitea_sync.git.checkout import GitError
 from gitea_sync.local.index import FileIndex, file_at, files_named
 from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.project import Project
@@ -69,9 +71,10 @@ class Run:
     @cached_property
     def branch(self) -> str:
         """The full name of the branch that is checked out, or the commit of a detached HEAD."""
-        if (checkout := self.project.checkout) is None:
-            return ""
-        return checkout.ask("symbolic-ref", "--quiet", "HEAD").strip() or checkout.commit_at("HEAD")
+        with suppress(GitError):
+            if git := self.project.checkout:
+                return f"refs/heads/{name}" if (name := git.branch()) else git.commit_at("HEAD")
+        return ""
 
     @cached_property
     def branch_has_moved(self) -> bool:
