@@ -68,19 +68,15 @@ class Done(NamedTuple):
 
 
 class GitError(SyncError):
-    """Git could not be started, or failed. `code` is its exit code, if it ran."""
-
-    def __init__(self, message: str, code: int | None = None) -> None:
-        super().__init__(message)
-        self.code = code
+    """Git could not be started, or failed."""
 
     @staticmethod
-    def of(command: str, output: str, code: int) -> "GitError":
+    def of(command: str, output: str) -> "GitError":
         lines = [line.strip() for line in output.strip().splitlines()] or ["no message"]
         reason = next((x for x in lines if x.startswith(("fatal", "error"))), lines[0])
         if trust := next((x for x in lines if "--add safe.directory" in x), None):
             reason += f"; run the job as the folder's owner, or run `{trust}`"
-        return GitError(f"git {command} failed: {reason}", code)
+        return GitError(f"git {command} failed: {reason}")
 
 
 def end_with_children(process: Process) -> None:
@@ -134,7 +130,7 @@ class Checkout:
         """The output. Raises `GitError` if git is missing or fails."""
         code, output, errors = self.call(*arguments, given=given, env=env)
         if code:
-            raise GitError.of(arguments[0], errors or os.fsdecode(output), code)
+            raise GitError.of(arguments[0], errors or os.fsdecode(output))
         return os.fsdecode(output)
 
     def ask(self, *arguments: str, lines: Iterable[str] = ()) -> str:
@@ -152,7 +148,7 @@ class Checkout:
         # The short form would be `heads/main` as soon as a tag is called `main` too.
         code, output, errors = self.call("symbolic-ref", "--quiet", "HEAD")
         if code not in (0, 1):
-            raise GitError.of("symbolic-ref", errors, code)
+            raise GitError.of("symbolic-ref", errors)
         return os.fsdecode(output).strip().removeprefix("refs/heads/")
 
     def operation(self) -> str | None:

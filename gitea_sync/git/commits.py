@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gitea_sync.git.checkout import NO_FETCHES, Checkout
+from gitea_sync.git.checkout import NO_FETCHES, Checkout, GitError
 from gitea_sync.redaction import redact
 
 _FORMAT = "--format=%x00%H%x00%P%x00%ct%x00%at%x00%an%x00%B%x00"
@@ -78,7 +78,8 @@ def changes_in(output: str) -> Iterator[Change]:
 
 def changed_since(checkout: Checkout, commit: str) -> list[str]:
     """The files that differ since HEAD left a commit's line: committed, changed or new."""
-    base = checkout.run("merge-base", commit, "HEAD").strip()
+    if not (base := checkout.ask("merge-base", commit, "HEAD").strip()):
+        raise GitError("it shares no commit with HEAD in this clone")
     # The plumbing would also list a file that was only touched, unless it may write the index.
     differing = ("diff", "--name-only", "--no-renames", "--no-relative", "-z", base, "--")
     new = ("ls-files", "--others", "--exclude-standard", "-z")

@@ -157,5 +157,5 @@ def _matching(checkout: Checkout, folder: Path, names: Sequence[str]) -> list[st
     command = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z", "--no-index")
     code, output, errors = checkout.call(*command, given=given)
     if code > 1:
-        raise GitError.of("check-ignore", errors, code)
+        raise GitError.of("check-ignore", errors)
     return [paths[path] for path in os.fsdecode(output).split("\0") if path]

@@ -101,8 +101,7 @@ class BugFiles:
             graph, other = self._code.graph, self._code.commit_called(revision)
             return commits.changed_since(graph.checkout, graph.hashes[other])
         except GitError as error:
-            cause = "it shares no commit with HEAD in this clone" if error.code == 1 else error
-            raise UsageError(f"--diff cannot compare with {revision}: {cause}") from None
+            raise UsageError(f"--diff cannot compare with {revision}: {error}") from None
 
 
 def _matches(path: str, pattern: str) -> bool:

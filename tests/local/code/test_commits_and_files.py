@@ -81,6 +81,8 @@ def test_the_bugs_of_a_change(local, ids):
     (local.root / "src" / "4.c").touch()
     assert ids(local, "list", "--diff", "main") == ["bug-1", "bug-3"]
     assert "no commit `mian`" in local.run("list", "--diff", "mian", code=2).err
+    apart = local.git("commit-tree", "-m", "Apart", "HEAD^{tree}").strip()
+    assert "shares no commit with HEAD" in local.run("list", "--diff", apart, code=2).err
 
 
 def test_what_cannot_be_known_is_said_and_the_rest_works(local, ids):
