@@ -89,9 +89,9 @@ def _replies(plan: Plan, summaries: list[IssueSummary], me: str, since: str) -> 
 
 
 def _assigned(plan: Plan, me: str) -> Iterator[Item]:
-    numbers = plan.run.connection.store.issues.with_assignees()
+    numbers = sorted(s.number for s in plan.run.mirror.summaries.values() if not s.closed)
     for issue in filter(None, map(plan.run.mirror.issue, numbers)):
-        if me in map(str.lower, issue.assignees) and not issue.closed:
+        if me in map(str.lower, issue.assignees):
             bug = _id_of(plan, issue.number)
             advice = (
                 f"see {remedies.command('show', bug)}" if bug else _importing(plan, issue.number)

@@ -76,16 +76,6 @@ class IssueCache:
                 values["blockers"] = tuple(values["blockers"])
             return Issue(**values)
 
-    def with_assignees(self) -> list[int]:
-        """The open issues that are assigned to anyone."""
-        # SQLite's JSON functions are optional. Inside an issue's text, the quotes are escaped.
-        rows = self._database.query(
-            "SELECT number FROM summaries JOIN issues USING (number) "
-            "WHERE NOT closed AND NOT instr(issue, ?) ORDER BY number",
-            '"assignees": []',
-        )
-        return [number for (number,) in rows]
-
     def closing_commit(self, issue: Issue) -> Note[str | None]:
         """Its id and subject, if a run here has pulled a close that a commit caused."""
         return Note(self._database, f"closing commit {issue.number} {issue.closed_at}", None)
