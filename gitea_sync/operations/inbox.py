@@ -10,7 +10,6 @@ from gitea_sync.core.decide.summary import IssueSummary, Kind
 from gitea_sync.core.state import Mode
 from gitea_sync.core.times import moment, timestamp
 from gitea_sync.errors import RequestError, ServerError, SyncError
-from gitea_sync.gitea.background import started
 from gitea_sync.operations.inputs import start_of
 from gitea_sync.operations.looking import Item, troubles
 from gitea_sync.operations.workspace import Workspace, rebuilding
@@ -47,13 +46,12 @@ def inbox(settings: Settings, since: str = "14d", *, offline: bool = False) -> R
 
 def _inbox(workspace: Workspace, since: str, report: Report, *, offline: bool) -> Inbox:
     store = workspace.store
-    login = None if offline else started(workspace.api.own_login)
     standing = standing_of(workspace.project, offline=offline)
     plan, items = troubles(workspace, standing, report, offline=offline)
-    if login:
+    if not offline:
         plan.run.mirror.refresh_comments()
         with suppress(SyncError):
-            store.notes.login.set(login.result())
+            store.notes.login.set(workspace.api.own_login())
         store.notes.heard.set(timestamp(plan.run.now))
     as_of = store.notes.heard.get() or store.notes.listed_in_full.get() or ""
     if offline:
