@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -136,6 +137,4 @@ def unknown_bug(argument: str, index: FileIndex, *, needs_a_file: bool = False) 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.8) -> str | None:
     """What a mistyped word was probably meant to be."""
-    from difflib import get_close_matches
-
     return next(iter(get_close_matches(word, list(known), 1, cutoff)), None)

@@ -8,13 +8,17 @@ from gitea_sync.core import remedies
 from gitea_sync.core.record import Record, changes
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.bugfile import BugFile
+from gitea_sync.local.code.sightings import sighting
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import Progress, no_progress
 from gitea_sync.local.tracker import lifecycle, sections
+from gitea_sync.local.tracker import renumber as renumbering
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.editing import Editor, assignments
+from gitea_sync.local.tracker.filing import Filing
 from gitea_sync.local.tracker.query import Filters, Query
 from gitea_sync.local.tracker.saving import Change, save
+from gitea_sync.local.tracker.search import search
 from gitea_sync.operations.finding import Described, Hit, described, described_hit
 from gitea_sync.operations.inputs import EditText
 from gitea_sync.report import Result
@@ -58,9 +62,6 @@ def new(
     edit: EditText | None = None,
     progress: Progress = no_progress,
 ) -> Result[Filed]:
-    from gitea_sync.local.tracker.filing import Filing
-    from gitea_sync.local.tracker.search import search
-
     with Result[Filed]("new") as result:
         tracker = Tracker(Project.of(settings), result, progress)
         filing = Filing(Editor(tracker), title, text, assignments(fields))
@@ -171,8 +172,6 @@ def close_or_reopen(
 def seen(
     settings: Settings, name: str, note: str = "", at: str = "HEAD", *, reopen: bool = False
 ) -> Result[list[Edited]]:
-    from gitea_sync.local.code.sightings import sighting
-
     with Result[list[Edited]]("seen", key="bugs") as result:
         tracker = Tracker(Project.of(settings), result)
         editor, named = Editor(tracker), tracker.bug_called(name)
@@ -203,10 +202,8 @@ def seen(
 def renumber(
     settings: Settings, old: str, new: str | None = None, *, dry_run: bool = False
 ) -> Result[Renumbered]:
-    from gitea_sync.local.tracker.renumber import renumber
-
     with Result[Renumbered]("renumber", dry_run) as result:
-        plan = renumber(Project.of(settings), old, new, dry_run=dry_run)
+        plan = renumbering.renumber(Project.of(settings), old, new, dry_run=dry_run)
         result.warnings += plan.warnings
         shown, names = plan.tracker.folder.shown, {plan.new.name: plan.old.name}
         for step in plan.steps[:-2]:

@@ -1,27 +1,24 @@
-"""`list`, `show` and `search`: bugs from the files alone.
-
-Each imports late what the others do without, since starting up is most of their time.
-"""
+"""`list`, `show` and `search`: bugs from the files alone."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from gitea_sync.core import remedies
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.record import Value
 from gitea_sync.errors import SyncError, UsageError
+from gitea_sync.local.code.bugs import Commit
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import Progress, no_progress
+from gitea_sync.local.tracker import search as searching
+from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Bug, Tracker
 from gitea_sync.local.tracker.query import Filters as Filters
 from gitea_sync.local.tracker.query import Query
 from gitea_sync.report import Result
 from gitea_sync.settings.declared import Settings
-
-if TYPE_CHECKING:
-    from gitea_sync.local.code.bugs import Commit
 
 _HITS_SHOWN = 10
 
@@ -43,7 +40,7 @@ class Whole(Described):
     sections: dict[str, str]
     comments: list[dict[str, Any]]
     attachments: list[dict[str, Any]]
-    commits: "list[Commit]"
+    commits: list[Commit]
     closing_commit: str | None
     held_because: str | None
 
@@ -106,8 +103,6 @@ def show(
 
     With a `section`, `text` and `sections` have only that one.
     """
-    from gitea_sync.local.tracker import sections
-
     with Result[list[Whole]]("show", key="bugs") as result:
         tracker = Tracker(Project.of(settings), result)
         bug = tracker.bug_called(name)
@@ -148,8 +143,6 @@ def show(
 def search(
     settings: Settings, text: str, filters: Filters, progress: Progress = no_progress
 ) -> Result[list[Hit]]:
-    from gitea_sync.local.tracker.search import literally, search
-
     with Result[list[Hit]]("search", key="bugs") as result:
         if not text.strip():
             raise UsageError("there is nothing to search for; give some words")
@@ -157,9 +150,9 @@ def search(
         among = Query(tracker).chosen(filters, open_by_default=False)
         limit = _HITS_SHOWN if filters.limit is None else filters.limit
         tracker.warn_of_misread()
-        hits = search(tracker, text, among, limit)
+        hits = searching.search(tracker, text, among, limit)
         if not hits and "\n" not in text.strip():
-            hits = [*islice(literally(tracker, text, among), limit)]
+            hits = [*islice(searching.literally(tracker, text, among), limit)]
         result.value = [described_hit(tracker, *hit) for hit in hits]
     return result
 

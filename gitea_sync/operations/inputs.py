@@ -29,7 +29,7 @@ class Sources:
     token_file: Path | None = None
 
     def settings(self) -> "Settings":
-        from gitea_sync.settings.loading import load_settings  # Most merges need none.
+        from gitea_sync.settings.loading import load_settings  # `--help` is spared SQLite.
 
         return load_settings(**vars(self))
 

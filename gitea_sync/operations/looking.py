@@ -23,6 +23,7 @@ from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.steps import Hold, Import, Step, Update
 from gitea_sync.sync.run import begin
 from gitea_sync.sync.standing import Job, Standing, has_own_edits, standing_of
+from gitea_sync.sync.upstream.branch import RemoteBranch
 
 
 class Status(TypedDict):
@@ -173,8 +174,6 @@ def troubles(
         return bool(work)
 
     if standing.job:
-        from gitea_sync.sync.upstream.branch import RemoteBranch
-
         try:
             branch = RemoteBranch(project, options)
             with branch.in_use():

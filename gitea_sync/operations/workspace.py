@@ -17,6 +17,7 @@ from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.run import begin, finish
+from gitea_sync.sync.upstream.job import sync_upstream
 
 _STATE_FILES = 2
 _Arguments = ParamSpec("_Arguments")
@@ -76,8 +77,6 @@ def run(
         project, watcher = workspace.project, watcher or Watcher()
         try:
             if options.upstream:
-                from gitea_sync.sync.upstream.job import sync_upstream
-
                 sync_upstream(project, workspace, options, watcher, report)
             elif bound_to_branch(project, options, report):  # Otherwise Gitea is not even asked.
                 finish(plan(workspace, options, report), watcher)

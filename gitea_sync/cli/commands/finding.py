@@ -1,5 +1,6 @@
 """The commands that read bugs from the files."""
 
+import webbrowser
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -76,17 +77,12 @@ def show(
     from gitea_sync.cli.page import bug_page, markdown
     from gitea_sync.operations.finding import show
 
-    (found,) = yield from value_of(show(common.settings(), bug, section, _browse if web else None))
+    browse = webbrowser.open if web else None
+    (found,) = yield from value_of(show(common.settings(), bug, section, browse))
     if web:
         say(found["url"] or "", wrap=False)
     else:
         terminal.page(bug_page(found) if section is None else markdown(found["text"]))
-
-
-def _browse(url: str) -> bool:
-    import webbrowser
-
-    return webbrowser.open(url)
 
 
 def search(

@@ -16,6 +16,7 @@ from gitea_sync.core.record import ALIASES, login_key, word_key
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files.comments import copy_name, is_copy, sections
 from gitea_sync.local import last_run
+from gitea_sync.local.code.bugs import BugsInCode
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
 from gitea_sync.local.not_bugs import not_bugs, unasked
 from gitea_sync.local.project import Project, other_worktrees
@@ -26,7 +27,6 @@ from gitea_sync.state.issues import IssueCache
 
 if TYPE_CHECKING:
     from gitea_sync.files.bugfile import BugFile
-    from gitea_sync.local.code.bugs import BugsInCode
     from gitea_sync.local.lost_opt_outs import LostOptOuts
 
 Bug: TypeAlias = FileSummary
@@ -121,9 +121,7 @@ class Tracker:
         return FileIndex(self.files)
 
     @cached_property
-    def code(self) -> "BugsInCode":
-        from gitea_sync.local.code.bugs import BugsInCode
-
+    def code(self) -> BugsInCode:
         return BugsInCode(self.project, self.bugs, self.warn)
 
     @cached_property

@@ -7,19 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from gitea_sync.core.identity.ids import natural_order, number_in
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import as_words, word_key
 from gitea_sync.core.times import span_in, time_in
 from gitea_sync.errors import UsageError
+from gitea_sync.local.code.files import BugFiles
 from gitea_sync.local.index import nearest
 from gitea_sync.local.tracker import values
 from gitea_sync.local.tracker.bugs import Bug, Tracker
-
-if TYPE_CHECKING:
-    from gitea_sync.local.code.files import BugFiles
 
 _BUILT_IN = ("id", "title", "status", "closed", "issue", "path")
 _BLOCKER_KEYS = ("blocked_by", "blocked-by", "blockedby", "depends_on", "dependencies")
@@ -67,9 +65,7 @@ class Query:
         return self._files.about(bugs, filters.files or (), filters.diff) if by_code else bugs
 
     @cached_property
-    def _files(self) -> "BugFiles":
-        from gitea_sync.local.code.files import BugFiles
-
+    def _files(self) -> BugFiles:
         return BugFiles(self._tracker.code)
 
     def _condition(self, text: str) -> tuple[str, str, str]:
