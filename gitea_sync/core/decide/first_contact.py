@@ -55,13 +55,8 @@ def first_contact(case: Case, local: Record, remote: Reading) -> Merge:
 def two_way(case: Case, local: Record, remote: Reading) -> Merge:
     """Whatever differs clashes, but for stamps and a state that only one side has changed."""
     merger, theirs, rules = Merger(case.prefer), remote.record, case.rules
-    title, text = (
-        ours if ours == other else cast(str, merger.clash(Clash(name, None, ours, other)))
-        for name, ours, other in (
-            ("title", local.title, theirs.title),
-            ("text", local.text, theirs.text),
-        )
-    )
+    title = cast(str, merger.scalar("title", None, local.title, theirs.title))
+    text = cast(str, merger.scalar("text", None, local.text, theirs.text))
     merged: dict[str, Value | None] = {**local.fields}
     for name in changed_fields(local, theirs):
         if name == "status" and rules.vocabulary.is_closed(local.status) != remote.closed:
