@@ -40,6 +40,11 @@ class Record:
     def status(self) -> str:
         return self.word("status")
 
+    @property
+    def status_key(self) -> str:
+        """Equal for every spelling of one status."""
+        return word_key(self.status)
+
     def word(self, name: str) -> str:
         """A scalar field, or "" where it is absent, null or not a scalar."""
         return as_word(self.fields.get(name))

@@ -111,7 +111,7 @@ def read(
     unbound = [field.key for field in was.fields if field.is_new and isinstance(field, Due)]
 
     status, closed, bare = _status(issue, marker, chosen.get("status"), "status" in lost, rules)
-    if word_key(status) != word_key(outline.status):
+    if word_key(status) != outline.status_key:
         fields["status"] = status
         if "status_updated" in outline.fields:
             moment = issue.closed_at if issue.closed and not snapshot.closed else issue.updated_at
@@ -237,11 +237,10 @@ def stand_in(
         for label in present
         if (meaning := meanings.get(labels.name_key(label.name)))
     }
-    closing = (label for label in issue.labels if labels.closing_status(label))
     shown_labels |= {
         label.id: Meaning("status", known.status)
-        for label in closing
-        if labels.closing_status(label) == word_key(known.status) and label.id not in shown_labels
+        for label in issue.labels
+        if labels.closing_status(label) == known.status_key and label.id not in shown_labels
     }
     closed = rules.vocabulary.is_closed(known.status)
     sidebar = Sidebar()

@@ -21,15 +21,7 @@ from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.marker import Marker, Snapshot
 from gitea_sync.core.merge.records import Side
 from gitea_sync.core.past import Past, Version
-from gitea_sync.core.record import (
-    CREATION_FIELDS,
-    UNKNOWN,
-    Record,
-    Value,
-    as_words,
-    changed_fields,
-    word_key,
-)
+from gitea_sync.core.record import CREATION_FIELDS, UNKNOWN, Record, Value, as_words, changed_fields
 
 
 @dataclass(frozen=True)
@@ -186,7 +178,7 @@ def align(reading: Reading, marker: Marker, base: Record, rules: Rules) -> Readi
     if (
         reading.bare
         and reading.status_touched
-        and word_key(base.status) not in map(word_key, (marker.outline.status, record.status))
+        and base.status_key not in (marker.outline.status_key, record.status_key)
         and rules.vocabulary.is_closed(base.status) == reading.closed
         and rules.vocabulary.could_be_default(base.status)
     ):

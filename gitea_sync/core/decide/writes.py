@@ -13,7 +13,6 @@ from gitea_sync.core.marker import revisions
 from gitea_sync.core.marker.marker import Marker
 from gitea_sync.core.marker.revisions import Accepted, Lineage
 from gitea_sync.core.past import Version
-from gitea_sync.core.record import word_key
 from gitea_sync.core.state import Basis, Mode, State
 from gitea_sync.core.sync_keys import SyncKeys
 
@@ -141,8 +140,8 @@ def _needs_new_keys(
 
 def _draft(file: Version, pairing: Pairing, verdict: Verdict, intent: Intent) -> Draft:
     remote, marker = verdict.remote, pairing.body.marker
-    kept_status = word_key(verdict.target.status) == word_key(remote.record.status) and (
-        verdict.base is None or word_key(verdict.base.status) == word_key(verdict.local.status)
+    kept_status = verdict.target.status_key == remote.record.status_key and (
+        verdict.base is None or verdict.base.status_key == verdict.local.status_key
     )
     withheld = file.record.named(verdict.private) | verdict.exposed
     if marker and not intent.refresh:
@@ -163,7 +162,7 @@ def _is_note_outdated(marker: Marker, verdict: Verdict) -> bool:
     A commit that closes a `partial` bug must not leave "Fixed: part 2 still to do".
     """
     note, pushed = verdict.target.word("status_note"), marker.outline
-    is_overtaken = marker.old_note or word_key(pushed.status) != word_key(verdict.target.status)
+    is_overtaken = marker.old_note or pushed.status_key != verdict.target.status_key
     return bool(note) and note == pushed.word("status_note") and is_overtaken
 
 

@@ -13,7 +13,7 @@ from gitea_sync.core.identity.likeness import has_own_words, is_telling
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.marker import Marker
 from gitea_sync.core.past import Past, Version
-from gitea_sync.core.record import digest, word_key
+from gitea_sync.core.record import digest
 
 Mark = tuple[str, object]
 
@@ -51,7 +51,7 @@ def is_its_bug(file: Version, issue: Issue, marker: Marker, past: Past) -> bool 
     if was_here and backlog.born_with(record, marker.outline):
         return bool(shared & {"title", "text"}) or None
     # A task that recurs has the words of the last one, which is closed by then.
-    recurs = issue.closed and word_key(record.status) != word_key(marker.outline.status)
+    recurs = issue.closed and record.status_key != marker.outline.status_key
     if not was_linked and (recurs or created_apart(record, marker.outline)):
         return False
     if record.hash in marker.hashes or (

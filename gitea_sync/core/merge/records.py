@@ -10,15 +10,7 @@ from typing import TypeAlias
 from gitea_sync.core.fields import labels, stamps
 from gitea_sync.core.issue import Meaning
 from gitea_sync.core.merge import sightings, textmerge
-from gitea_sync.core.record import (
-    Record,
-    Value,
-    as_word,
-    canonical,
-    clean_text,
-    login_key,
-    word_key,
-)
+from gitea_sync.core.record import Record, Value, as_word, canonical, clean_text, login_key
 from gitea_sync.core.times import time_in
 
 _Field: TypeAlias = "Value | None"
@@ -86,12 +78,8 @@ def has_the_changes(record: Record, before: Record, after: Record) -> bool:
 
 def with_status_date(record: Record, local: Record, remote: Record) -> Record:
     """`status_updated` follows the side whose status won, or else the later of the two."""
-    sides = [
-        side.word("status_updated")
-        for side in (local, remote)
-        if word_key(side.status) == word_key(record.status)
-    ]
-    date = max(sides, default="")
+    winners = (side for side in (local, remote) if side.status_key == record.status_key)
+    date = max((side.word("status_updated") for side in winners), default="")
     if "status_updated" in local.fields and date in ("", local.word("status_updated")):
         return record.with_fields({"status_updated": local.fields["status_updated"]})
     return record.with_fields({"status_updated": date}) if date else record

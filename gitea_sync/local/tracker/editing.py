@@ -160,7 +160,7 @@ class Editor(Conventions):
 
     def with_status(self, record: Record, word: str) -> Record:
         vocabulary, name = self.tracker.vocabulary, "status_updated"
-        if word_key(word) == word_key(record.status):
+        if word_key(word) == record.status_key:
             return record
         if not vocabulary.knows(word):
             self.warn(f"`{word}` is no known status, and counts as open")

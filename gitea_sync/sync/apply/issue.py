@@ -17,7 +17,7 @@ from gitea_sync.core.fields.status import state_word
 from gitea_sync.core.issue import Issue, Meaning, shown_title
 from gitea_sync.core.marker.marker import Snapshot
 from gitea_sync.core.marker.revisions import advanced
-from gitea_sync.core.record import Record, unix_lines, word_key
+from gitea_sync.core.record import Record, unix_lines
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.errors import BugError, IssueChangedError, RequestError
 from gitea_sync.sync.context import Run
@@ -94,9 +94,8 @@ class IssueWriter:
         A refused close is known before any label claims it.
         """
         record = draft.record
-        same_status = word_key(record.status) == word_key(remote.record.status)
         closed = self._rules.vocabulary.is_closed(record.status)
-        if same_status and not self._run.options.refresh:
+        if record.status_key == remote.record.status_key and not self._run.options.refresh:
             closed = remote.closed
         sidebar = SidebarWriter(self._run, draft, remote.sidebar, remote.record)
         sidebar.unblock(issue)
