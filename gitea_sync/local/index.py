@@ -21,6 +21,7 @@ class FileIndex:
         self.files = files
         self.skipped = skipped or {}
         """The folder's other Markdown files, by name, each with why it is no bug."""
+        self.by_name = {file.name: file for file in files}
         self.by_id: dict[str, list[FileSummary]] = {}
         self.by_number: dict[int, list[FileSummary]] = {}
         for file in files:
@@ -41,10 +42,6 @@ class FileIndex:
                 remedy = "if the two are one bug, delete that file first"
             return f"the gitea_issue {number} is also in {shown(other)}; {remedy}"
         return None
-
-    @cached_property
-    def by_name(self) -> dict[str, FileSummary]:
-        return {file.name: file for file in self.files}
 
     @cached_property
     def whole_ids(self) -> dict[str, str]:

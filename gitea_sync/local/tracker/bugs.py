@@ -49,6 +49,7 @@ class Tracker:
         others = not_bugs(self.folder, files, self.settings)
         self.files = [file for file in files if file.name not in others]
         """Invalid files too."""
+        self.index = FileIndex(self.files)
         self.bugs = [bug for bug in self.files if not bug.error]
         self.elsewhere: dict[str, str] = {}
         """The worktree of each bug that `with_other_worktrees` has added, by the bug's name."""
@@ -115,10 +116,6 @@ class Tracker:
         if bug.name in self.elsewhere:
             return Path(normpath(self.folder.path.resolve() / bug.name)).as_posix()
         return self.folder.shown(bug.name)
-
-    @cached_property
-    def index(self) -> FileIndex:
-        return FileIndex(self.files)
 
     @cached_property
     def code(self) -> BugsInCode:

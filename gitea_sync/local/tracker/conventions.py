@@ -20,7 +20,7 @@ from gitea_sync.files import style
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.encoding import decode
 from gitea_sync.files.folder import safe_stem
-from gitea_sync.local.ids import Numbering, numbering_of
+from gitea_sync.local.ids import numbering_of
 from gitea_sync.local.screening import first_secret
 from gitea_sync.local.tracker import sections
 from gitea_sync.local.tracker.bugs import Tracker
@@ -36,11 +36,8 @@ class Conventions:
         self.tracker, self.warn = tracker, tracker.warn
         self._now = datetime.now(UTC)
         self.values = cache(self._values)
-
-    @cached_property
-    def _numbering(self) -> Numbering:
-        ids = [bug.id for bug in self.tracker.files]
-        return numbering_of(ids, self.tracker.settings.import_.prefix)
+        ids = [bug.id for bug in tracker.files]
+        self._numbering = numbering_of(ids, tracker.settings.import_.prefix)
 
     @cached_property
     def examples(self) -> list[BugFile]:

@@ -1,7 +1,6 @@
 """One bug's past: in git, in the local state, and in its issue's timeline."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from gitea_sync.core.marker.marker import Snapshot
@@ -9,20 +8,18 @@ from gitea_sync.core.past import Version, Written, line_of
 from gitea_sync.core.record import Record
 from gitea_sync.core.sync_keys import SyncKeys
 from gitea_sync.gitea.timeline import timeline
-from gitea_sync.state.bases import Bases
 from gitea_sync.sync.context import Run
 
 _CLOCKS_AGREE = 60
 """A commit that seems to be from further in the server's future, in seconds, has a wrong time."""
 
 
-@dataclass(frozen=True)
 class BugPast:
     """The `Past` of `core/past.py`, which says what each method gives."""
 
-    run: Run
-    file: Version
-    number: int
+    def __init__(self, run: Run, file: Version, number: int) -> None:
+        self.run, self.file, self.number = run, file, number
+        self._bases = run.connection.store.bases
 
     def committed(self) -> Sequence[Version]:
         return self._line[0]
@@ -85,10 +82,6 @@ class BugPast:
             return None
         events = timeline(self.run.connection.api, self.number, since)
         return [(event.at, event.topic) for event in events]
-
-    @property
-    def _bases(self) -> Bases:
-        return self.run.connection.store.bases
 
     @property
     def _follows_a_deleted_bug(self) -> bool:
