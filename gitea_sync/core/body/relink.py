@@ -45,8 +45,6 @@ def relinked(text: str, targets: Targets) -> tuple[str, dict[str, int]]:
 
 def unlinked(shown: str, made: Mapping[str, int] | None) -> str:
     """`made` is the tally of what was sent. Where that is lost, every sound tag is taken back."""
-    if "?gs=" not in shown:
-        return shown
     tags = [tag for tag in _TAG.finditer(shown) if made is None or tally_key(tag[0]) in made]
     counts, pieces, done = Counter(tally_key(tag[0]) for tag in tags), [], 0
     for tag in tags:

@@ -57,8 +57,7 @@ class Query:
         is_narrow = open_by_default and not (by_code or by_status or filters.closed)
         bugs = self._tracker.bugs
         if not filters.all and filters.closed != (filters.open or is_narrow):
-            is_closed = cache(self._tracker.vocabulary.is_closed)
-            bugs = [bug for bug in bugs if is_closed(bug.status) == filters.closed]
+            bugs = [bug for bug in bugs if self._tracker.is_closed(bug) == filters.closed]
         for name, sign, value in conditions:
             meets, is_opposite = self._test(name, sign, value), sign.startswith("!")
             bugs = [b for b in bugs if any(map(meets, self.words(b, name) or [""])) != is_opposite]
@@ -81,9 +80,7 @@ class Query:
     def _test(self, name: str, sign: str, value: str) -> Callable[[str], bool]:
         words = (word for bug in self._tracker.bugs for word in self.words(bug, name))
         if order := _ORDERS.get(sign):
-            distance = cache(
-                _distance(name, value, values.ranks(self._tracker.settings.values, name))
-            )
+            distance = _distance(name, value, values.ranks(self._tracker.settings.values, name))
             if all(distance(word) is None for word in words):
                 self._doubt(f"no bug's `{name}` can be compared with `{value}`")
             return lambda word: (above := distance(word)) is not None and order(above, 0)

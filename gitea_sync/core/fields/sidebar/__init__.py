@@ -72,8 +72,6 @@ class Sidebar:
 
     def in_force(self, keys: Mapping[str, str], withheld: Collection[str] = ()) -> "Sidebar":
         """A marker's fields, and those that only the settings' `keys` turn on."""
-        if not keys and not withheld:
-            return self
         taken = {*withheld, *(field.key for field in self.fields)}
         return self.updated(
             _KINDS[name](key, _KINDS[name].EMPTY, is_new=True)
