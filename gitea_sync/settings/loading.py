@@ -5,7 +5,7 @@ import tomllib
 from copy import copy as copy_of
 from dataclasses import is_dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from gitea_sync.errors import UsageError
 from gitea_sync.files.encoding import given_text, read_given
@@ -87,24 +87,16 @@ def _validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | No
     """Sound settings are cached under all that they were made from, since pydantic loads slowly."""
     # It reads the environment in any case of letters. The token is not a setting.
     names = (n for n in os.environ if n.upper().startswith(ENV_PREFIX) and n not in VARIABLES)
-    key = key_of(Declared(), flags, from_file, sorted((name, os.environ[name]) for name in names))
+    key = key_of(flags, from_file, sorted((name, os.environ[name]) for name in names), Declared())
     if (values := with_cache(lambda cache: cache.one("settings", key))) is None:
         from gitea_sync.settings.validation import validated
 
         values = validated(flags, from_file, file)
         with_cache(lambda cache: cache.put("settings", {key: values}))
-    return cast(Settings, _filled(Settings(cwd=Path(), root=Path()), values))
-
-
-def _filled(default: Any, value: Any) -> Any:
-    """A value from JSON, in the type of its default."""
-    if is_dataclass(default) and not isinstance(default, type):
-        return replace(default, **{k: _filled(getattr(default, k), v) for k, v in value.items()})
-    if isinstance(default, Path):
-        return Path(value)
-    if isinstance(default, dict):
-        return {key: tuple(words) for key, words in value.items()}
-    return tuple(value) if isinstance(value, list) else value
+    for name, default in vars(Declared()).items():
+        if is_dataclass(default) and not isinstance(default, type):
+            values[name] = replace(default, **values[name])
+    return Settings(**values | {"dir": Path(values["dir"])}, cwd=Path(), root=Path())
 
 
 def known_remotes(root: Path) -> list[Remote]:

@@ -19,16 +19,17 @@ _SECTIONS = {f.name.rstrip("_"): f for f in fields(Declared) if is_dataclass(f.d
 
 
 def validated(flags: dict[str, Any], from_file: dict[str, Any], file: Path | None) -> Any:
-    """The value of every setting, in a form that JSON can hold."""
+    """The value of every setting, in a form that the cache can hold."""
     if from_file.get("dir") == "":  # As a path, that would be the whole repository.
         raise UsageError('the setting `dir` is empty; name the bug folder, like "bugs" or "."')
     from_file = {_IMPORT if key == "import" else key: value for key, value in from_file.items()}
     try:
-        return _Model(flags=flags, from_file=from_file).model_dump(mode="json")
+        values = _Model(flags=flags, from_file=from_file).model_dump()
     except ValidationError as error:
         raise UsageError(_explained(error, file)) from None
     except SettingsError as error:
         raise UsageError(f"{error}; in the environment, write a list as JSON") from None
+    return values | {"dir": str(values["dir"])}
 
 
 class _Sources(BaseSettings, Declared):
