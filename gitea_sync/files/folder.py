@@ -85,15 +85,12 @@ class Folder:
         ):
             return hint
         name = f"{safe_stem(bug_id)}.md"
-        if (task := self.task_name(name)) and self.is_bug(task):
+        if self.board and (task := self.board.task_name(name)) and self.is_bug(task):
             return task
         return name if is_bug_name(name) else f"bug-{name}"
 
-    def task_name(self, name: str) -> str | None:
-        return self._board and self._board.task_name(name)
-
     @cached_property
-    def _board(self) -> Board | None:
+    def board(self) -> Board | None:
         return board_at(self.path)
 
     def read(self, name: str) -> bytes:

@@ -12,7 +12,7 @@ from gitea_sync.core.code.hashes import short
 from gitea_sync.core.identity.ids import natural_order
 from gitea_sync.core.merge import sightings
 from gitea_sync.core.record import CREATION_FIELDS, Record
-from gitea_sync.core.times import timestamp
+from gitea_sync.core.times import timestamp, timestamp_at
 from gitea_sync.errors import UsageError
 from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.git import commits
@@ -88,7 +88,8 @@ def committed(code: BugsInCode, tip: int, counts: Callable[[int], bool]) -> list
     for change in commits.changes(
         checkout, map(graph.with_parent, steps[start:]), "--", str(inside)
     ):
-        written.append((graph.time(graph.places[change.commit]), change.path, change.blob))
+        at = timestamp_at(graph.times[graph.places[change.commit]])
+        written.append((at, change.path, change.blob))
     times, files = [], []
     with closing(GitObjects(checkout, MAX_BYTES, may_fetch=False)) as objects:
         for at, path, blob in written:

@@ -90,10 +90,7 @@ def _relinks(step: Step, choice: Choice) -> bool:
 
 
 def _chosen(plan: Plan, name: str, choice: Choice, editor: EditText | None) -> Step:
-    def planned(side: Side | None = choice.side, edited: Edited | None = None) -> Step:
-        return plan.again(name, replace(choice, side=side, edited=edited))
-
-    chosen = planned()
+    chosen = plan.again(name, choice)
     if not isinstance(chosen, Hold) or chosen.state is not State.CONFLICT:
         return chosen
     if editor is None:
@@ -102,7 +99,7 @@ def _chosen(plan: Plan, name: str, choice: Choice, editor: EditText | None) -> S
             remedy = "if that is this bug, add --local, --remote or --edit"
             return replace(chosen, message=f"it differs from {what}; {remedy}")
         return chosen
-    ours = planned(side=Side.LOCAL)
+    ours = plan.again(name, replace(choice, side=Side.LOCAL))
     if not isinstance(ours, Update):
         return ours
     file, verdict = unfolded(ours.file) if ours.file.is_folded else ours.file, ours.verdict
@@ -119,7 +116,8 @@ def _chosen(plan: Plan, name: str, choice: Choice, editor: EditText | None) -> S
         edited = bugfile.read(file.name, file.encoding.encode(text))
         if edited.id != file.id or edited.mark not in (file.mark, ""):
             raise InvalidFileError(1, "its id or gitea_sync changed", "do that in the file itself")
-        results.append(planned(edited=Edited(edited, ours.file.data, verdict.remote.record)))
+        by_hand = Edited(edited, ours.file.data, verdict.remote.record)
+        results.append(plan.again(name, replace(choice, edited=by_hand)))
         if isinstance(results[0], Hold) and results[0].message:
             raise InvalidFileError(1, results[0].message, "nothing was changed")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypedDict
 from gitea_sync.core.code import messages
 from gitea_sync.core.code.hashes import hashes_in, is_unmistakable_hash, short
 from gitea_sync.core.identity.ids import whole_ids
+from gitea_sync.core.times import timestamp_at
 from gitea_sync.errors import UsageError
 from gitea_sync.git import commits
 from gitea_sync.git.checkout import GitError
@@ -144,7 +145,7 @@ class BugsInCode:
             Commit(
                 hash=one.hash,
                 subject=messages.subject(one.message),
-                at=graph.time(at),
+                at=timestamp_at(graph.times[at]),
                 fixes=at in fixing,
                 in_head=at in graph.head,
                 reverted_by=graph.hashes[undone[at]] if at in undone else None,

@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import TypeAlias
 
 from gitea_sync.core.code import messages
-from gitea_sync.core.times import timestamp_at
 from gitea_sync.git import commits
 from gitea_sync.git.checkout import Checkout
 from gitea_sync.git.remote import GitRemote
@@ -132,9 +131,6 @@ class Graph(_Learned):
             if commit in line:
                 names[old] = names.get(new_name, new_name)
         return names
-
-    def time(self, commit: int) -> str:
-        return timestamp_at(self.times[commit])
 
     def with_parent(self, commit: int) -> str:
         """How git is asked for a commit's patch, so that a merge has one too."""

@@ -182,7 +182,7 @@ class Importer:
         folder = self._folder
         files = (summarise_at(folder, file.name, frozenset())[1] for file in latest)
         found = [file for file in files if file and file.front]
-        if not found and folder.task_name(self._settings.import_.id_of(1)):
+        if not found and folder.board and folder.board.task_name(self._settings.import_.id_of(1)):
             from gitea_sync.files import bugfile
 
             return [bugfile.read("task-1.md", backlog.EXAMPLE)]
