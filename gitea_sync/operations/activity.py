@@ -152,8 +152,8 @@ class Attribution:
         if event.aspect is Aspect.BLOCKER:
             # Gitea enters the event at both ends alike, so either marker may be the one to ask.
             ends = ((marker, event.subject), (marker_in(event.other_body), issue.number))
-            bound = [(m.snapshot.sidebar["blocked_by"], number) for m, number in ends if m]
-            has = [number in dict(pairs) for pairs, number in bound if pairs is not None]
+            bound = [(m.snapshot.sidebar.blockers, number) for m, number in ends if m]
+            has = [number in dict(field.value) for field, number in bound if field]
             return bool(replaced_at) or (bool(has) and any(has) == event.sets)
         is_from_the_web = event.aspect is Aspect.STATE and marker.bare
         if not replaced_at and (is_from_the_web or not self._shows(marker.outline, event)):

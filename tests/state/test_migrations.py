@@ -44,7 +44,7 @@ def test_everything_is_kept():
         assert store.bases.record(1, AFTER.hash) == AFTER
         snapshot = store.bases.snapshot(1, AFTER.hash)
     assert (snapshot.title, snapshot.labels) == ("t", {4: Meaning("tags", "ui")})
-    assert (snapshot.sidebar["assignees"], snapshot.sidebar["milestone"]) == (("mate",), 2)
+    assert snapshot.sidebar.to_json() == {"assignees": ("mate",), "milestone": 2}
 
 
 def test_a_crash_after_the_log_was_copied_loses_and_doubles_nothing(monkeypatch):

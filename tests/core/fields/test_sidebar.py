@@ -93,4 +93,4 @@ def test_the_markers_key_wins_over_the_settings():
 def test_a_private_key_is_not_bound():
     sidebar = Sidebar.from_json(BOUND).in_force({}, withheld=["owner", "until"])
     assert keys_of(sidebar) == ["assignees", "milestone", "needs"]
-    assert (sidebar["assignees"], sidebar["due"]) == (("ann",), None)
+    assert (sidebar.to_json()["assignees"], sidebar.key_of("due")) == (("ann",), "")

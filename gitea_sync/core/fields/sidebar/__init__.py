@@ -41,10 +41,6 @@ class Sidebar:
 
     fields: tuple[Field[Any], ...] = tuple(_KINDS[n](n, _KINDS[n].EMPTY) for n in STANDARD)
 
-    def __getitem__(self, name: str) -> Any:
-        """A field's value, or None if it is not synced."""
-        return next((field.value for field in self.fields if name == field.NAME), None)
-
     def key_of(self, name: str) -> str:
         """A field's frontmatter key, or "" if it is not synced."""
         return next((field.key for field in self.fields if name == field.NAME), "")
@@ -96,7 +92,7 @@ class Sidebar:
 
     def to_json(self) -> dict[str, Any]:
         bound = {_STORED_AS[name]: [f.key, f.value] for name, f in self.bound.items()}
-        return {name: self[name] for name in STANDARD} | bound
+        return {f.NAME: f.value for f in self.fields if f.NAME in STANDARD} | bound
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Sidebar":
