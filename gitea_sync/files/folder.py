@@ -81,6 +81,7 @@ class Folder:
             re.fullmatch(r"[^\\:*?\"<>|]{1,240}", hint)
             and is_legible(hint)
             and self.is_bug(hint)
+            and not any(map(os.path.isfile, (self.path / hint).parents))
             and (self.path / hint).resolve() == self.path.resolve() / hint
         ):
             return hint

@@ -144,7 +144,8 @@ class Importer:
             record = compose.like_the_folder(
                 reading.record, issue.created_at, self._examples, reading.assignees_key
             )
-        name = self._folder.name_for(bug_id, self._usable(marker.lineage.path) if marker else "")
+        hint = marker.lineage.path if marker else ""
+        name = self._folder.name_for(bug_id, hint if is_plain_name(hint) else "")
         if os.path.lexists(self._folder.path / name):
             # Git may have brought the issue's own file since the scan. The next run takes that in.
             message = f"{self._folder.shown(name)} is in the way; if it is another bug, rename it"
@@ -167,12 +168,6 @@ class Importer:
         if behind := self._run.standing.behind:  # Its file may be in a commit that is not here.
             self._run.report.waiting[:] = [behind]
         return bool(behind)
-
-    def _usable(self, name: str) -> str:
-        """A marker's path, if a file can be put there."""
-        if not is_plain_name(name):
-            return ""
-        return "" if any(map(os.path.isfile, (self._folder.path / name).parents)) else name
 
     @cached_property
     def _examples(self) -> "list[BugFile]":
