@@ -5,8 +5,9 @@ from typing import cast
 
 from gitea_sync.core.body.reading import Reading
 from gitea_sync.core.decide.base import Case
-from gitea_sync.core.fields import labels, sidebar, stamps
-from gitea_sync.core.fields.sidebar import blockers, due
+from gitea_sync.core.fields import labels, stamps
+from gitea_sync.core.fields.sidebar.blockers import Blockers
+from gitea_sync.core.fields.sidebar.due import Due
 from gitea_sync.core.issue import shown_title
 from gitea_sync.core.merge.records import Clash, Merge, Merger, with_status_date
 from gitea_sync.core.record import UNKNOWN, Record, Value, changed_fields, word_key
@@ -26,11 +27,11 @@ def first_contact(case: Case, local: Record, remote: Reading) -> Merge:
 
     fields = {**theirs.fields}
     keys = {name: one.key for name, one in remote.sidebar.bound.items()}
-    united = {"tags", "assignees", remote.assignees_key, "status", keys.get(blockers.NAME)}
+    united = {"tags", "assignees", remote.assignees_key, "status", keys.get(Blockers.NAME)}
     for name in sorted(set(changed_fields(local, theirs)) - united):
         if local.sole(name).lower() not in ("", UNKNOWN):
             fields[name] = local.fields[name]
-            if name in (*sidebar.SINGLE_VALUED, keys.get(due.NAME)):
+            if name in ("milestone", keys.get(Due.NAME)):
                 clash = Clash(name, None, local.word(name), theirs.word(name))
                 fields[name] = cast(str, merger.clash(clash))
     if status := _status(case, replace(remote, closed=issue.closed), merger):

@@ -17,7 +17,7 @@ from gitea_sync.core.body.reading import Reading, read
 from gitea_sync.core.body.relink import relinked
 from gitea_sync.core.body.render import Draft
 from gitea_sync.core.decide.summary import Kind
-from gitea_sync.core.fields.sidebar import blockers
+from gitea_sync.core.fields.sidebar.blockers import Blockers
 from gitea_sync.core.identity.ids import short_id
 from gitea_sync.core.issue import Issue
 from gitea_sync.core.marker.revisions import advanced
@@ -108,7 +108,7 @@ class Redraw:
         draft = Draft(remote.record, lineage, marker.withheld, remote.bare, marker.old_note)
 
         # A blocker that had no issue until now is added, or turns out to close a cycle.
-        words = remote.record.words(remote.sidebar.key_of(blockers.NAME))
+        words = remote.record.words(remote.sidebar.key_of(Blockers.NAME))
         has_new_blocker = any(name in self._new for word in words for name in spellings_of(word))
         for problem in remote.blocker_problems(issue, run.rules) if has_new_blocker else ():
             run.file_keeps(lineage.id, problem)

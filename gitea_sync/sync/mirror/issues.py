@@ -9,7 +9,7 @@ from typing import TypeVar
 from gitea_sync.core.body import parts
 from gitea_sync.core.decide.summary import IssueSummary, Kind, summarise
 from gitea_sync.core.fields.rules import Rules
-from gitea_sync.core.fields.sidebar import blockers
+from gitea_sync.core.fields.sidebar.blockers import Blockers
 from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.issue import Catalog, Issue, Label
 from gitea_sync.core.marker.marker import Marker
@@ -241,7 +241,7 @@ class Mirror:
             return replace(issue, blockers=api.blockers(issue.number), blockers_at=self._began)
 
         found = {issue.number: issue for issue in issues}
-        is_on = blockers.NAME in self.rules.sidebar_keys
+        is_on = Blockers.NAME in self.rules.sidebar_keys
         lacking = [i for i in found.values() if i.blockers is None and (is_on or _is_bound(i))]
         return (found | {i.number: i for i in side_by_side(completed, lacking)}).values()
 
@@ -295,5 +295,5 @@ class Mirror:
 
 def _is_bound(issue: Issue) -> bool:
     """Whether another clone's setting has made this issue's blockers a part of its bug."""
-    marker = parts.marker_in(issue.body) if f'"{blockers.NAME}":["' in issue.body else None
+    marker = parts.marker_in(issue.body) if f'"{Blockers.NAME}":["' in issue.body else None
     return bool(marker and marker.snapshot.sidebar.blockers)

@@ -28,7 +28,6 @@ _STORED_AS = {Assignees.NAME: "assignee", Blockers.NAME: "blocked_by", Due.NAME:
 _TAKEN = ("status", "state", "status_updated", "tags", "labels", *STANDARD)
 NAMES = frozenset(STANDARD)
 """The keys that are always the sidebar's. The footer does not repeat them."""
-SINGLE_VALUED = frozenset(["milestone"])
 
 
 def may_be_key(key: str) -> bool:

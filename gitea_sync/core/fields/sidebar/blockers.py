@@ -14,13 +14,12 @@ from gitea_sync.core.record import Record, Value
 
 Pairs = tuple[tuple[int, str], ...]
 Words = dict[int, str]
-NAME = "blocked_by"
 
 
 class Blockers(Field[Pairs]):
     """Each blocker takes a request of its own, so `possible` has the place of `wanted`."""
 
-    NAME = NAME
+    NAME = "blocked_by"
     EMPTY = ()
     SHAPE: ClassVar = [(int, str)]
 

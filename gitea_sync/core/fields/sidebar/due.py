@@ -10,7 +10,6 @@ from gitea_sync.core.fields.sidebar.field import Field, Warn
 from gitea_sync.core.issue import Issue, WritableCatalog
 from gitea_sync.core.record import Record, Value, as_word
 
-NAME = "due"
 _YEARS = range(1971, 9999)
 """Gitea stores a Unix time, and takes 0 for no date."""
 
@@ -25,7 +24,7 @@ def day(value: "Value | None") -> str:
 
 
 class Due(Field[str]):
-    NAME = NAME
+    NAME = "due"
     EMPTY = ""
     SHAPE = str
 
