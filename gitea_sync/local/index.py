@@ -57,10 +57,7 @@ class FileIndex:
 
 def _other(file: FileSummary, files: Iterable[FileSummary]) -> str | None:
     """A file that has opted out of syncing is nobody's duplicate."""
-    for other in files:
-        if other.name != file.name and not other.opted_out:
-            return other.name
-    return None
+    return next((f.name for f in files if f.name != file.name and not f.opted_out), None)
 
 
 def located(path: Path) -> Path:

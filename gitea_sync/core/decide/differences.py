@@ -33,10 +33,7 @@ def between(before: Record, after: Record) -> list[str]:
         for sign, value in (("-", old), ("+", new))
         if value is not None
     ]
-    old_lines, new_lines = (
-        record.text.split("\n") if record.text else [] for record in (before, after)
-    )
-    return lines + list(_unified(old_lines, new_lines))
+    return lines + list(_unified(before.text, after.text))
 
 
 def of_verdict(verdict: Verdict) -> Iterator[Section]:
@@ -64,7 +61,8 @@ class _Hunks(SequenceMatcher[str]):
         return [Match(*run) for run in self._shared]
 
 
-def _unified(old: list[str], new: list[str]) -> Iterator[str]:
+def _unified(before: str, after: str) -> Iterator[str]:
+    old, new = (text.split("\n") if text else [] for text in (before, after))
     for hunk in _Hunks(old, new).get_grouped_opcodes(_CONTEXT):
         yield f"@@ -{_span(hunk[0][1], hunk[-1][2])} +{_span(hunk[0][3], hunk[-1][4])} @@"
         for tag, start, end, new_start, new_end in hunk:

@@ -255,9 +255,8 @@ def may_be(file: Version, issue: Issue, why: str) -> Held:
 
 def _remedy(file: Version, number: int | None, which: str) -> str:
     """Linking comes first, because a create cannot be undone."""
-    link, create = (
-        remedies.command("resolve", file.id, f) for f in (f"--link {number}", "--recreate")
-    )
+    link = remedies.command("resolve", file.id, f"--link {number}")
+    create = remedies.command("resolve", file.id, "--recreate")
     link = f"run {link}" if number else "give `resolve` its number with --link"
     return f"If it is {which}, {link}; for a new issue, run {create}"
 

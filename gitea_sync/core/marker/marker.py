@@ -69,9 +69,7 @@ class Marker:
     def hashes(self) -> frozenset[str]:
         """The records that are known to have stood on the issue, or to have been merged into it."""
         versions = self.lineage.accepted
-        bases = filter(
-            None, (version.pair[0] for version in versions if version.pair[1] is not None)
-        )
+        bases = (base for (base, rev), _ in versions if base and rev is not None)
         return frozenset([self.hash, *bases, *(version.hash for version in versions)])
 
 
