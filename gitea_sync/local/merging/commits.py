@@ -96,6 +96,13 @@ class Commits:
         """A commit and its ancestors. What a `Line` lists earlier may be of another branch."""
         return self._line(commit) if commit else Line()
 
+    def picked_from(self, base: Version, theirs: Version) -> str:
+        """The commit of a pick's base: the one that a stash was made on, or else the latest."""
+        entries = self._checkout and self._checkout.ask("rev-list", "-g", "refs/stash", "--")
+        stashes = self._line("--no-walk", *entries.split()) if entries else ()
+        parents = [f"{v.commit}^" for v in stashes if is_same_version(v, theirs)]
+        return ["", *(v.commit for v in self.ours if is_same_version(v, base)), *parents][-1]
+
     def descends(self, version: Version, ancestor: Version) -> bool:
         assert self._checkout is not None
         return self._checkout.descends(version.commit, ancestor=ancestor.commit)
@@ -195,8 +202,8 @@ def with_latest_keys(
         elif theirs.keys != base.keys:
             shared = [*commits.behind(commits.replaying), base]
     elif theirs.keys.issue:
-        undone = next((v.commit for v in reversed(commits.ours) if is_same_version(v, base)), "")
-        if commits.behind(undone).has(theirs) or any(v.keys == theirs.keys for v in shared):
+        past = commits.behind(commits.picked_from(base, theirs))
+        if past.has(theirs) or any(v.keys == theirs.keys for v in shared):
             theirs = replace(theirs, keys=base.keys)  # It is a revert. Other picks go forward.
     return caught_up(ours, commits.ours), caught_up(theirs, shared)
 

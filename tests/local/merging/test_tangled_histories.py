@@ -300,3 +300,20 @@ def test_older_keys_from_before_the_fork_are_no_edit_of_it(project, tracker, joi
     sync(project)
     join(project)
     assert "None yet." in project.read() and project.record().status == "partial"
+
+
+@pytest.mark.parametrize("is_the_top_one", [True, False])
+def test_a_stashed_pull_is_no_revert_of_its_revert(project, tracker, is_the_top_one):
+    tracker.replace(1, "None yet.", "Wrong.")
+    project.git("checkout", "--quiet", "topic")
+    project.run("sync")
+    project.git("stash", "--quiet")
+    sync(project, "main")
+    cleanly(project, "revert", "HEAD")
+    sync(project)
+    if not is_the_top_one:
+        project.replace('"new"', '"draft"')
+        project.git("stash", "--quiet")
+    cleanly(project, "stash", "pop", "stash@{0}" if is_the_top_one else "stash@{1}")
+    project.assert_idle()
+    assert "None yet." in project.read()
