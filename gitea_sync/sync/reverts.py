@@ -119,14 +119,16 @@ def _redo(run: Run, path: Path, suspect: _Suspect, objects: GitObjects) -> bool:
         base = next((one for one in edits if has_the_changes(made.record, base, one)), base)
     # Outside the job, another machine may have made the revert since, and someone the edit again.
     is_last = base.without(settings.private).hash in [x.hash for x in marker.lineage.accepted[-1:]]
-    if made.keys == tip.keys or not (run.project.original or is_last or made.keys == file.keys):
+    if not (run.project.original or is_last or made.keys == file.keys):
         return False
     revert = partial(merge, base, tip.record, stamped=settings.stamps)
     if any(revert(version.record).record.hash == version.record.hash for version in (made, file)):
         return False
     reverted, kept = (revert(file.record, side).record for side in (Side.LOCAL, Side.REMOTE))
     # These two differ if the same lines have changed since. The markers then hold the bug.
-    records = reverted, kept if is_certain and suspect.is_certain else file.record
+    # So they do if the edit has come back with no sync, as someone may have made it again.
+    is_certain &= suspect.is_certain and made.keys != tip.keys
+    records = reverted, kept if is_certain else file.record
     sources = (spliced(file, record, file.keys).source for record in records)
     text = conflicts.marked(next(sources), next(sources), labels=("the revert", "since then"))
     atomic.replace(path, file.data, file.encoding.encode(text))

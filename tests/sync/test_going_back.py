@@ -451,6 +451,22 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
     assert "None yet." in other.read() and ("None yet." in tracker.body(1)) == is_pushed
 
 
+@pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
+def test_an_edit_that_arrives_after_the_revert_of_its_copy_is_held(linked, monkeypatch, way):
+    other = linked.another()
+    other.replace("None yet.", "Wrong.")
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
+        other.commit()
+    other.run("push")
+    other.discard()
+    settle(linked)
+    linked.git("revert", "--no-edit", "HEAD")
+    other.git("pull", "--quiet", "--no-edit", way, str(linked.root))
+    other.run("sync", code=3)
+    assert "<<<<<<< the revert\nNone yet.\n=======\nWrong.\n" in other.read()
+
+
 def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked, monkeypatch):
     other = linked.another()
     linked.replace("None yet.", "Wrong.")
