@@ -1,7 +1,8 @@
 """Keep the copies of comments and attachments current."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from gitea_sync.core import remedies
@@ -22,7 +23,9 @@ def update_copies(plan: Plan) -> list[Path]:
     """For all the bugs of a run. Returns the paths that changed."""
     bugs = {file.issue: file.id for file in plan.settled if file.issue}
     bugs |= {e.issue: e.id for _, e in plan.work if e.issue and e.path and e.state not in _UNPAIRED}
-    changed = Copier(plan.run, plan.report).update(bugs)
+    # Where the bug itself is synced, the flag may have been given for its own words.
+    lifted = {file.id for file in plan.settled if plan.options.allow_secrets}
+    changed = Copier(plan.run, plan.report, lifted).update(bugs)
     if changed:
         names = ", ".join(path.stem for path in changed[:5]) + (", ..." if changed[5:] else "")
         where = plan.run.project.folder.shown("comments")
@@ -33,9 +36,9 @@ def update_copies(plan: Plan) -> list[Path]:
 class Copier:
     """A copy that cannot be written becomes the report's error, and the others go on."""
 
-    def __init__(self, run: Run, report: Report) -> None:
+    def __init__(self, run: Run, report: Report, lifted: Collection[str] = ()) -> None:
         self._run, self._report, self._folder = run, report, run.project.folder
-        self._cache = run.connection.store.comments
+        self._cache, self._lifted = run.connection.store.comments, lifted
         self._changed: list[Path] = []
         self._typed_into: list[str] = []
 
@@ -50,7 +53,7 @@ class Copier:
         if not (linked or present):
             return []
         made_from, typed_into = note.get()
-        if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
+        if made_from != digest(repr((sources, present))) or self._lifted:
             is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
             made_from = digest(repr((sources, folder.copies()))) if is_done else ""
             note.set((made_from, typed_into))
@@ -106,7 +109,7 @@ class Copier:
             what = "a link" if is_link else "not a copy of comments"
             self._report.warn(f"{folder.shown(name)} is {what}; move it to get a copy")
             return
-        thread = comments.screened(thread, old or b"", self._secrets)
+        thread = comments.screened(thread, old or b"", partial(self._secrets, bug_id))
         new, has_typed = comments.updated(source, old or b"", bug_id, thread, wordings)
         self._typed_into += [bug_id] if has_typed else []
         if new == old and former == path:
@@ -125,7 +128,7 @@ class Copier:
                 f"{lift_for(self._run, 'pull', bug_id)}"
             )
 
-    def _secrets(self, text: str) -> set[tuple[int, str]]:
+    def _secrets(self, bug_id: str, text: str) -> set[tuple[int, str]]:
         from gitea_sync.local.screening import secrets  # An idle run loads no YAML parser.
 
-        return {(s.line, s.secret) for s in secrets(text, allowed=self._run.options.allow_secrets)}
+        return {(s.line, s.secret) for s in secrets(text, allowed=bug_id in self._lifted)}

@@ -1259,3 +1259,13 @@ def test_a_closed_bug_is_whole_if_the_run_fails_between_its_two_writes(clone, tr
     wire.fault = None
     clone.run("sync")
     assert clone.record() == record and len(tracker.issues()) == 1
+
+
+def test_the_lift_of_a_bugs_own_words_leaves_its_comments_withheld(linked, tracker):
+    real, harmless = filled("«a14»"), filled("«a15»")
+    tracker.comment(1, f"use DB_PASS={real}")
+    tracker.replace(1, "None yet.", f"DB_PASS={harmless}")
+    linked.run(*remedy(held(linked)))
+    assert harmless in linked.read() and real not in linked.read("comments/bug-1.md")
+    linked.run("pull", "bug-1", "--allow-secrets")
+    assert real in linked.read("comments/bug-1.md")
