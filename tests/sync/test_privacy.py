@@ -1269,3 +1269,15 @@ def test_the_lift_of_a_bugs_own_words_leaves_its_comments_withheld(linked, track
     assert harmless in linked.read() and real not in linked.read("comments/bug-1.md")
     linked.run("pull", "bug-1", "--allow-secrets")
     assert real in linked.read("comments/bug-1.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "mark", "said"),
+    [("---\nprivate: true\n---", {}, "private field"), ("", {"gitea_sync": False}, "was marked")],
+)
+def test_a_false_alarm_hides_no_other_reason_for_a_hold(clone, text, mark, said):
+    clone.add(1, text=f"DB_PASS={filled('«a14»')}\n\n{text}", **mark)
+    clone.commit()
+    clone.write(1, clone.read().replace("gitea_sync: false\n", ""))
+    message = held(clone)
+    assert "looks like" in message and said in message

@@ -15,13 +15,14 @@ from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
 def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Create | Update:
     if isinstance(step, Hold):
         return step
-    objection = None
+    objections = []  # All are told, since the command that lifts one may lift the others.
     is_new = isinstance(step, Create) or step.target.hash != step.verdict.remote.record.hash
     # A new marker alone may carry a new name or id.
     if is_new or (isinstance(step, Update) and step.writes.draft):
-        objection = _outwards(run, file, step) or _kept_local(run, file, step, is_new=is_new)
-    if isinstance(step, Update) and step.changes_file and not objection:
-        objection = _inwards(run, step, file)
+        objections = [_outwards(run, file, step), _kept_local(run, file, step, is_new=is_new)]
+    if isinstance(step, Update) and step.changes_file:
+        objections.append(_inwards(run, step, file))
+    objection = ". Besides, ".join(filter(None, objections))
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step
 
 
