@@ -20,7 +20,12 @@ TOKEN = "the Gitea token"
 
 
 def first_secret(text: str, known: str = "", *, allowed: bool = False) -> Finding | None:
-    return next(secrets(text, known, allowed=allowed), None)
+    """Its `what` counts the others, since one `--allow-secrets` lets them all through."""
+    found = secrets(text, known, allowed=allowed)
+    if (first := next(found, None)) is None or first.what == TOKEN:
+        return first
+    others = len({one.secret for one in found} - {first.secret})
+    return first._replace(what=f"{first.what} (and {others} more further on)") if others else first
 
 
 def secrets(text: str, known: str = "", *, allowed: bool = False) -> Iterator[Finding]:

@@ -1281,3 +1281,8 @@ def test_a_false_alarm_hides_no_other_reason_for_a_hold(clone, text, mark, said)
     clone.write(1, clone.read().replace("gitea_sync: false\n", ""))
     message = held(clone)
     assert "looks like" in message and said in message
+
+
+def test_a_hold_counts_the_secrets_that_its_lift_would_send(linked):
+    linked.replace("None yet.", "".join(f"DB_PASS={filled(f'«a{n}»')}\n" for n in (14, 15, 16)))
+    assert "(and 2 more further on)" in held(linked)
