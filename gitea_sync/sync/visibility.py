@@ -54,6 +54,11 @@ def home_of(project: Project, api: Api, tracker: Repository, *, push: bool) -> d
             # A private copy's branch may go on tracking the public repository that it came from.
             if not (server or push):
                 addresses += (url for key, url in remote.config if re.fullmatch(_PUSHED_TO, key))
+            elif not server:  # The user's `git push` may go to another remote, and to many URLs.
+                config, key = dict(remote.config), f"branch.{remote.branch}.pushremote"
+                name = config.get(key, config.get("remote.pushdefault", remote.name))
+                urls = checkout.ask("remote", "get-url", "--push", "--all", "--", name)
+                addresses += urls.splitlines() or [name]
     return dict(filter(None, (_home(a, checkout, api, tracker) for a in dict.fromkeys(addresses))))
 
 

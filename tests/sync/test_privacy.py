@@ -1286,3 +1286,19 @@ def test_a_false_alarm_hides_no_other_reason_for_a_hold(clone, text, mark, said)
 def test_a_hold_counts_the_secrets_that_its_lift_would_send(linked):
     linked.replace("None yet.", "".join(f"DB_PASS={filled(f'«a{n}»')}\n" for n in (14, 15, 16)))
     assert "(and 2 more further on)" in held(linked)
+
+
+@pytest.mark.gitea
+@pytest.mark.parametrize("key", ["remote.pushDefault", "branch.main.pushRemote", None])
+def test_a_commit_is_judged_by_all_that_git_would_push_it_to(clone, gitea, tracker, wire, key):
+    tracker.admin("PATCH", "", {"private": True})
+    own, fork = (f"{wire.url}/{one.repo}.git" for one in (tracker, Tracker.create(gitea)))
+    clone.git("remote", "add", "origin", own)
+    clone.git("remote", "add", "fork", fork)
+    clone.run("pull", "--commit")
+    if key:
+        clone.git("config", key, "fork")
+    else:
+        for url in (own, fork):
+            clone.git("remote", "set-url", "--add", "--push", "origin", url)
+    assert "allow_public" in clone.run("pull", "--commit", code=3).err
