@@ -132,6 +132,7 @@ def test_replies_assignments_and_outsiders(clone, mate, tracker):
 
     mate.run(*command_in(reply))
     mate.run(*command_in(new))
+    tracker.next_second()  # A comment in the second of the close counts as its reason.
     tracker.comment(3, "It is back.")
     assert kinds(clone, mate) == [("reply", "bug-3", 3), ("assigned", "bug-2", 2)]
 
