@@ -86,6 +86,11 @@ class Clone:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", "work")
 
+    def commit_long_ago(self):
+        """Its author's time is old, so a rebase of it shows even within the same second."""
+        with mock.patch.dict(os.environ, GIT_AUTHOR_DATE="2020-01-01T00:00:00Z"):
+            self.commit()
+
     def discard(self):
         self.git("reset", "--quiet", "--hard")
 

@@ -427,7 +427,7 @@ def test_a_swallowed_revert_that_another_clone_has_pushed_is_pulled(linked, trac
 @pytest.mark.parametrize("raises_the_revision", [False, True])
 @pytest.mark.parametrize("is_pushed", [False, True])
 def test_a_pull_that_is_rebased_onto_its_revert_is_held(
-    linked, tracker, monkeypatch, raises_the_revision, is_pushed
+    linked, tracker, raises_the_revision, is_pushed
 ):
     other = linked.another()
     tracker.replace(1, "None yet.", "Wrong.")
@@ -436,9 +436,7 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
     settle(linked)
     other.run("sync")
     other.add(2)
-    with monkeypatch.context() as earlier:
-        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
-        other.commit()
+    other.commit_long_ago()
     linked.git("revert", "--no-edit", "HEAD")
     if is_pushed:
         linked.run("push")
@@ -452,12 +450,10 @@ def test_a_pull_that_is_rebased_onto_its_revert_is_held(
 
 
 @pytest.mark.parametrize("way", ["--rebase", "--no-rebase"])
-def test_an_edit_that_arrives_after_the_revert_of_its_copy_is_held(linked, monkeypatch, way):
+def test_an_edit_that_arrives_after_the_revert_of_its_copy_is_held(linked, way):
     other = linked.another()
     other.replace("None yet.", "Wrong.")
-    with monkeypatch.context() as earlier:
-        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
-        other.commit()
+    other.commit_long_ago()
     other.run("push")
     other.discard()
     settle(linked)
@@ -467,12 +463,10 @@ def test_an_edit_that_arrives_after_the_revert_of_its_copy_is_held(linked, monke
     assert "<<<<<<< the revert\nNone yet.\n=======\nWrong.\n" in other.read()
 
 
-def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked, monkeypatch):
+def test_a_swallowed_revert_of_a_push_that_was_rebased_is_held(linked):
     other = linked.another()
     linked.replace("None yet.", "Wrong.")
-    with monkeypatch.context() as earlier:
-        earlier.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
-        linked.commit()
+    linked.commit_long_ago()
     linked.run("push")
     linked.discard()
     linked.git("revert", "--no-edit", "HEAD")
