@@ -1,0 +1,128 @@
+"""A mark or a private field that stands in the wrong place holds the bug."""
+
+import pytest
+
+from gitea_sync.files.nodes import Parser
+from tests.support import hosting
+from tests.support.privacy import held, remedy
+
+
+@pytest.mark.parametrize("top", ["<!-- A notice -->\n", "---\nid: bug-1\n---\n"])
+def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, top):
+    clone.configure('private_fields = ["customer"]\n')
+    clone.write(1, f"{top}---\nCustomer: Initech\n---\n# Crash\n")
+    clone.add(2, text="Customer: it is slow\n\n---\nMore\n---")
+    message = held(clone)
+    assert len(tracker.issues()) == 1 and "Initech" not in tracker.body(1)
+    clone.run(*remedy(message))
+    clone.replace("Crash", "Hang")
+    clone.run("sync")
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        '---\n"customer": Initech\n---',
+        "---\nPaid by: Initech\n---",
+        "--- \ncustomer: Initech\n--- ",
+        "---\nos: linux\n\ncustomer: Initech\n---",
+        "---\ncustomer: Initech\n...",
+        "---\nos: linux\nprivate: true\n---",
+        '---\n"Confidential": yes\n---',
+        "---\n\nprivate: true\n---",
+        "---\n  os: linux\n  private: true\n---",
+        "---\n{os: linux, private: true}\n---",
+        "---\ngitea:\n  sync: false\n---",
+        "---\nA rule stands above.\n---\nprivate: true\n---",
+        "--- os: linux gitea_sync: false --- ## Description",
+        "--- os: linux customer: Initech --- ## Description",
+        '+++\ncustomer = "Initech"\n+++',
+        "+++\nprivate = true\n+++",
+        "---\nmeta:\n  customer: Initech\n---",
+        "---\nmeta:\n  os: linux\n  bill: {payer: Initech}\n---",
+        "---\ngitea:\n  team: core\n  enabled: false\n---",
+        "---\ncustomer: Initech",
+        "---\nos: linux\nprivate: true\n",
+        "---\ntags:\n- slow\n\n# Billing\nPaid by: Initech\n\nIt crashes.\n\n```\nlog\n```",
+        "```\n---\nconfidential: true\n```",
+        "--- os: linux customer: Initech ## Description",
+        '+++\ncustomer = "Initech"',
+    ],
+)
+def test_misplaced_frontmatter_is_known_in_any_spelling(clone, wire, block):
+    clone.configure('private_fields = ["customer", "paid by", "meta.bill.payer"]\n')
+    clone.write(1, f"<!-- A notice -->\n{block}\n# Crash\n")
+    assert "private field" in held(clone) and wire.writes == []
+
+
+def test_frontmatter_that_is_not_closed_is_held_only_for_what_is_new_in_it(linked, tracker):
+    linked.configure('private_fields = ["customer"]\n')
+    linked.replace("None yet.", "---\ncustomer: Initech\n\nNone yet.")
+    linked.run(*remedy(held(linked)))
+    linked.replace("None yet.", "More.")
+    linked.run("sync")
+    linked.replace("Initech", "Acme")
+    held(linked)
+    assert "customer: Initech\n\nMore." in tracker.body(1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("None yet.", "More.", 0),
+        ("Initech", "Acme", 3),
+        ("Texas", "Ohio", 3),
+        ("End.", "---\nprivate: true\n---\nAnother draft.", 3),
+    ],
+)
+def test_an_edit_beside_a_private_key_that_gitea_has_is_not_held(linked, tracker, old, new, code):
+    block = "---\n\nprivate: true\nCustomer: Initech,\n  Texas\n\nNone yet.\n\n---\n\nEnd."
+    linked.replace("None yet.", block)
+    linked.run("push", "bug-1", "--allow-secrets")
+    linked.configure('private_fields = ["customer"]\n')
+    linked.replace(old, new)
+    linked.run("sync", code=code)
+    assert (new in tracker.body(1)) == (code == 0)
+
+
+def test_the_blocks_of_a_text_are_not_parsed(clone, monkeypatch):
+    parsed, entries = [], Parser.entries
+    monkeypatch.setattr(Parser, "entries", lambda self: parsed.append(self) or entries(self))
+    clone.add(1, text="".join(f"---\nsync: {n}\n" for n in range(1, 500)) + "private: true")
+    assert "private field" in held(clone) and len(parsed) < 10
+
+
+@pytest.mark.parametrize("mark", ["gitea_sync: false", "private: true"])
+def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark):
+    (linked.root / "draft.md").write_text(f"---\nid: bug-2\ntitle: Breach\n{mark}\n---\nInitech\n")
+    linked.run("set", "bug-1", "--section", "More", "--body-file", "draft.md")
+    message = held(linked)
+    linked.run("push", "bug-1", code=3)
+    assert "Initech" not in tracker.body(1)
+    linked.run(*remedy(message))
+    assert "Initech" in tracker.body(1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```",
+        "Mine:\n\n---\n\n```\nsync: false\n```\n\n---",
+        "Mine:\n\n---\n\nname: app\nprivate: true",
+        "---\nos: linux\n\nThe manifest says\nprivate: true",
+        "---\nos: linux\ngitea_sync: true\n---",
+    ],
+)
+def test_a_pasted_config_is_no_mark(clone, tracker, text):
+    clone.add(1, text=text)
+    clone.run("sync")
+    assert len(tracker.issues()) == 1
+
+
+def test_the_job_obeys_a_misplaced_mark_that_is_not_on_the_branch_yet(clone, tracker):
+    clone.add(1)
+    hosting.on_disk(clone)
+    clone.configure('branch = "main"\n')
+    clone.replace("None yet.", "---\nprivate: true\n---")
+    assert "move that to the top" in held(clone, "bug-1", "--upstream")
+    assert tracker.issues() == []
