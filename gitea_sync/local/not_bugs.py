@@ -11,11 +11,13 @@ from pathlib import Path
 
 from gitea_sync.core import backlog
 from gitea_sync.core.identity.ids import id_parts
+from gitea_sync.core.record import digest
 from gitea_sync.errors import InvalidFileError
 from gitea_sync.files.folder import Folder
 from gitea_sync.git.checkout import Checkout, GitError
 from gitea_sync.local.project import Project
 from gitea_sync.settings.declared import Settings
+from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 
 _CONFLICT_COPY = r"""(?ix)
@@ -125,7 +127,10 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     homes = {home for file in new if "/" in file.name for home in Path(file.name).parents[:-1]}
     apart = tuple(f"{h.as_posix()}/" for h in homes if (project.folder.path / h / ".git").exists())
     found |= {f.name: "it is in another git repository" for f in new if f.name.startswith(apart)}
-    return found | ignored(project, [file.name for file in new], [file.name for file in files])
+    found |= ignored(project, [file.name for file in new], [file.name for file in files])
+    ruled = (f._replace(mark=digest(f.name)) for f in new if found.get(f.name) == IGNORED)
+    kept_local.remember(project.logged_as, ruled)  # A rename or another branch may lift the rule.
+    return found
 
 
 def ignored(project: Project, unlinked: Sequence[str], everything: Iterable[str]) -> dict[str, str]:

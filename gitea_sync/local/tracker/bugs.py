@@ -49,7 +49,7 @@ class Tracker:
         others = not_bugs(self.folder, files, self.settings)
         self.files = [file for file in files if file.name not in others]
         """Invalid files too."""
-        self.index = FileIndex(self.files)
+        self.index, self._unasked = FileIndex(self.files), unasked(project, files)
         self.bugs = [bug for bug in self.files if not bug.error]
         self.elsewhere: dict[str, str] = {}
         """The worktree of each bug that `with_other_worktrees` has added, by the bug's name."""
@@ -100,7 +100,7 @@ class Tracker:
 
     def public(self, bugs: Iterable[Bug]) -> list[Bug]:
         """Those that a run would publish unasked. Only their words may go into another text."""
-        local = unasked(self.project, self.files) | self.elsewhere
+        local = self._unasked | self.elsewhere
         with self._lost_opt_outs() as lost:
 
             def doubted(file: "BugFile") -> bool:

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from gitea_sync.core import remedies
 from gitea_sync.core.decide.summary import Kind
 from gitea_sync.core.identity.ids import stem
-from gitea_sync.core.record import digest
 from gitea_sync.core.state import State
 from gitea_sync.errors import UsageError
 from gitea_sync.local.index import FileIndex, file_at, files_named, issue_number, unknown_bug
-from gitea_sync.local.not_bugs import IGNORED, NOTE, not_bugs, unasked
+from gitea_sync.local.not_bugs import NOTE, not_bugs, unasked
 from gitea_sync.local.project import Project
-from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.mirror.issues import Mirror
@@ -66,12 +64,9 @@ def index_of(
     files: Sequence[FileSummary], project: Project, mirror: Mirror, arguments: Sequence[str]
 ) -> FileIndex:
     """A file that the run names, or that was pushed before, is a bug whatever it looks like."""
-    local = unasked(project, files)
-    ignored = (f._replace(mark=digest(f.name)) for f in files if local.get(f.name) == IGNORED)
-    kept_local.remember(project.logged_as, ignored)  # A rename or another branch may lift the rule.
     reasons = {
         name: f"{why}; {remedies.command('push', project.folder.shown(name))} publishes it"
-        for name, why in local.items()
+        for name, why in unasked(project, files).items()
     }
     reasons |= not_bugs(project.folder, files, project.settings)
     # Remedies name a bug by its id, so that must reach a file that was first named by its path.

@@ -230,11 +230,12 @@ def test_the_job_misses_an_opt_out_that_only_the_checkout_had(clone, tracker):
     assert tracker.issues() == []
 
 
-def test_an_ignored_file_is_held_once_it_is_renamed_or_its_rule_goes(clone, tracker):
+@pytest.mark.parametrize("witness", ["sync", "status", "list", "check"])
+def test_an_ignored_file_is_held_once_it_is_renamed_or_its_rule_goes(clone, tracker, witness):
     (clone.root / ".gitignore").write_text("bug-1.md\nbug-2.md\n")
     clone.add(1, text="Embargoed")
     clone.add(2)
-    clone.run("sync")
+    clone.run(witness)
     clone.path(1).rename(clone.path("bug-1-hang.md"))
     (clone.root / ".gitignore").write_text("bug-1.md\n")
     clone.run("sync", code=3)
