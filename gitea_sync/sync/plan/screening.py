@@ -1,5 +1,7 @@
 """Hold a step that would carry something private to Gitea, or a secret into the folder."""
 
+from collections.abc import Iterator
+
 from gitea_sync.core import remedies, sync_keys
 from gitea_sync.core.secret_check import ALLOW_KEY, words_of
 from gitea_sync.core.state import State
@@ -19,7 +21,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     is_new = isinstance(step, Create) or step.target.hash != step.verdict.remote.record.hash
     # A new marker alone may carry a new name or id.
     if is_new or (isinstance(step, Update) and step.writes.draft):
-        objections = [_outwards(run, file, step), _kept_local(run, file, step, is_new=is_new)]
+        objections = [_outwards(run, file, step), *_kept_local(run, file, step, is_new=is_new)]
     if isinstance(step, Update) and step.changes_file:
         objections.append(_inwards(run, step, file))
     objection = ". Besides, ".join(filter(None, objections))
@@ -62,30 +64,31 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
     return again if step.choice else lift_for(run, command, step.id)
 
 
-def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str:
+def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> Iterator[str]:
     """Why the bug, or a field of it, may be meant to be private."""
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
     # The job reads the branch, where the user's latest word may not have arrived yet.
     own, private = run.project.original, run.project.settings.private
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
     if is_new and row and row.mark not in sent:
-        return "your checkout's file is marked private; `git push` that"
+        yield "your checkout's file is marked private; `git push` that"
     lost, texts = run.lost_opt_outs, (step.target.text, mine.record.text if mine else "")
     if is_new and not run.options.allow_secrets and any(lost.is_misplaced(t, sent) for t in texts):
         cause = "its text has frontmatter with a private field or mark"
-        return f"{cause}; move that to the top, or run {_lift(run, 'push', step)} to publish it"
+        yield f"{cause}; move that to the top, or run {_lift(run, 'push', step)} to publish it"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if step.choice and file.is_set(sync_keys.OPT_OUT):
-        return ""
-    doubt, flags = "", ""
+        return
+
+    def lift(flags: str = "") -> str:
+        push = f"run {remedies.command('push', file.id, flags)}"
+        return f"or {f'write `{sync_keys.OPT_OUT}: true`' if step.choice else push} to publish it"
+
     # With its marker gone, only the file may tell what the bug withheld.
     has_marker = isinstance(step, Update) and step.pairing.body.marker
     if not (has_marker or run.options.reveals) and (names := lost.left_out(file)):
         cause = f"its marker is gone, and its last sync left out {', '.join(sorted(names))}"
-        doubt, flags = f"{cause}; add that to `private_fields`", "--refresh --yes"
-    elif is_new and (step.choice or file.name not in run.named) and lost.is_lost(file, sent):
+        yield f"{cause}; add that to `private_fields`, {lift('--refresh --yes')}"
+    if is_new and (step.choice or file.name not in run.named) and lost.is_lost(file, sent):
         cause = "it was marked private or ignored, and is no more"
-        doubt = f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local"
-    push = remedies.command("push", file.id, flags)
-    lift = f"write `{sync_keys.OPT_OUT}: true`" if step.choice else f"run {push}"
-    return doubt and f"{doubt}, or {lift} to publish it"
+        yield f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local, {lift()}"

@@ -126,3 +126,11 @@ def test_the_job_obeys_a_misplaced_mark_that_is_not_on_the_branch_yet(clone, tra
     clone.replace("None yet.", "---\nprivate: true\n---")
     assert "move that to the top" in held(clone, "bug-1", "--upstream")
     assert tracker.issues() == []
+
+
+def test_misplaced_frontmatter_hides_no_lost_mark(clone):
+    clone.add(1, text="---\nprivate: true\n---", gitea_sync=False)
+    clone.commit()
+    clone.replace("gitea_sync: false\n", "")
+    message = held(clone)
+    assert "private field" in message and "was marked" in message
