@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Value, as_word, key_name
+from gitea_sync.core.record import Record, Value, as_word, key_name
 from gitea_sync.files.nodes import KeyValue
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
@@ -62,9 +62,13 @@ def in_a_broken_file(text: str) -> bool:
     return in_a_block(_BEFORE_A_KEY.sub("\n", text), ())
 
 
-def misplaced(text: str) -> Counter[str]:
-    """Each top-level key, with its value, of what looks like frontmatter in a text."""
-    blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in _BLOCK.findall(text))
+def misplaced(record: Record) -> Counter[str]:
+    """Each top-level key, with its value, of what looks like frontmatter in the text or a value."""
+    found = _BLOCK.findall(text := record.text)
+    if text.lstrip(" \"'")[:1].isalpha():  # A key may have slipped below the closing fence.
+        found += _BLOCK.findall("---\n" + re.split(r"\n(?:\n|---)", text, maxsplit=1)[0])
+    found += ((v, v * ("\n" in v.strip())) for v in record.fields.values() if isinstance(v, str))
+    blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in found)
     return Counter(entry.strip() for b in blocks for entry in re.split(r"(?<!:)\n(?=[^\s-])", b))
 
 

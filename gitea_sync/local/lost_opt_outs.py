@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import combinations, islice
 
 from gitea_sync.core import sync_keys
+from gitea_sync.core.record import Record
 from gitea_sync.files import opt_outs
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.history import History
@@ -22,9 +23,10 @@ class LostOptOuts:
     def __init__(self, project: Project, history: History, private: frozenset[str]) -> None:
         self._project, self._history, self._private = project, history, private
 
-    def is_misplaced(self, text: str, sent: str = "") -> bool:
-        """Whether frontmatter in a text has a private field or mark. Gitea has `sent`."""
-        new = opt_outs.misplaced(text) - opt_outs.misplaced(sent)
+    def is_misplaced(self, record: Record, sent: Record | None = None) -> bool:
+        """Whether a private field or mark stands where it is not read. Gitea has `sent`."""
+        new = opt_outs.misplaced(record.without(self._private))
+        new -= opt_outs.misplaced(sent) if sent else Counter()
         return any(opt_outs.in_a_block(entry, self._private) for entry in new)
 
     def left_out(self, file: BugFile) -> set[str]:

@@ -104,7 +104,7 @@ class Tracker:
         with self._lost_opt_outs() as lost:
 
             def doubted(file: "BugFile") -> bool:
-                return lost.is_lost(file) or lost.is_misplaced(file.record.text)
+                return lost.is_lost(file) or lost.is_misplaced(file.record)
 
             unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
             return [

@@ -66,16 +66,18 @@ def _lift(run: Run, command: str, step: Create | Update | Import) -> str:
 
 def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> Iterator[str]:
     """Why the bug, or a field of it, may be meant to be private."""
-    sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
+    remote = step.verdict.remote.record if isinstance(step, Update) else None
+    sent = remote.text if remote else ""
     # The job reads the branch, where the user's latest word may not have arrived yet.
     own, private = run.project.original, run.project.settings.private
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
     if is_new and row and row.mark not in sent:
         yield "your checkout's file is marked private; `git push` that"
-    lost, texts = run.lost_opt_outs, (step.target.text, mine.record.text if mine else "")
-    if is_new and not run.options.allow_secrets and any(lost.is_misplaced(t, sent) for t in texts):
-        cause = "its text has frontmatter with a private field or mark"
-        yield f"{cause}; move that to the top, or run {_lift(run, 'push', step)} to publish it"
+    lost, records = run.lost_opt_outs, [step.target, *([mine.record] if mine else [])]
+    is_asked = is_new and not run.options.allow_secrets
+    if is_asked and any(lost.is_misplaced(record, remote) for record in records):
+        cause = "a private field or mark stands in its text or inside a value; make it a key"
+        yield f"{cause} of the frontmatter, or run {_lift(run, 'push', step)} to publish it"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if step.choice and file.is_set(sync_keys.OPT_OUT):
         return

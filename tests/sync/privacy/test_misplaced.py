@@ -11,7 +11,7 @@ from tests.support.privacy import held, remedy
 def test_a_private_field_in_misplaced_frontmatter_holds_the_bug(clone, tracker, top):
     clone.configure('private_fields = ["customer"]\n')
     clone.write(1, f"{top}---\nCustomer: Initech\n---\n# Crash\n")
-    clone.add(2, text="Customer: it is slow\n\n---\nMore\n---")
+    clone.add(2, text="It crashes.\nCustomer: it is slow\n\n---\nMore\n---")
     message = held(clone)
     assert len(tracker.issues()) == 1 and "Initech" not in tracker.body(1)
     clone.run(*remedy(message))
@@ -124,7 +124,7 @@ def test_the_job_obeys_a_misplaced_mark_that_is_not_on_the_branch_yet(clone, tra
     hosting.on_disk(clone)
     clone.configure('branch = "main"\n')
     clone.replace("None yet.", "---\nprivate: true\n---")
-    assert "move that to the top" in held(clone, "bug-1", "--upstream")
+    assert "private field or mark" in held(clone, "bug-1", "--upstream")
     assert tracker.issues() == []
 
 
@@ -134,3 +134,30 @@ def test_misplaced_frontmatter_hides_no_lost_mark(clone):
     clone.replace("gitea_sync: false\n", "")
     message = held(clone)
     assert "private field" in message and "was marked" in message
+
+
+@pytest.mark.parametrize("key", ["customer: Initech", "gitea_sync: false", "private: true"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "---\n{}",
+        "---\n\nos: linux\n{}",
+        "note: |\n  Seen twice\n  {}\n---",
+        "note: >\n  Seen twice\n  {}\n---",
+        "note: >-\n  Seen twice\n  {}\n---",
+        'note: "Seen twice\n  {}"\n---',
+    ],
+)
+def test_a_key_that_slipped_below_the_fence_or_into_a_value_holds_the_bug(clone, wire, place, key):
+    clone.configure('private_fields = ["customer"]\n')
+    clone.write(1, f"---\nid: bug-1\nstatus: open\n{place.format(key)}\n\n# Crash\n")
+    assert "private field" in held(clone) and wire.writes == []
+
+
+def test_a_key_inside_a_value_passes_if_that_is_private_or_was_sent(clone, tracker):
+    clone.configure('private_fields = ["customer", "bill"]\n')
+    clone.add(1, note="Ask the customer: Acme", bill="For the customer: Initech")
+    clone.run(*remedy(held(clone)))
+    clone.replace("None yet.", "More.")
+    clone.run("sync")
+    assert "More." in tracker.body(1) and "Initech" not in tracker.body(1)
