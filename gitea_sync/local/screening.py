@@ -1,6 +1,6 @@
 """Refuse to send a bug that has a secret, a git conflict, or something private out of place."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 
@@ -20,12 +20,17 @@ TOKEN = "the Gitea token"
 
 
 def first_secret(text: str, known: str = "", *, allowed: bool = False) -> Finding | None:
-    """Its `what` counts the others, since one `--allow-secrets` lets them all through."""
-    found = secrets(text, known, allowed=allowed)
-    if (first := next(found, None)) is None or first.what == TOKEN:
-        return first
-    others = len({one.secret for one in found} - {first.secret})
-    return first._replace(what=f"{first.what} (and {others} more further on)") if others else first
+    return first_of(secrets(text, known, allowed=allowed))
+
+
+def first_of(found: Iterable[Finding]) -> Finding | None:
+    """The token, or else the first with a count of the others."""
+    distinct: dict[str, Finding] = {}
+    for one in found:
+        if one.what == TOKEN:
+            return one
+        distinct.setdefault(one.secret, one)
+    return next((one._replace(others=len(distinct) - 1) for one in distinct.values()), None)
 
 
 def secrets(text: str, known: str = "", *, allowed: bool = False) -> Iterator[Finding]:
@@ -75,7 +80,7 @@ def why_unsendable(
         at = max((kept if finding.secret in kept else file.source).find(finding.secret), 0)
         in_field = file.front is not None and at < file.front.end
         return (
-            f"{line_number(file.source, at)}: this looks like {finding.what}, and Gitea's edit "
+            f"{line_number(file.source, at)}: this looks like {finding}, and Gitea's edit "
             "history would keep it; remove it. If it is no secret, run "
             f"{lift or remedies.command('push', file.id, '--allow-secrets')}, or add "
             f"`<!-- {secret_check.ALLOW} -->` to "

@@ -125,7 +125,7 @@ def _undo(
     if finding := first_secret(words_of(before), known):
         if finding.what == TOKEN:
             raise BugError(f"that version has {TOKEN}; `gitea-sync log --patch` shows the rest")
-        entry.message = f"it has what looks like {finding.what}; look at it before you commit"
+        entry.message = f"it has what looks like {finding}; look at it before you commit"
     if log is None:
         entry.planned = Action.UNDONE
     else:

@@ -9,10 +9,10 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -20,6 +20,7 @@ from gitea_sync.core import remedies
 from gitea_sync.core.issue import Attachment, Comment, Issue
 from gitea_sync.core.mentions import is_legible
 from gitea_sync.core.record import clean_text, digest
+from gitea_sync.core.secret_check import Finding
 from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, LockedError, SyncError, UncertainWriteError, UsageError
 from gitea_sync.files.atomic import digest_of
@@ -27,7 +28,7 @@ from gitea_sync.files.encoding import MAX_BYTES
 from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.index import issue_number
-from gitea_sync.local.screening import TOKEN, first_secret
+from gitea_sync.local.screening import TOKEN, first_of, secrets
 from gitea_sync.local.tracker.editing import typed
 from gitea_sync.operations.inputs import EditText, Sources
 from gitea_sync.operations.workspace import Workspace, plan, rebuilding
@@ -191,9 +192,9 @@ def _reply(
 ) -> Result[OnTheIssue]:
     with Result[OnTheIssue]("comment") as result, subject_of(settings, bug) as subject:
         issue = subject.run.mirror.issue(subject.number)
-        if finding := first_secret(text, issue.body if issue else "", allowed=allowed):
-            raise SecretError(f"line {finding.line} of the comment", finding.what)
-        require_sendable(subject, files, allowed=allowed)
+        found = secrets(text, issue.body if issue else "", allowed=allowed)
+        in_text = (one._replace(where=f"line {one.line} of the comment") for one in found)
+        require_sendable(subject, files, in_text, allowed=allowed)
         attempt = subject.run.connection.store.comments.attempt(subject.number, text)
         posted, result.value = _post_once(subject, text, attempt), subject.value
         subject.value["comment"] = {"id": posted.id, "url": posted.url}
@@ -233,11 +234,11 @@ def _find(subject: Subject, text: str, attempt: Note[int | None]) -> Comment | N
 
 
 class SecretError(PublicError):
-    def __init__(self, where: str, what: str) -> None:
-        self.is_liftable = what != TOKEN
+    def __init__(self, found: Finding) -> None:
+        self.is_liftable = found.what != TOKEN
         """It may be a false alarm, which `--allow-secrets` lifts."""
-        cause = f"looks like {what}" if self.is_liftable else f"has {TOKEN}, which must be removed"
-        super().__init__(f"{where} {cause}")
+        cause = f"looks like {found}" if self.is_liftable else f"has {TOKEN}, which must be removed"
+        super().__init__(f"{found.where} {cause}")
 
 
 @rebuilding
@@ -247,7 +248,7 @@ def attach(
     with Result[OnTheIssue]("attach") as result, subject_of(settings, bug) as subject:
         result.value = subject.value
         try:
-            require_sendable(subject, files, allowed=allow_secrets)
+            require_sendable(subject, files, (), allowed=allow_secrets)
         except SecretError as error:
             again = remedies.command("attach --allow-secrets", bug, more=map(str, files))
             if error.is_liftable:
@@ -275,9 +276,8 @@ def download(
                     raise BugError(f"it is larger than {megabytes} MB; {remedy}")
                 path, action = _save(subject, one, subject.cwd / to, watcher or Watcher())
                 subject.enter(one, to / path.name, action)
-                _refuse_secrets(path, to / path.name, allowed=False)
-            except SecretError as error:
-                result.warn(f"{error}; keep that file out of git")
+                if finding := first_of(_secrets_in(path, to / path.name, allowed=False)):
+                    result.warn(f"{SecretError(finding)}; keep that file out of git")
             except BugError as error:
                 failures.append(f"{one.name}: {error}")
             except OSError as error:
@@ -289,7 +289,9 @@ def download(
     return result
 
 
-def require_sendable(subject: Subject, files: Sequence[Path], *, allowed: bool) -> None:
+def require_sendable(
+    subject: Subject, files: Sequence[Path], in_text: Iterable[Finding], *, allowed: bool
+) -> None:
     """The way, and all files, are checked before anything is sent."""
     run = subject.run
     if leak := objection(run.project, subject.api, run.repository, run.options):
@@ -300,23 +302,24 @@ def require_sendable(subject: Subject, files: Sequence[Path], *, allowed: bool) 
             raise UsageError(f"{given} is not a file that can be read")
         if not is_legible(path.name):
             raise UsageError(f"the name of {given} is not printable UTF-8; rename it")
-        _refuse_secrets(path, given, allowed=allowed)
         if refusal := attachments.objection(subject.api, path):
             raise UsageError(f"{given} cannot be attached: {refusal}")
+    in_files = (_secrets_in(subject.cwd / given, given, allowed=allowed) for given in files)
+    if finding := first_of(chain(in_text, *in_files)):
+        raise SecretError(finding)
 
 
-def _refuse_secrets(path: Path, shown: Path, *, allowed: bool) -> None:
+def _secrets_in(path: Path, shown: Path, *, allowed: bool) -> Iterator[Finding]:
     """Every file is read as text, since a dump or an archive may hold some."""
-    if finding := first_secret(path.name, allowed=allowed):
-        raise SecretError("a file's name", finding.what)
+    yield from (one._replace(where="a file's name") for one in secrets(path.name, allowed=allowed))
     lines_before, text = 0, ""
     with path.open("rb") as file:
         while data := file.read(_MEGABYTE):
             lines_before += text.count("\n", 0, -_OVERLAP)
             # Without its zero bytes, UTF-16 is near enough to tell.
             text = text[-_OVERLAP:] + data.replace(b"\0", b"").decode(errors="replace")
-            if finding := first_secret(text, allowed=allowed):
-                raise SecretError(f"line {lines_before + finding.line} of {shown}", finding.what)
+            for one in secrets(text, allowed=allowed):
+                yield one._replace(where=f"line {lines_before + one.line} of {shown}")
 
 
 def send(subject: Subject, comment: int | None, files: Sequence[Path]) -> str:

@@ -26,6 +26,12 @@ class Finding(NamedTuple):
     """Counted from 1."""
     secret: str
     """It is never shown."""
+    others: int = 0
+    """How many more the same `--allow-secrets` would let through."""
+    where: str = ""
+
+    def __str__(self) -> str:
+        return self.what + f" (and {self.others} more further on)" * bool(self.others)
 
 
 def find(text: str, known: str = "") -> Iterator[Finding]:

@@ -52,7 +52,7 @@ def _inwards(run: Run, step: Update | Import, file: BugFile | None) -> str | Non
     if finding and finding.what == TOKEN:
         return f"#{step.number} has {TOKEN}; remove it there, and make a new token"
     return finding and (
-        f"#{step.number} has what looks like {finding.what}, and git would keep it; remove it on "
+        f"#{step.number} has what looks like {finding}, and git would keep it; remove it on "
         f"Gitea. If it is no secret, run {_lift(run, 'pull', step)}"
     )
 

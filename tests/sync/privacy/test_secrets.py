@@ -317,3 +317,16 @@ def test_a_false_alarm_hides_no_other_reason_for_a_hold(clone, text, mark, said)
 def test_a_hold_counts_the_secrets_that_its_lift_would_send(linked):
     linked.replace("None yet.", "".join(f"DB_PASS={filled(f'«a{n}»')}\n" for n in (14, 15, 16)))
     assert "(and 2 more further on)" in held(linked)
+
+
+@pytest.mark.gitea
+def test_a_refusal_counts_the_secrets_in_the_comment_and_in_all_of_every_file(linked, tracker):
+    first, *others = (f"DB_PASS={filled(f'«a{n}»')}\n" for n in (14, 15, 16, 17))
+    (linked.root / "a.log").write_text(f"{others[0]}{' ' * 2**20}{others[1]}")
+    (linked.root / "b.log").write_text(others[2] + first)
+    command = ("comment", "bug-1", "-m", first, "--attach", "a.log", "--attach", "b.log")
+    error = linked.json(*command, code=3).json["error"]
+    assert error.startswith("line 1 of the comment") and "(and 3 more further on)" in error
+    (linked.root / "b.log").write_text(linked.env["GITEA_SYNC_TOKEN"])
+    error = linked.json(*command, code=3).json["error"]
+    assert error.startswith("line 1 of b.log has the Gitea token") and tracker.comments(1) == []
