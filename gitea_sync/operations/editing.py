@@ -64,6 +64,7 @@ def new(
 ) -> Result[Filed]:
     with Result[Filed]("new") as result:
         tracker = Tracker(Project.of(settings), result, progress)
+        tracker.refuse_private(text)
         filing = Filing(Editor(tracker), title, text, assignments(fields))
         file = filing.saved_after(edit) if edit else filing.save()
         result.value = Filed(bugs=[described(tracker, bug := Bug.of(file))], similar=[])
@@ -99,6 +100,8 @@ def set_fields(
             return editor.assigned(file.record, file.id, wanted, is_folded=file.is_folded)
 
         bugs = [tracker.bug_called(which)] if isinstance(which, str) else _matches(tracker, which)
+        if long_text and tracker.public(bugs):
+            tracker.refuse_private(long_text[2])
         edits, most = dict.fromkeys(bugs, change), settings.max_changes
         if isinstance(which, Filters) and len(bugs) > most and not dry_run:
             count = sum(old is not new for old, new in save(tracker, edits, dry_run=True))

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from gitea_sync.core.fields.prefixes import bare_tag
 from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.mentions import composed
-from gitea_sync.core.record import ALIASES, login_key, word_key
+from gitea_sync.core.record import ALIASES, clean_text, login_key, word_key
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files.comments import copy_name, is_copy, sections
+from gitea_sync.files.encoding import decode
 from gitea_sync.local import last_run
 from gitea_sync.local.code.bugs import BugsInCode
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
@@ -110,6 +111,16 @@ class Tracker:
             return [
                 b for b in unmarked if b.hash == b.synced_hash or not doubted(self.read(b.name))
             ]
+
+    def refuse_private(self, text: str) -> None:
+        """A text that is given for a public bug may be the file of a private one."""
+        doubtful = (b for b in self.files if b.mark or not b.hash or b.hash != b.synced_hash)
+        for bug in doubtful if (text := clean_text(text)) else ():
+            with suppress(InvalidFileError):
+                source, _ = decode(self.folder.read(bug.name))
+                if clean_text(source) == text and not self.public([bug]):
+                    remedy = "give only the words that may be published"
+                    raise UsageError(f"that text is {self.path(bug)}, which is private; {remedy}")
 
     def path(self, bug: Bug) -> str:
         """Below the project's root, or absolute for a bug of another worktree."""

@@ -306,6 +306,10 @@ def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
         clone.add(2, **fields)
     close = ["close", "bug-2", "--duplicate-of", "bug-1"]
     assert "leave out --merge" in clone.run(*close, "--merge", code=2).err
+    for command in (["new", "Again"], ["set", "bug-1", "--section", "Fix"]):
+        error = clone.run(*command, "--body-file", "bugs/bug-2.md", code=2).err
+        assert "bugs/bug-2.md, which is private" in error
+    clone.run("set", "bug-2", "--section", "Copy", "--body-file", "bugs/bug-2.md")
     clone.run(*close)
     clone.run("seen", "bug-2", "--note", "Embargoed too")
     clone.run("sync", code=3 if how == "was marked" else 0)
