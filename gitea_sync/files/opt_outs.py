@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Record, Value, as_word, key_name
+from gitea_sync.core.record import Value, as_word, digest, key_name
 from gitea_sync.files.nodes import KeyValue
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
@@ -29,6 +29,7 @@ _BLOCK = re.compile(
       | (?!\n) (?: (?:\#.*\n|\n)*+ (?!---|\+{3}|```) (?:[ \t-]|[^\n:=]++[:=]) .*\n? )++ )"""
 )
 _PAIR = re.compile(r"""(?m)(?:^([ \t-]*+)|[{,])["' ]*+([^"':={,\n]{1,99})["' ]*+[:=]["' ]*(\w*)""")
+_KEY_LINE = re.compile(r"""(?m)^[ \t]*+["']?(\w[\w -]*+)["']?:(?!\S) *+(?:(\S++) *+(?:#.*)?$|.*)""")
 _BEFORE_A_KEY = re.compile(r"""[^\w-](?=[\w-]++["' ]*+[:=])""")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
@@ -62,14 +63,17 @@ def in_a_broken_file(text: str) -> bool:
     return in_a_block(_BEFORE_A_KEY.sub("\n", text), ())
 
 
-def misplaced(record: Record) -> Counter[str]:
-    """Each top-level key, with its value, of what looks like frontmatter in the text or a value."""
-    found = _BLOCK.findall(text := record.text)
-    if text.lstrip(" \"'")[:1].isalpha():  # A key may have slipped below the closing fence.
-        found += _BLOCK.findall("---\n" + re.split(r"\n(?:\n|---)", text, maxsplit=1)[0])
-    found += ((v, v * ("\n" in v.strip())) for v in record.fields.values() if isinstance(v, str))
-    blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in found)
-    return Counter(entry.strip() for b in blocks for entry in re.split(r"(?<!:)\n(?=[^\s-])", b))
+def misplaced(text: str) -> Counter[str]:
+    """Each top-level key, with its value, of what looks like frontmatter in a text."""
+    blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in _BLOCK.findall(text))
+    found = Counter(entry.strip() for b in blocks for entry in re.split(r"(?<!:)\n(?=[^\s-])", b))
+    below_the_fence = text.partition("\n\n")[0] if _KEY_LINE.match(text) else ""
+    return found + Counter(key_lines(below_the_fence))
+
+
+def key_lines(text: str) -> list[str]:
+    """Each line that could be a key. A value of several words is prose, and so is no switch."""
+    return [f"{m[1]}: {m[2] or digest(m[0])}" for m in _KEY_LINE.finditer(text)]
 
 
 def in_a_block(block: str, private: Collection[str]) -> bool:

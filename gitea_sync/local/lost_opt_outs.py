@@ -1,5 +1,6 @@
 """Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
+import re
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import combinations, islice
@@ -23,11 +24,16 @@ class LostOptOuts:
     def __init__(self, project: Project, history: History, private: frozenset[str]) -> None:
         self._project, self._history, self._private = project, history, private
 
-    def is_misplaced(self, record: Record, sent: Record | None = None) -> bool:
-        """Whether a private field or mark stands where it is not read. Gitea has `sent`."""
-        new = opt_outs.misplaced(record.without(self._private))
-        new -= opt_outs.misplaced(sent) if sent else Counter()
-        return any(opt_outs.in_a_block(entry, self._private) for entry in new)
+    def misplaced(self, file: BugFile, text: str, sent: Record | None = None) -> str:
+        """The key of a private field or mark in the `text` or a value. Gitea has `sent`."""
+        new = [*opt_outs.misplaced(text) - opt_outs.misplaced(sent.text if sent else "")]
+        for name, value in file.record.without(self._private).fields.items():
+            entry, had = file.entries[name], sent.word(name) if sent else ""
+            lines = file.source[entry.start : entry.node.end].splitlines()[1:]
+            for line in (x.strip(" \t\"'") for x in lines if isinstance(value, str)):
+                new += opt_outs.key_lines(line) if line not in had else ()
+        found = next((one for one in new if opt_outs.in_a_block(one, self._private)), "")
+        return found[:1] + re.split("[:=\n]", found[1:40])[0].rstrip()
 
     def left_out(self, file: BugFile) -> set[str]:
         """The fields, not known to be private, that the first version with its keys hashes without.

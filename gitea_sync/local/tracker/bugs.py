@@ -105,7 +105,7 @@ class Tracker:
         with self._lost_opt_outs() as lost:
 
             def doubted(file: "BugFile") -> bool:
-                return lost.is_lost(file) or lost.is_misplaced(file.record)
+                return lost.is_lost(file) or bool(lost.misplaced(file, file.record.text))
 
             unmarked = (bug for bug in bugs if not (bug.mark or bug.name in local))
             return [

@@ -73,11 +73,12 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
     if is_new and row and row.mark not in sent:
         yield "your checkout's file is marked private; `git push` that"
-    lost, records = run.lost_opt_outs, [step.target, *([mine.record] if mine else [])]
-    is_asked = is_new and not run.options.allow_secrets
-    if is_asked and any(lost.is_misplaced(record, remote) for record in records):
-        cause = "a private field or mark stands in its text or inside a value; make it a key"
-        yield f"{cause} of the frontmatter, or run {_lift(run, 'push', step)} to publish it"
+    lost = run.lost_opt_outs
+    if is_new and not run.options.allow_secrets:
+        key = lost.misplaced(file, step.target.text, remote)
+        if key := key or (mine and lost.misplaced(mine, mine.record.text, remote)) or "":
+            cause = f"a private field or mark stands in its text or a value, at `{key}`; make it a"
+            yield f"{cause} key of the frontmatter, or run {_lift(run, 'push', step)} to publish it"
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if step.choice and file.is_set(sync_keys.OPT_OUT):
         return

@@ -136,7 +136,7 @@ def test_misplaced_frontmatter_hides_no_lost_mark(clone):
     assert "private field" in message and "was marked" in message
 
 
-@pytest.mark.parametrize("key", ["customer: Initech", "gitea_sync: false", "private: true"])
+@pytest.mark.parametrize("key", ["customer: Initech Inc", "gitea_sync: false", "private: yes"])
 @pytest.mark.parametrize(
     "place",
     [
@@ -156,8 +156,27 @@ def test_a_key_that_slipped_below_the_fence_or_into_a_value_holds_the_bug(clone,
 
 def test_a_key_inside_a_value_passes_if_that_is_private_or_was_sent(clone, tracker):
     clone.configure('private_fields = ["customer", "bill"]\n')
-    clone.add(1, note="Ask the customer: Acme", bill="For the customer: Initech")
-    clone.run(*remedy(held(clone)))
+    clone.add(1)
+    clone.replace("---\n", "---\nnote: >\n  Ask\n  customer: Acme\nbill: |\n  customer: Initech\n")
+    message = held(clone)
+    assert "at `customer`" in message
+    clone.run(*remedy(message))
     clone.replace("None yet.", "More.")
     clone.run("sync")
     assert "More." in tracker.body(1) and "Initech" not in tracker.body(1)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "fixed by passing sync=false",
+        "Sync: no progress after a restart.",
+        "GET /repos gives {id: 3, private: true}",
+        "waiting for the customer: see the mail",
+    ],
+)
+def test_prose_in_a_note_or_at_the_top_is_no_key(clone, tracker, words):
+    clone.configure('private_fields = ["customer"]\n')
+    clone.write(1, f'---\ntitle: Crash\nstatus_note: "{words}"\nlog: |\n  {words}\n---\n{words}\n')
+    clone.run("sync")
+    assert words in tracker.body(1)
