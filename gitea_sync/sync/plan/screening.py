@@ -13,6 +13,8 @@ from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.scope import lift_for
 from gitea_sync.sync.plan.steps import Create, Hold, Import, Update
 
+_OPT_IN = f"write `{sync_keys.OPT_OUT}: true`"
+
 
 def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Create | Update:
     if isinstance(step, Hold):
@@ -24,6 +26,9 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
         objections = [_outwards(run, file, step), *_kept_local(run, file, step, is_new=is_new)]
     if isinstance(step, Update) and step.changes_file:
         objections.append(_inwards(run, step, file))
+    # A pull gives new sync keys too, which are taken to show that the bug was published since.
+    if is_new or (isinstance(step, Update) and step.changes_file):
+        objections.append(_lost_mark(run, file, step, is_new=is_new))
     objection = ". Besides, ".join(filter(None, objections))
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step
 
@@ -79,19 +84,21 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
         if key := key or (mine and lost.misplaced(mine, mine.record.text, remote)) or "":
             cause = f"a private field or mark stands in its text or a value, at `{key}`; make it a"
             yield f"{cause} key of the frontmatter, or run {_lift(run, 'push', step)} to publish it"
-    # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
-    if step.choice and file.is_set(sync_keys.OPT_OUT):
-        return
-
-    def lift(flags: str = "") -> str:
-        push = f"run {remedies.command('push', file.id, flags)}"
-        return f"or {f'write `{sync_keys.OPT_OUT}: true`' if step.choice else push} to publish it"
-
     # With its marker gone, only the file may tell what the bug withheld.
     has_marker = isinstance(step, Update) and step.pairing.body.marker
-    if not (has_marker or run.options.reveals) and (names := lost.left_out(file)):
+    is_meant = run.options.reveals or (step.choice and file.is_set(sync_keys.OPT_OUT))
+    if not (has_marker or is_meant) and (names := lost.left_out(file)):
         cause = f"its marker is gone, and its last sync left out {', '.join(sorted(names))}"
-        yield f"{cause}; add that to `private_fields`, {lift('--refresh --yes')}"
-    if is_new and (step.choice or file.name not in run.named) and lost.is_lost(file, sent):
-        cause = "it was marked private or ignored, and is no more"
-        yield f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local, {lift()}"
+        push = f"run {remedies.command('push', file.id, '--refresh --yes')}"
+        lift = _OPT_IN if step.choice else push
+        yield f"{cause}; add that to `private_fields`, or {lift} to publish it"
+
+
+def _lost_mark(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str | None:
+    sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
+    # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
+    if (file.name in run.named and not step.choice) or not run.lost_opt_outs.is_lost(file, sent):
+        return None
+    lift = f"run {remedies.command('push', file.id)}" if is_new and not step.choice else _OPT_IN
+    cause = "it was marked private or ignored, and is no more"
+    return f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local, or {lift} to publish it"

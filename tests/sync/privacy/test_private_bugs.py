@@ -138,6 +138,20 @@ def test_a_pull_by_name_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker
     assert "Embargoed." in tracker.body(1)
 
 
+@pytest.mark.parametrize("witness", ["git", "local state"])
+def test_a_web_edit_does_not_make_a_lost_opt_out_forgotten(linked, tracker, witness):
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.commit() if witness == "git" else linked.run("list")
+    linked.replace("gitea_sync: false\n", "")
+    tracker.edit(1, state="closed")
+    assert "`gitea_sync: true`" in held(linked)
+    linked.replace("None yet.", "Embargoed.")
+    held(linked)
+    assert "Embargoed." not in tracker.body(1)
+    linked.replace("---\n", "---\ngitea_sync: true\n")
+    assert linked.json("sync").bug()["action"] == "merged"
+
+
 @pytest.mark.parametrize("side", ["--local", "--remote"])
 def test_resolve_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker, side):
     linked.replace("---\n", "---\ngitea_sync: false\n")
