@@ -53,7 +53,7 @@ class Copier:
         if not (linked or present):
             return []
         made_from, typed_into = note.get()
-        if made_from != digest(repr((sources, present))) or self._lifted:
+        if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
             is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
             made_from = digest(repr((sources, folder.copies()))) if is_done else ""
             note.set((made_from, typed_into))
@@ -112,6 +112,13 @@ class Copier:
         thread = comments.screened(thread, old or b"", partial(self._secrets, bug_id))
         new, has_typed = comments.updated(source, old or b"", bug_id, thread, wordings)
         self._typed_into += [bug_id] if has_typed else []
+        had, hidden = ((data or b"").count(comments.WITHHELD.encode()) for data in (old, new))
+        if hidden > (0 if self._run.options.allow_secrets else had):
+            self._report.warn(
+                f"the copy of {thread.url} leaves out {hidden} of the comments' lines for what "
+                "looks like a credential; remove that on Gitea. If none of them is secret, run "
+                f"{lift_for(self._run, 'pull', bug_id)} once {bug_id} is in sync"
+            )
         if new == old and former == path:
             return
         if new and old and former == path:
@@ -121,12 +128,6 @@ class Copier:
         if former != path or not new:
             former.unlink()
         self._changed += {path, former}
-        if new and new.count(mark := comments.WITHHELD.encode()) > (old or b"").count(mark):
-            self._report.warn(
-                f"a comment on {bug_id} has what looks like a credential, which its copy "
-                "leaves out; remove it on Gitea. If it is no secret, run "
-                f"{lift_for(self._run, 'pull', bug_id)}"
-            )
 
     def _secrets(self, bug_id: str, text: str) -> set[tuple[int, str]]:
         from gitea_sync.local.screening import secrets  # An idle run loads no YAML parser.

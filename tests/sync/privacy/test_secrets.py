@@ -330,3 +330,13 @@ def test_a_refusal_counts_the_secrets_in_the_comment_and_in_all_of_every_file(li
     (linked.root / "b.log").write_text(linked.env["GITEA_SYNC_TOKEN"])
     error = linked.json(*command, code=3).json["error"]
     assert error.startswith("line 1 of b.log has the Gitea token") and tracker.comments(1) == []
+
+
+def test_the_warning_counts_the_lines_that_earlier_runs_withheld_too(linked, tracker):
+    tracker.comment(1, LEAK)
+    assert "leaves out 1 of" in linked.run("sync").err
+    tracker.comment(1, OTHER_LEAK)
+    assert "leaves out 2 of" in (warning := linked.run("sync").err)
+    linked.replace("None yet.", "Soon.")
+    assert "once bug-1 is in sync" in linked.run(*remedy(warning)).err
+    assert not files_with(SECRET, linked.root)
