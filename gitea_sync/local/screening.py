@@ -57,36 +57,39 @@ def why_unsendable(
     What Gitea has already passes: the `remote` record, and the other words that are `known` there.
     `lift` is the command that lets a false alarm through, and with `allowed` this is that command.
     """
+    problems = []  # All are told, or the lift of another hold would send an untold secret.
     # A new issue would be open whatever the file says.
     if remote is None and file.keys.issue is None and (stray := stray_status(file)):
         cause = f'the status "{stray.word}" stands outside the frontmatter, and is not read'
-        return f"{stray.line}: {cause}; `gitea-sync check --fix` copies it there"
+        problems.append(f"{stray.line}: {cause}; `gitea-sync check --fix` copies it there")
     words = f"{file.name}\n{file.id}\n{secret_check.words_of(record)}"
     sent = f"{known}\n{secret_check.words_of(remote)}" if remote else ""
     marker = secret_check.conflict_marker(file.record.text)
     if marker and marker not in sent:
         cause = "the text has git conflict markers"
-        return f"{file.line_of(marker)}: {cause}; settle them, or fence them as code"
-    if problem := _near_opt_out(file, sent) or _nested_key(file, record, remote, private):
-        return problem
-    allowed = allowed or file.is_set(secret_check.ALLOW_KEY)
-    if finding := first_secret(words, sent, allowed=allowed):
-        if finding.what == TOKEN:
-            line = file.line_of(next((x for x in file.source.splitlines() if redact(x) != x), ""))
-            return f"{line}: this line has {TOKEN}; remove it"
-        # An earlier line may have the secret too, and be allowed already.
-        lines = lines_with_ends(file.source)
-        kept = "".join(" " * len(line) if secret_check.ALLOW in line else line for line in lines)
-        at = max((kept if finding.secret in kept else file.source).find(finding.secret), 0)
-        in_field = file.front is not None and at < file.front.end
-        return (
-            f"{line_number(file.source, at)}: this looks like {finding}, and Gitea's edit "
-            "history would keep it; remove it. If it is no secret, run "
-            f"{lift or remedies.command('push', file.id, '--allow-secrets')}, or add "
-            f"`<!-- {secret_check.ALLOW} -->` to "
-            f"{'that value, inside any quotes' if in_field else 'that line'}"
-        )
-    return ""
+        problems.append(f"{file.line_of(marker)}: {cause}; settle them, or fence them as code")
+    problems += [_near_opt_out(file, sent), _nested_key(file, record, remote, private)]
+    if finding := first_secret(words, sent, allowed=allowed or file.is_set(secret_check.ALLOW_KEY)):
+        problems.append(_secret(file, finding, lift))
+    return ". Besides, line ".join(filter(None, problems))
+
+
+def _secret(file: BugFile, finding: Finding, lift: str) -> str:
+    if finding.what == TOKEN:
+        line = file.line_of(next((x for x in file.source.splitlines() if redact(x) != x), ""))
+        return f"{line}: this line has {TOKEN}; remove it"
+    # An earlier line may have the secret too, and be allowed already.
+    lines = lines_with_ends(file.source)
+    kept = "".join(" " * len(line) if secret_check.ALLOW in line else line for line in lines)
+    at = max((kept if finding.secret in kept else file.source).find(finding.secret), 0)
+    in_field = file.front is not None and at < file.front.end
+    return (
+        f"{line_number(file.source, at)}: this looks like {finding}, and Gitea's edit "
+        "history would keep it; remove it. If it is no secret, run "
+        f"{lift or remedies.command('push', file.id, '--allow-secrets')}, or add "
+        f"`<!-- {secret_check.ALLOW} -->` to "
+        f"{'that value, inside any quotes' if in_field else 'that line'}"
+    )
 
 
 def problem_since_sync(project: Project, folder: Folder, name: str) -> str:
@@ -133,10 +136,10 @@ def _nested_key(
                 yield below, inner
             yield from found(below, inner)
 
-    for name, entry in file.entries.items() if private else ():
+    for name, value in record.fields.items() if private else ():
         sent = [*found(name, remote and remote.fields.get(name))]
-        if new := next((x for x in found(name, record.fields.get(name)) if x not in sent), None):
+        if new := next((x for x in found(name, value) if x not in sent), None):
             remedy = f"add `{name}` to `private_fields`, or move that key to the top level"
-            line = line_number(file.source, entry.start)
+            line = line_number(file.source, file.entries[name].start) if name in file.entries else 1
             return f"{line}: `{new[0]}` is private, but only a whole field is withheld; {remedy}"
     return ""

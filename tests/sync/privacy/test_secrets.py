@@ -1,5 +1,7 @@
 """No secret travels in either direction, and one command lifts a false alarm."""
 
+import re
+
 import pytest
 
 from dev.secret_score import filled
@@ -340,3 +342,9 @@ def test_the_warning_counts_the_lines_that_earlier_runs_withheld_too(linked, tra
     linked.replace("None yet.", "Soon.")
     assert "once bug-1 is in sync" in linked.run(*remedy(warning)).err
     assert not files_with(SECRET, linked.root)
+
+
+@pytest.mark.parametrize("fault", ["<<<<<<< HEAD", "gitea_sync: false"])
+def test_no_other_reason_for_a_hold_hides_a_secret(clone, fault):
+    clone.add(1, text=f"{fault}\n{LEAK}")
+    assert re.search(r"Besides, line \d+: this looks like", held(clone))
