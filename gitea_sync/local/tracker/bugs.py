@@ -13,6 +13,7 @@ from gitea_sync.core.fields.prefixes import bare_tag
 from gitea_sync.core.fields.status import Vocabulary
 from gitea_sync.core.mentions import composed
 from gitea_sync.core.record import ALIASES, clean_text, login_key, word_key
+from gitea_sync.core.sync_keys import OPT_OUT
 from gitea_sync.errors import InvalidFileError, SyncError, UsageError
 from gitea_sync.files.comments import copy_name, is_copy, sections
 from gitea_sync.files.encoding import decode
@@ -118,8 +119,10 @@ class Tracker:
         for bug in doubtful if (text := clean_text(text)) else ():
             with suppress(InvalidFileError):
                 source, _ = decode(self.folder.read(bug.name))
-                if clean_text(source) == text and not self.public([bug]):
-                    remedy = "give only the words that may be published"
+                if clean_text(source) != text or self.public([bug]):
+                    continue
+                if bug.error or not self.read(bug.name).is_set(OPT_OUT):
+                    remedy = f"write `{OPT_OUT}: true` in it if its words may be published"
                     raise UsageError(f"that text is {self.path(bug)}, which is private; {remedy}")
 
     def path(self, bug: Bug) -> str:

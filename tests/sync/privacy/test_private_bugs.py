@@ -320,10 +320,6 @@ def test_a_private_bug_gives_its_words_to_no_public_text(clone, tracker, how):
         clone.add(2, **fields)
     close = ["close", "bug-2", "--duplicate-of", "bug-1"]
     assert "leave out --merge" in clone.run(*close, "--merge", code=2).err
-    for command in (["new", "Again"], ["set", "bug-1", "--section", "Fix"]):
-        error = clone.run(*command, "--body-file", "bugs/bug-2.md", code=2).err
-        assert "bugs/bug-2.md, which is private" in error
-    clone.run("set", "bug-2", "--section", "Copy", "--body-file", "bugs/bug-2.md")
     clone.run(*close)
     clone.run("seen", "bug-2", "--note", "Embargoed too")
     clone.run("sync", code=3 if how == "was marked" else 0)
@@ -395,3 +391,28 @@ def test_the_job_obeys_a_checkout_that_ignores_all_but_its_own_bugs(clone, track
     tracker.open("Between us")
     tracker.comment(1, "Between us")
     assert not clone.json("sync", "--upstream").json.get("commit")
+
+
+def test_an_ignored_draft_is_filed_once_it_is_opted_in(clone, tracker):
+    (clone.root / ".gitignore").write_text("draft.md\n")
+    clone.write("draft.md", "---\nstatus: open\n---\n# Crash\n\nAt the start.\n")
+    command = ("new", "--body-file", "bugs/draft.md")
+    assert "`gitea_sync: true`" in clone.run(*command, code=2).err
+    clone.replace("---\n", "---\ngitea_sync: true\n", "draft.md")
+    clone.run(*command)
+    clone.run("sync")
+    assert len(tracker.issues()) == 1 and "At the start." in tracker.body(1)
+
+
+@pytest.mark.parametrize("how", ["ignored", "marked", "was marked"])
+def test_a_private_bugs_file_is_not_taken_as_the_text_of_a_public_one(clone, how):
+    (clone.root / ".gitignore").write_text("bug-2.md\n" * (how == "ignored"))
+    clone.add(1)
+    clone.add(2, **({} if how == "ignored" else {"gitea_sync": False}))
+    clone.run("list")
+    if how == "was marked":
+        clone.add(2)
+    for command in (["new", "Again"], ["set", "bug-1", "--section", "Fix"]):
+        error = clone.run(*command, "--body-file", "bugs/bug-2.md", code=2).err
+        assert "bugs/bug-2.md, which is private" in error
+    clone.run("set", "bug-2", "--section", "Copy", "--body-file", "bugs/bug-2.md")
