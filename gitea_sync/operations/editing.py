@@ -6,11 +6,13 @@ from typing import TypedDict
 
 from gitea_sync.core import remedies
 from gitea_sync.core.record import Record, changes
+from gitea_sync.core.secret_check import words_of
 from gitea_sync.errors import SyncError, UsageError
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.local.code.sightings import sighting
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import Progress, no_progress
+from gitea_sync.local.screening import first_secret
 from gitea_sync.local.tracker import lifecycle, sections
 from gitea_sync.local.tracker import renumber as renumbering
 from gitea_sync.local.tracker.bugs import Bug, Tracker
@@ -21,7 +23,7 @@ from gitea_sync.local.tracker.saving import Change, save
 from gitea_sync.local.tracker.search import search
 from gitea_sync.operations.finding import Described, Hit, described, described_hit
 from gitea_sync.operations.inputs import EditText
-from gitea_sync.report import Result
+from gitea_sync.report import Report, Result
 from gitea_sync.settings.declared import Settings
 
 _ALIKE_SHOWN = 3
@@ -67,6 +69,7 @@ def new(
         tracker.refuse_private(text)
         filing = Filing(Editor(tracker), title, text, assignments(fields))
         file = filing.saved_after(edit) if edit else filing.save()
+        _warn_of_secrets(result, words_of(file.record))
         result.value = Filed(bugs=[described(tracker, bug := Bug.of(file))], similar=[])
         query = f"{bug.short_title}\n{file.record.text}" if edit else filing.words
         for hit in search(tracker, query, tracker.with_other_worktrees().bugs, _ALIKE_SHOWN):
@@ -110,6 +113,7 @@ def set_fields(
                 result.waiting.append(f"{cause}. -n lists them, and --yes goes ahead")
                 return result
         result.value = _save(tracker, edits, dry_run=dry_run)
+        _warn_of_secrets(result, "\n".join(f"{one.key}: {one.value}" for one in wanted))
     return result
 
 
@@ -155,6 +159,7 @@ def close_or_reopen(
         def change(file: BugFile) -> Record:
             return lifecycle.with_state(editor, file.record, closed, word, note, original)
 
+        _warn_of_secrets(result, note)
         for bug in bugs:
             also = {original: partial(lifecycle.merged, editor, bug)} if original and merge else {}
             try:
@@ -193,6 +198,7 @@ def seen(
             return lifecycle.seen(editor, file, record, note)
 
         (after,) = _save(tracker, {bug: change})
+        _warn_of_secrets(result, note)
         after["verdict"], result.value = found.verdict if found else None, [after]
         if lacks_fix and reopen:
             result.warn(f"{bug.id} stays closed, since the code that was run lacks its fix")
@@ -216,6 +222,12 @@ def renumber(
             files=[{"path": shown(name), "was": shown(was)} for name, was in names.items()],
         )
     return result
+
+
+def _warn_of_secrets(report: Report, given: str | None) -> None:
+    """A pasted log may be committed long before a run holds its bug."""
+    if finding := given and first_secret(given):
+        report.warn(f"your text has what looks like {finding}; look at it before you commit")
 
 
 def _save(tracker: Tracker, wanted: Mapping[Bug, Change], *, dry_run: bool = False) -> list[Edited]:

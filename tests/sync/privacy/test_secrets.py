@@ -348,3 +348,20 @@ def test_the_warning_counts_the_lines_that_earlier_runs_withheld_too(linked, tra
 def test_no_other_reason_for_a_hold_hides_a_secret(clone, fault):
     clone.add(1, text=f"{fault}\n{LEAK}")
     assert re.search(r"Besides, line \d+: this looks like", held(clone))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "new Crash --body-file a.log",
+        "set bug-1 --section Log --body-file a.log",
+        "set bug-1 password={}",
+        "close bug-1 --note DB_PASS={}",
+        "seen bug-1 --note DB_PASS={}",
+    ],
+)
+def test_a_secret_that_is_given_for_a_file_is_named_before_it_is_committed(clone, command):
+    clone.add(1)
+    (clone.root / "a.log").write_text(LEAK)
+    result = clone.run(*command.format(SECRET).split())
+    assert "before you commit" in result.err and SECRET not in result.err
