@@ -276,7 +276,7 @@ def download(
                     raise BugError(f"it is larger than {megabytes} MB; {remedy}")
                 path, action = _save(subject, one, subject.cwd / to, watcher or Watcher())
                 subject.enter(one, to / path.name, action)
-                if finding := first_of(_secrets_in(path, to / path.name, allowed=False)):
+                if finding := next(_secrets_in(path, to / path.name, allowed=False), None):
                     result.warn(f"{SecretError(finding)}; keep that file out of git")
             except BugError as error:
                 failures.append(f"{one.name}: {error}")
