@@ -28,7 +28,9 @@ _BLOCK = re.compile(
         # With no closing fence it ends at the first prose, and a blank line shows a mere rule.
       | (?!\n) (?: (?:\#.*\n|\n)*+ (?!---|\+{3}|```) (?:[ \t-]|[^\n:=]++[:=]) .*\n? )++ )"""
 )
-_PAIR = re.compile(r"""(?m)(?:^([ \t-]*+)|[{,])["' ]*+([^"':={,\n]{1,99})["' ]*+[:=]["' ]*(\w*)""")
+_PAIR = re.compile(
+    r"""(?m)(?:^([ \t-]*+)|[{,])["' ]*+([^"':={,\n]{1,99})["' ]*+[:=]["' ]*(\w*(?:[./-]\w+)*)"""
+)
 _KEY_LINE = re.compile(r"""(?m)^[ \t]*+["']?(\w[\w -]*+)["']?:(?!\S) *+(?:(\S++) *+(?:#.*)?$|.*)""")
 _BEFORE_A_KEY = re.compile(r"""[^\w-](?=[\w-]++["' ]*+[:=])""")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)

@@ -170,6 +170,8 @@ def test_a_key_inside_a_value_passes_if_that_is_private_or_was_sent(clone, track
     "words",
     [
         "fixed by passing sync=false",
+        "Gitea: 1.25.3",
+        "Sync: n/a",
         "Sync: no progress after a restart.",
         "GET /repos gives {id: 3, private: true}",
         "waiting for the customer: see the mail",
