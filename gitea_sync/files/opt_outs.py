@@ -62,7 +62,7 @@ def near_misses(
 
 def in_a_broken_file(text: str) -> bool:
     """With no frontmatter to go by, any line counts."""
-    return in_a_block(_BEFORE_A_KEY.sub("\n", text), ())
+    return bool(in_a_block(_BEFORE_A_KEY.sub("\n", text), ()))
 
 
 def misplaced(text: str) -> Counter[str]:
@@ -78,18 +78,18 @@ def key_lines(text: str) -> list[str]:
     return [f"{m[1]}: {m[2] or digest(m[0])}" for m in _KEY_LINE.finditer(text)]
 
 
-def in_a_block(block: str, private: Collection[str]) -> bool:
-    """Whether it has a mark or a `private` key. A text may have too many blocks to parse each."""
+def in_a_block(block: str, private: Collection[str]) -> str:
+    """The name of a mark or `private` key in it. A text may have too many blocks to parse each."""
     parent, keys = "", set()
     for indent, key, value in _PAIR.findall(block):
         own, nested = _spelled(key, value), _spelled(parent + key, value)
         marks = (one for one in (own, nested) if not re.fullmatch(f"giteasync:(?:{_YES})", one))
         is_plain = not indent and _PLAIN.fullmatch(own)
         if is_plain or any(map(_NAMES_US.fullmatch, marks)):
-            return True
+            return key_name(key)
         parent = parent if value else key
         keys.add(key_name(key))
-    return any(name in keys or keys.issuperset(name.split(".")) for name in private)
+    return next((name for name in private if name in keys or keys >= {*name.split(".")}), "")
 
 
 def _names_us(keys: list[str], value: Value) -> bool:

@@ -1,6 +1,5 @@
 """Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
-import re
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import combinations, islice
@@ -32,8 +31,7 @@ class LostOptOuts:
             lines = file.source[entry.start : entry.node.end].splitlines()[1:]
             for line in (x.strip(" \t\"'") for x in lines if isinstance(value, str)):
                 new += opt_outs.key_lines(line) if line not in had else ()
-        found = next((one for one in new if opt_outs.in_a_block(one, self._private)), "")
-        return found[:1] + re.split("[:=\n]", found[1:40])[0].rstrip()
+        return next(filter(None, (opt_outs.in_a_block(one, self._private) for one in new)), "")
 
     def left_out(self, file: BugFile) -> set[str]:
         """The fields, not known to be private, that the first version with its keys hashes without.

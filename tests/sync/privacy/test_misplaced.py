@@ -4,7 +4,7 @@ import pytest
 
 from gitea_sync.files.nodes import Parser
 from tests.support import hosting
-from tests.support.privacy import held, remedy
+from tests.support.privacy import SECRET, held, remedy
 
 
 @pytest.mark.parametrize("top", ["<!-- A notice -->\n", "---\nid: bug-1\n---\n"])
@@ -182,3 +182,8 @@ def test_prose_in_a_note_or_at_the_top_is_no_key(clone, tracker, words):
     clone.write(1, f'---\ntitle: Crash\nstatus_note: "{words}"\nlog: |\n  {words}\n---\n{words}\n')
     clone.run("sync")
     assert words in tracker.body(1)
+
+
+def test_the_message_shows_the_key_and_nothing_else_of_its_line(clone):
+    clone.add(1, text=f"---\nmysql -p{SECRET} --json {{private: true, gitea_sync: no}}\n---")
+    assert "at `private`" in held(clone)
