@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
 from gitea_sync.core.record import Value, as_word, digest, key_name
-from gitea_sync.files.nodes import KeyValue
+from gitea_sync.files.nodes import KeyValue, Node
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
 _YES = "y|yes|true|on|1"
@@ -50,6 +50,8 @@ def near_misses(
     """A key that does not name Gitea may be another tool's, so `gitea_sync: true` overrules it."""
     for name, entry in entries.items():
         value = entry.node.value
+        if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            value = {k: v for item in value if isinstance(item, dict) for k, v in item.items()}
         if not (isinstance(value, dict) or _SWITCH.fullmatch(as_word(value).lower())):
             continue  # As for nearly every key of every file.
         is_plain = not opted_in and _PLAIN.fullmatch(_spelled(name, value))
@@ -76,6 +78,14 @@ def misplaced(text: str) -> Counter[str]:
 def key_lines(text: str) -> list[str]:
     """Each line that could be a key. A value of several words is prose, and so is no switch."""
     return [f"{m[1]}: {m[2] or digest(m[0])}" for m in _KEY_LINE.finditer(text)]
+
+
+def further_lines(source: str, node: Node) -> Iterator[str]:
+    """Of each string in a value, the lines below its first, as they stand in the file."""
+    if isinstance(node.value, str):
+        yield from source[node.start : node.end].splitlines()[1:]
+    for inner in (*node.items, *(entry.node for entry in node.entries)):
+        yield from further_lines(source, inner)
 
 
 def in_a_block(block: str, private: Collection[str]) -> str:

@@ -6,6 +6,7 @@ from itertools import combinations, islice
 
 from gitea_sync.core import sync_keys
 from gitea_sync.core.record import Record
+from gitea_sync.core.secret_check import words_of
 from gitea_sync.files import opt_outs
 from gitea_sync.files.bugfile import BugFile
 from gitea_sync.files.history import History
@@ -26,11 +27,10 @@ class LostOptOuts:
     def misplaced(self, file: BugFile, text: str, sent: Record | None = None) -> str:
         """The key of a private field or mark in the `text` or a value. Gitea has `sent`."""
         new = [*opt_outs.misplaced(text) - opt_outs.misplaced(sent.text if sent else "")]
-        for name, value in file.record.without(self._private).fields.items():
-            entry, had = file.entries[name], sent.word(name) if sent else ""
-            lines = file.source[entry.start : entry.node.end].splitlines()[1:]
-            for line in (x.strip(" \t\"'") for x in lines if isinstance(value, str)):
-                new += opt_outs.key_lines(line) if line not in had else ()
+        had = words_of(sent) if sent else ""
+        for node in (e.node for name, e in file.entries.items() if name not in self._private):
+            lines = (line.strip(" \t\"'") for line in opt_outs.further_lines(file.source, node))
+            new += opt_outs.key_lines("\n".join(line for line in lines if line not in had))
         return next(filter(None, (opt_outs.in_a_block(one, self._private) for one in new)), "")
 
     def left_out(self, file: BugFile) -> set[str]:

@@ -80,7 +80,8 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
         yield "your checkout's file is marked private; `git push` that"
     lost = run.lost_opt_outs
     if is_new and not run.options.allow_secrets:
-        key = lost.misplaced(file, step.target.text, remote)
+        edited = step.choice and step.choice.edited
+        key = lost.misplaced(edited.file if edited else file, step.target.text, remote)
         if key := key or (mine and lost.misplaced(mine, mine.record.text, remote)) or "":
             cause = f"a private field or mark stands in its text or a value, at `{key}`; make it a"
             yield f"{cause} key of the frontmatter, or run {_lift(run, 'push', step)} to publish it"

@@ -145,6 +145,9 @@ def test_misplaced_frontmatter_hides_no_lost_mark(clone):
         "note: |\n  Seen twice\n  {}\n---",
         "note: >\n  Seen twice\n  {}\n---",
         "note: >-\n  Seen twice\n  {}\n---",
+        "title: >-\n  A long title\n  {}\n---",
+        "steps:\n  - >-\n    Start it\n    {}\n---",
+        "meta:\n  note: |\n    Seen twice\n    {}\n---",
         'note: "Seen twice\n  {}"\n---',
     ],
 )
