@@ -98,8 +98,13 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
 def _lost_mark(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str | None:
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
-    if (file.name in run.named and not step.choice) or not run.lost_opt_outs.is_lost(file, sent):
+    if file.mark not in sent or (file.name in run.named and not step.choice):
         return None
-    lift = f"run {remedies.command('push', file.id)}" if is_new and not step.choice else _OPT_IN
-    cause = "it was marked private or ignored, and is no more"
-    return f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local, or {lift} to publish it"
+    if not run.lost_opt_outs.is_lost(file, sent):
+        return None
+    flags = "--upstream" if run.project.original else ""
+    command = remedies.command("push" if is_new and not flags else "sync", file.id, flags)
+    cause = f"it was marked private or ignored, and is no more; write `{sync_keys.OPT_OUT}: false`"
+    return (
+        f"{cause} to keep it local, or {_OPT_IN if step.choice else f'run {command}'} to publish it"
+    )

@@ -145,12 +145,11 @@ def test_a_web_edit_does_not_make_a_lost_opt_out_forgotten(linked, tracker, witn
     linked.commit() if witness == "git" else linked.run("list")
     linked.replace("gitea_sync: false\n", "")
     tracker.edit(1, state="closed")
-    assert "`gitea_sync: true`" in held(linked)
+    message = held(linked)
     linked.replace("None yet.", "Embargoed.")
     held(linked)
     assert "Embargoed." not in tracker.body(1)
-    linked.replace("---\n", "---\ngitea_sync: true\n")
-    assert linked.json("sync").bug()["action"] == "merged"
+    assert linked.json(*remedy(message)).bug()["action"] == "merged"
 
 
 @pytest.mark.parametrize("side", ["--local", "--remote"])
