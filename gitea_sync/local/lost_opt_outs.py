@@ -1,6 +1,7 @@
 """Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
 from collections import Counter, defaultdict
+from collections.abc import Set
 from functools import cached_property
 from itertools import combinations, islice
 
@@ -48,10 +49,16 @@ class LostOptOuts:
                 return file.record.named(names)
         return set()
 
-    def is_lost(self, file: BugFile, sent: str = "") -> bool:
-        """Whether it was private, and has been neither published nor opted in since."""
+    def is_lost(self, file: BugFile, sent: str = "", unsent: Set[str] = frozenset()) -> bool:
+        """Whether it was private, and has been neither published nor opted in since.
+
+        New sync keys show that it was published, unless one of the `unsent` lines is from its time
+        as a private bug: git may have brought the keys of someone else's sync.
+        """
         if file.is_set(sync_keys.OPT_OUT):
             return False
+        if any(self._sightings[t] for t in kept_local.line_traits(file.keys.issue, unsent)):
+            return True
         row, lines = FileSummary.of(file), file.record.text.split("\n")
         is_blank = all(line.startswith("#") or line.encode() in self._template for line in lines)
         traits = row._replace(text_hash="").traits if is_blank else row.traits
@@ -64,18 +71,23 @@ class LostOptOuts:
             if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
-        return any(self._was_marked(name, file, sent) for name in {file.name, *former})
+        return any(self._was_marked(name, file, sent, unsent) for name in {file.name, *former})
 
-    def _was_marked(self, name: str, file: BugFile, sent: str) -> bool:
+    def _was_marked(self, name: str, file: BugFile, sent: str, unsent: Set[str]) -> bool:
+        has_new_keys = False
         for version in filter(None, self._history.written(name)):
             if isinstance(version, bytes):
                 (row,) = summaries([(name, version)], self._project.settings)
-                if row.mark and file.keys.issue in (None, row.issue):
+                if row.mark and file.keys.issue in (None, row.issue) and not has_new_keys:
                     return True
             elif version.mark not in sent:
-                return version.keys == file.keys or not file.keys.issue
-            elif version.is_set(sync_keys.OPT_OUT) or version.keys != file.keys:
-                break
+                if version.keys.issue and not unsent.isdisjoint(version.record.text.split("\n")):
+                    return True
+                return not has_new_keys and (version.keys == file.keys or not file.keys.issue)
+            else:
+                has_new_keys |= version.keys != file.keys
+                if version.is_set(sync_keys.OPT_OUT) or (has_new_keys and not unsent):
+                    break
         return False
 
     @cached_property

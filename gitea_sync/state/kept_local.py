@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.core.record import digest
+from gitea_sync.core.sync_keys import MARKED
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.state.files import FileSummary
 
@@ -20,6 +21,10 @@ def sightings(files: Iterable[FileSummary]) -> set[Sighting]:
     return {(t, f.synced_hash or "", f.mark) for f in files if f.mark for t in f.traits}
 
 
+def line_traits(issue: int | None, lines: Iterable[str]) -> list[str]:
+    return [digest(f"#{issue} {line}") for line in lines] if issue else []
+
+
 def recalled(folder: Path) -> set[Sighting]:
     with suppress(OSError):
         text = _path(folder).read_text("utf-8", "replace")
@@ -27,8 +32,10 @@ def recalled(folder: Path) -> set[Sighting]:
     return set()
 
 
-def remember(folder: Path, files: Iterable[FileSummary]) -> None:
-    if (seen := sightings(files)) and (new := seen - recalled(folder)):
+def remember(folder: Path, files: Iterable[FileSummary], lines: Iterable[str] = ()) -> None:
+    """`lines` are the `line_traits` of the bugs that were made private when they had an issue."""
+    seen = sightings(files) | {(trait, "", MARKED) for trait in lines}
+    if seen and (new := seen - recalled(folder)):
         with suppress(OSError):
             make_room_for(path := _path(folder))
             with path.open("a", encoding="utf-8", errors="replace") as file:

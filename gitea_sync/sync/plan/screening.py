@@ -100,11 +100,11 @@ def _lost_mark(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) 
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
     if file.mark not in sent or (file.name in run.named and not step.choice):
         return None
-    if not run.lost_opt_outs.is_lost(file, sent):
+    unsent = {*filter(str.strip, step.target.text.split("\n"))} - {*sent.split("\n")}
+    if not run.lost_opt_outs.is_lost(file, sent, unsent):
         return None
     flags = "--upstream" if run.project.original else ""
     command = remedies.command("push" if is_new and not flags else "sync", file.id, flags)
-    cause = f"it was marked private or ignored, and is no more; write `{sync_keys.OPT_OUT}: false`"
-    return (
-        f"{cause} to keep it local, or {_OPT_IN if step.choice else f'run {command}'} to publish it"
-    )
+    lift = _OPT_IN if step.choice else f"run {command}"
+    cause = "it was marked private or ignored, and is no more"
+    return f"{cause}; write `{sync_keys.OPT_OUT}: false` to keep it local, or {lift} to publish it"

@@ -152,6 +152,28 @@ def test_a_web_edit_does_not_make_a_lost_opt_out_forgotten(linked, tracker, witn
     assert linked.json(*remedy(message)).bug()["action"] == "merged"
 
 
+@pytest.mark.parametrize("witness", ["git", "local state"])
+@pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
+def test_a_teammates_sync_keys_do_not_publish_what_was_private(linked, tracker, witness, how):
+    other = linked.another()
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.replace("None yet.", "Embargoed.")
+    linked.commit() if witness == "git" else linked.run("list")
+    linked.replace("gitea_sync: false\n", "")
+    linked.replace("Embargoed.", "Embargoed.\nMore.")
+    linked.commit()
+    tracker.edit(1, state="closed")
+    other.run("sync")
+    other.commit()
+    linked.git("pull", "--quiet", "--no-edit", how, str(other.root))
+    message = held(linked)
+    assert "Embargoed." not in tracker.body(1)
+    linked.run(*remedy(message))
+    linked.replace("More.", "Still more.")
+    linked.run("sync")
+    assert "Embargoed.\nStill more." in tracker.body(1)
+
+
 @pytest.mark.parametrize("side", ["--local", "--remote"])
 def test_resolve_does_not_lift_the_hold_of_a_lost_opt_out(linked, tracker, side):
     linked.replace("---\n", "---\ngitea_sync: false\n")
