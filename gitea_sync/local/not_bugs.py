@@ -119,7 +119,8 @@ def _id_start(word: str) -> tuple[str, int] | None:
 
 def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     """The files that get no issue unless they are named, each with the reason."""
-    new = [file for file in files if not (file.issue or file.opted_out)]
+    links_to = Counter(file.issue for file in files)  # A copy has the keys of its original.
+    new = [f for f in files if not (f.opted_out or (f.issue and links_to[f.issue] == 1))]
     # What a link leads to may be ignored, excluded or in another repository.
     links = (f.name for f in new if not f.error and os.path.islink(project.folder.path / f.name))
     found = dict.fromkeys(links, "it is a link to another file")
@@ -128,8 +129,10 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     apart = tuple(f"{h.as_posix()}/" for h in homes if (project.folder.path / h / ".git").exists())
     found |= {f.name: "it is in another git repository" for f in new if f.name.startswith(apart)}
     found |= ignored(project, [file.name for file in new], [file.name for file in files])
-    ruled = (f._replace(mark=digest(f.name)) for f in new if found.get(f.name) == IGNORED)
-    kept_local.remember(project.logged_as, ruled)  # A rename or another branch may lift the rule.
+    # A rename or another branch may lift the rule.
+    ruled = (file for file in new if found.get(file.name) == IGNORED)
+    marked = (file._replace(mark=digest(file.name), synced_hash=None) for file in ruled)
+    kept_local.remember(project.logged_as, marked)
     return found
 
 

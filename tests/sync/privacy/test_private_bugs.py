@@ -438,3 +438,13 @@ def test_a_private_bugs_file_is_not_taken_as_the_text_of_a_public_one(clone, how
         error = clone.run(*command, "--body-file", "bugs/bug-2.md", code=2).err
         assert "bugs/bug-2.md, which is private" in error
     clone.run("set", "bug-2", "--section", "Copy", "--body-file", "bugs/bug-2.md")
+
+
+def test_an_ignored_copy_of_a_linked_bug_is_private(linked, tracker):
+    (linked.root / ".gitignore").write_text("private/\n")
+    copy = linked.read().replace("bug-1", "bug-2").replace("hangs", "leaks to Acme")
+    linked.write("private/bug-2.md", copy)
+    linked.replace("None yet.", "More.")
+    linked.run("sync")
+    assert "Acme" not in linked.run("report").out + str(tracker.issues())
+    assert "More." in tracker.body(1)
