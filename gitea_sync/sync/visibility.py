@@ -30,15 +30,21 @@ def objection(project: Project, api: Api, tracker: Repository, options: Options)
         return None
     own, remedy = tracker.visibility, "correct `repo`, or set allow_public = true in the config"
     issues, is_committed = f"the {own} {tracker.name}", project.original or options.commit
-    if is_committed and own != "public":
+    if (is_committed or options.mode.pulls) and own != "public":
         for repo, its in home_of(project, api, tracker, push=True).items():
-            if its in _WIDER.get(own, ()):
+            if its in _WIDER.get(own, ()) and (is_committed or not _is_kept_out_of_git(project)):
                 return f"the issues of {issues} would be committed to the {its} {repo}; {remedy}"
     if options.mode.pushes and own != "private":
         for repo, its in home_of(project, api, tracker, push=False).items():
             if own in _WIDER.get(its, ()):
                 return f"the bug files of the {its} {repo} would go to {issues}; {remedy}"
     return None
+
+
+def _is_kept_out_of_git(project: Project) -> bool:
+    """Git calls no folder ignored that has tracked files."""
+    command = ("--no-literal-pathspecs", "check-ignore", "--", f"{project.folder.path}/")
+    return bool(project.checkout and project.checkout.ask(*command))
 
 
 def home_of(project: Project, api: Api, tracker: Repository, *, push: bool) -> dict[str, str]:

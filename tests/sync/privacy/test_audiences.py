@@ -101,7 +101,7 @@ def test_the_job_does_not_copy_a_private_tracker_to_a_public_remote(clone, gitea
     hosting.on_gitea(clone, gitea, code := Tracker.create(gitea))
     tracker.admin("PATCH", "", {"private": True})
     tracker.open("Not for the public")
-    for command in ("sync --upstream", "sync --commit", "pull --commit"):
+    for command in ("sync --upstream", "sync --commit", "pull --commit", "sync", "pull"):
         assert "allow_public" in clone.run(*command.split(), code=3).err
     assert [sent for sent in wire.writes if not sent.path.endswith("upload-pack")] == []
     code.admin("PATCH", "", {"private": True})
@@ -134,7 +134,7 @@ def test_no_text_flows_to_a_wider_audience(clone, gitea, wire, owner):
         clone.env["GITEA_SYNC_REPO"] = tracker.repo
         wider = AUDIENCES.index(issues) - AUDIENCES.index(files)
         stops = {"push": wider > 0, "pull --commit": wider < 0, "sync --commit": wider != 0}
-        for command, is_stopped in {**stops, "pull": False}.items():
+        for command, is_stopped in {**stops, "pull": wider < 0}.items():
             said = clone.run(*command.split(), code=3 if is_stopped else 0).err
             names = f"the {issues} {tracker.repo}", f"the {files} {remote.repo}", "allow_public"
             assert all(name in " ".join(said.split()) for name in names) == is_stopped
@@ -189,3 +189,19 @@ def test_a_commit_is_judged_by_all_that_git_would_push_it_to(clone, gitea, track
         for url in (own, fork):
             clone.git("remote", "set-url", "--add", "--push", "origin", url)
     assert "allow_public" in clone.run("pull", "--commit", code=3).err
+
+
+@pytest.mark.gitea
+@pytest.mark.parametrize("rule", ["bugs/", "bugs/*"])
+def test_a_private_tracker_is_pulled_into_a_folder_that_is_kept_out_of_git(
+    clone, gitea, tracker, rule
+):
+    hosting.on_gitea(clone, gitea, Tracker.create(gitea))
+    tracker.admin("PATCH", "", {"private": True})
+    tracker.open("Not for the public")
+    (clone.root / ".gitignore").write_text(rule)
+    clone.run("push")
+    assert "allow_public" in clone.run("sync", code=3).err and not clone.path("issue-1.md").exists()
+    clone.git("rm", "-r", "--cached", "bugs")
+    clone.run("sync")
+    assert "Not for the public" in clone.read("issue-1.md")
