@@ -1,7 +1,6 @@
 """Tell that a bug is meant to be private, though its mark has been dropped or misplaced."""
 
 from collections import Counter, defaultdict
-from collections.abc import Set
 from functools import cached_property
 from itertools import combinations, islice
 
@@ -15,6 +14,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.local.scan import contents, scan, scan_original, summaries
 from gitea_sync.state import kept_local
 from gitea_sync.state.files import FileSummary
+from gitea_sync.state.kept_local import PUBLISHED
 
 _MOST_GUESSES = 500
 
@@ -49,16 +49,10 @@ class LostOptOuts:
                 return file.record.named(names)
         return set()
 
-    def is_lost(self, file: BugFile, sent: str = "", unsent: Set[str] = frozenset()) -> bool:
-        """Whether it was private, and has been neither published nor opted in since.
-
-        New sync keys show that it was published, unless one of the `unsent` lines is from its time
-        as a private bug: git may have brought the keys of someone else's sync.
-        """
+    def is_lost(self, file: BugFile, sent: str = "") -> bool:
+        """Whether it was private, and has been neither published nor opted in since."""
         if file.is_set(sync_keys.OPT_OUT):
             return False
-        if any(self._sightings[t] for t in kept_local.line_traits(file.keys.issue, unsent)):
-            return True
         row, lines = FileSummary.of(file), file.record.text.split("\n")
         is_blank = all(line.startswith("#") or line.encode() in self._template for line in lines)
         traits = row._replace(text_hash="").traits if is_blank else row.traits
@@ -71,23 +65,44 @@ class LostOptOuts:
             if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
-        return any(self._was_marked(name, file, sent, unsent) for name in {file.name, *former})
+        was_marked = any(self._was_marked(name, file, sent) for name in {file.name, *former})
+        return was_marked or bool(self._private_edits(file, sent))
 
-    def _was_marked(self, name: str, file: BugFile, sent: str, unsent: Set[str]) -> bool:
-        has_new_keys = False
+    def publish(self, file: BugFile) -> None:
+        """Note that someone has named the bug, so that its next edit is not held."""
+        edits, issue = self._private_edits(file, ""), f"#{file.keys.issue}"
+        kept_local.record(self._project.logged_as, {(issue, e, PUBLISHED) for e in edits})
+
+    def _private_edits(self, file: BugFile, sent: str) -> set[str]:
+        """The hashes of its unsynced versions as a private bug, if it has not been in sync since.
+
+        New sync keys do not show that they were published, as git may bring a teammate's.
+        """
+        if not file.keys.issue or file.record.without(self._private).hash == file.keys.hash:
+            return set()
+        seen, in_sync = self._sightings[f"#{file.keys.issue}"], list[str]()
+        edits = {edit for _, edit, mark in seen if mark != PUBLISHED and mark not in sent}
+        published = {edit for _, edit, mark in seen if mark == PUBLISHED}
+        for version in self._history.versions(file.name):
+            own = version.record.without(self._private).hash
+            if version.mark in sent and own == version.keys.hash:
+                in_sync.append(version.commit)
+            elif version.mark not in sent and version.keys.issue == file.keys.issue:
+                git, at = self._project.checkout, version.commit
+                is_over = git and any(git.descends(c, ancestor=at) for c in reversed(in_sync))
+                (published if is_over or own == version.keys.hash else edits).add(own)
+        return edits - published
+
+    def _was_marked(self, name: str, file: BugFile, sent: str) -> bool:
         for version in filter(None, self._history.written(name)):
             if isinstance(version, bytes):
                 (row,) = summaries([(name, version)], self._project.settings)
-                if row.mark and file.keys.issue in (None, row.issue) and not has_new_keys:
+                if row.mark and file.keys.issue in (None, row.issue):
                     return True
             elif version.mark not in sent:
-                if version.keys.issue and not unsent.isdisjoint(version.record.text.split("\n")):
-                    return True
-                return not has_new_keys and (version.keys == file.keys or not file.keys.issue)
-            else:
-                has_new_keys |= version.keys != file.keys
-                if version.is_set(sync_keys.OPT_OUT) or (has_new_keys and not unsent):
-                    break
+                return version.keys == file.keys or not file.keys.issue
+            elif version.is_set(sync_keys.OPT_OUT) or version.keys != file.keys:
+                break
         return False
 
     @cached_property

@@ -55,10 +55,7 @@ def scan(
             progress("Reading the bugs", len(learned), len(new))
         return [rows.get(key) or learned[name] for name, key in keys.items()]
 
-    files, lines = with_cache(job), []
-    for file in (f for f in files if f.mark and f.issue and f.hash != f.synced_hash):
-        lines += kept_local.line_traits(file.issue, text_of(project, file).split("\n"))
-    kept_local.remember(project.logged_as, files, lines)
+    kept_local.remember(project.logged_as, files := with_cache(job))
     return files
 
 

@@ -9,32 +9,37 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitea_sync.core.record import digest
-from gitea_sync.core.sync_keys import MARKED
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.state.files import FileSummary
 
 Sighting = tuple[str, str, str]
-"""One of a bug's traits, its synced hash then, and its mark."""
+"""One of a bug's traits, its synced hash then, and its mark.
+
+For an edit that a private bug's issue lacks, it is `#NUMBER`, the hash of the edited record, and
+the mark. The same with `PUBLISHED` in place of the mark says that someone has meant it to go out.
+"""
+PUBLISHED = "published"
 
 
 def sightings(files: Iterable[FileSummary]) -> set[Sighting]:
-    return {(t, f.synced_hash or "", f.mark) for f in files if f.mark for t in f.traits}
-
-
-def line_traits(issue: int | None, lines: Iterable[str]) -> list[str]:
-    return [digest(f"#{issue} {line}") for line in lines] if issue else []
+    marked = [file for file in files if file.mark]
+    edited = (f for f in marked if f.issue and f.hash != f.synced_hash)
+    found = {(t, f.synced_hash or "", f.mark) for f in marked for t in f.traits}
+    return found | {(f"#{f.issue}", f.hash, f.mark) for f in edited if f.hash}
 
 
 def recalled(folder: Path) -> set[Sighting]:
     with suppress(OSError):
         text = _path(folder).read_text("utf-8", "replace")
-        return set(re.findall(r"(?m)^(\w+) (\w*) (.+)", text))
+        return set(re.findall(r"(?m)^(#?\w+) (\w*) (.+)", text))
     return set()
 
 
-def remember(folder: Path, files: Iterable[FileSummary], lines: Iterable[str] = ()) -> None:
-    """`lines` are the `line_traits` of the bugs that were made private when they had an issue."""
-    seen = sightings(files) | {(trait, "", MARKED) for trait in lines}
+def remember(folder: Path, files: Iterable[FileSummary]) -> None:
+    record(folder, sightings(files))
+
+
+def record(folder: Path, seen: set[Sighting]) -> None:
     if seen and (new := seen - recalled(folder)):
         with suppress(OSError):
             make_room_for(path := _path(folder))

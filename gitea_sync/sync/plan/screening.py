@@ -27,7 +27,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     if isinstance(step, Update) and step.changes_file:
         objections.append(_inwards(run, step, file))
     # A pull gives new sync keys too, which are taken to show that the bug was published since.
-    if is_new or (isinstance(step, Update) and step.changes_file):
+    if is_new or (isinstance(step, Update) and step.changes_file and file.keys.issue):
         objections.append(_lost_mark(run, file, step, is_new=is_new))
     objection = ". Besides, ".join(filter(None, objections))
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step
@@ -98,10 +98,9 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
 def _lost_mark(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str | None:
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
     # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
-    if file.mark not in sent or (file.name in run.named and not step.choice):
-        return None
-    unsent = {*filter(str.strip, step.target.text.split("\n"))} - {*sent.split("\n")}
-    if not run.lost_opt_outs.is_lost(file, sent, unsent):
+    if (is_named := file.name in run.named and not step.choice) and not run.options.dry_run:
+        run.lost_opt_outs.publish(file)
+    if is_named or file.mark not in sent or not run.lost_opt_outs.is_lost(file, sent):
         return None
     flags = "--upstream" if run.project.original else ""
     command = remedies.command("push" if is_new and not flags else "sync", file.id, flags)

@@ -154,24 +154,41 @@ def test_a_web_edit_does_not_make_a_lost_opt_out_forgotten(linked, tracker, witn
 
 @pytest.mark.parametrize("witness", ["git", "local state"])
 @pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
-def test_a_teammates_sync_keys_do_not_publish_what_was_private(linked, tracker, witness, how):
+@pytest.mark.parametrize("old", ["None yet.", "worker 1 hangs"])
+def test_a_teammates_sync_keys_do_not_publish_what_was_private(linked, tracker, witness, how, old):
     other = linked.another()
     linked.replace("---\n", "---\ngitea_sync: false\n")
-    linked.replace("None yet.", "Embargoed.")
+    linked.replace(old, "Embargoed")
     linked.commit() if witness == "git" else linked.run("list")
     linked.replace("gitea_sync: false\n", "")
-    linked.replace("Embargoed.", "Embargoed.\nMore.")
+    linked.replace("Embargoed", "Embargoed, too")
     linked.commit()
-    tracker.edit(1, state="closed")
+    tracker.replace(1, "stops answering", "stalls")
     other.run("sync")
     other.commit()
     linked.git("pull", "--quiet", "--no-edit", how, str(other.root))
     message = held(linked)
-    assert "Embargoed." not in tracker.body(1)
+    assert "Embargoed" not in str(tracker.issue(1)) + linked.run("report").out
     linked.run(*remedy(message))
-    linked.replace("More.", "Still more.")
-    linked.run("sync")
-    assert "Embargoed.\nStill more." in tracker.body(1)
+    for was, now in [("Embargoed, too", "Embargoed"), ("Embargoed", "Public")]:
+        linked.replace(was, now)
+        linked.run("sync")
+    linked.commit()
+    (third := linked.another("third")).replace("Public", "Embargoed")
+    third.run("sync")
+    assert "Embargoed" in str(tracker.issue(1))
+
+
+def test_a_draft_that_was_published_by_name_takes_a_web_edit_without_its_keys(clone, tracker):
+    clone.add(1, gitea_sync=False)
+    clone.commit()
+    clone.add(1)
+    clone.commit()
+    clone.run("push", "bug-1")
+    clone.discard()
+    tracker.label(1, "urgent")
+    clone.run("sync")
+    assert "urgent" in clone.read()
 
 
 @pytest.mark.parametrize("side", ["--local", "--remote"])
