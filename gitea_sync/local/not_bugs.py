@@ -130,9 +130,11 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     found |= {f.name: "it is in another git repository" for f in new if f.name.startswith(apart)}
     found |= ignored(project, [file.name for file in new], [file.name for file in files])
     # A rename or another branch may lift the rule.
-    ruled = (file for file in new if found.get(file.name) == IGNORED)
-    marked = (file._replace(mark=digest(file.name), synced_hash=None) for file in ruled)
-    kept_local.remember(project.logged_as, marked)
+    ruled = [f._replace(mark=digest(f.name)) for f in new if found.get(f.name) == IGNORED]
+    # Under its original's keys, only its name tells a copy from that original.
+    by_name = (FileSummary(f.name, "", synced_hash=f.synced_hash, mark=f.mark) for f in ruled)
+    unlinked = (file._replace(issue=None, synced_hash=None) for file in ruled)
+    kept_local.remember(project.logged_as, [*by_name, *unlinked])
     return found
 
 

@@ -465,3 +465,6 @@ def test_an_ignored_copy_of_a_linked_bug_is_private(linked, tracker):
     linked.run("sync")
     assert "Acme" not in linked.run("report").out + str(tracker.issues())
     assert "More." in tracker.body(1)
+    linked.path(1).unlink()
+    linked.run("sync", code=3)
+    assert "Acme" not in str(tracker.issues())
