@@ -82,7 +82,9 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
     if is_new and not run.options.allow_secrets:
         edited = step.choice and step.choice.edited
         key = lost.misplaced(edited.file if edited else file, step.target.text, remote)
-        if key := key or (mine and lost.misplaced(mine, mine.record.text, remote)) or "":
+        if not key and mine and row and row.hash != row.synced_hash:
+            key = lost.misplaced(mine, mine.record.text, remote)
+        if key:
             cause = f"a private field or mark stands in its text or a value, at `{key}`; make it a"
             yield f"{cause} key of the frontmatter, or run {_lift(run, 'push', step)} to publish it"
     # With its marker gone, only the file may tell what the bug withheld.

@@ -190,3 +190,18 @@ def test_prose_in_a_note_or_at_the_top_is_no_key(clone, tracker, words):
 def test_the_message_shows_the_key_and_nothing_else_of_its_line(clone):
     clone.add(1, text=f"---\nmysql -p{SECRET} --json {{private: true, gitea_sync: no}}\n---")
     assert "at `private`" in held(clone)
+
+
+def test_the_job_holds_nothing_for_a_line_that_its_stale_checkout_once_pulled(linked, tracker):
+    linked.configure('private_fields = ["customer"]\n')
+    tracker.replace(1, "None yet.", "---\ncustomer: Acme\n---")
+    linked.run("sync")
+    mate = hosting.teammate(linked, hosting.on_disk(linked))
+    mate.replace("---\ncustomer: Acme\n---", "None yet.")
+    hosting.share(mate)
+    linked.run("sync", "--upstream")
+    mate.git("pull", "--quiet")
+    mate.replace("None yet.", "More.")
+    hosting.share(mate)
+    linked.run("sync", "--upstream")
+    assert "More." in tracker.body(1)
