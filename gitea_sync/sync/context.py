@@ -18,6 +18,7 @@ from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.standing import Standing
+from gitea_sync.sync.visibility import against_commits
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History
@@ -96,6 +97,23 @@ class Run:
     def unwanted(self, names: Iterable[str]) -> dict[str, str]:
         """The new files that the job must not add. Its commit lacks the checkout's ignore rules."""
         return ignored(self.project, [*names] if self.project.original else [], self.index.by_name)
+
+    def exposes(self, name: str) -> str | None:
+        """Why Gitea's words must not enter this file: the user's next commit would publish them."""
+        command = (
+            "--no-literal-pathspecs",
+            "check-ignore",
+            "--",
+            str(self.project.folder.path / name),
+        )
+        git = self.project.checkout
+        return self._exposure if git and self._exposure and not git.ask(*command) else None
+
+    @cached_property
+    def _exposure(self) -> str | None:
+        if self.options.offline or self.options.commit or self.project.original:
+            return None  # A run that commits was judged as a whole.
+        return against_commits(self.project, self.connection.api, self.repository)
 
     def must_stop(self, watcher: Watcher) -> bool:
         """Whether no further bug may be started."""

@@ -15,6 +15,7 @@ from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
 from gitea_sync.sync.plan.plan import Plan
 from gitea_sync.sync.plan.scope import lift_for
+from gitea_sync.sync.visibility import PublicError
 
 _UNPAIRED = (State.MISSING, State.MISMATCH, State.DUPLICATE, State.INVALID, State.SKIPPED)
 
@@ -82,6 +83,11 @@ class Copier:
                     self._write(bug_id, thread, source or name, wordings)
             except FileChangedError:
                 is_done = False
+            except PublicError as error:
+                self._report.waiting += {f"comments are not copied: {error}"} - {
+                    *self._report.waiting
+                }
+                is_done = False
             except (BugError, OSError) as error:
                 why = error.strerror if isinstance(error, OSError) else error
                 failure = SyncError(f"{self._folder.shown(name)}: cannot update it: {why}")
@@ -121,6 +127,8 @@ class Copier:
             )
         if new == old and former == path:
             return
+        if new and (exposure := self._run.exposes(name)):
+            raise PublicError(exposure)
         if new and old and former == path:
             atomic.replace(path, old, new)
         elif new:

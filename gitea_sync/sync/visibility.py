@@ -16,6 +16,7 @@ from gitea_sync.local.project import Project
 from gitea_sync.sync.options import Options
 
 _PUSHED_TO = r"remote\.origin\.(push)?url"
+_REMEDY = "correct `repo`, or set allow_public = true in the config"
 _WIDER = {"private": ("limited", "public"), "limited": ("public",)}
 """Whoever has signed in can read a `limited` repository."""
 
@@ -26,25 +27,25 @@ class PublicError(SyncError):
 
 def objection(project: Project, api: Api, tracker: Repository, options: Options) -> str | None:
     """Why this run would publish what is private. Only Gitea's repositories can be told."""
-    if project.settings.allow_public:
-        return None
-    own, remedy = tracker.visibility, "correct `repo`, or set allow_public = true in the config"
-    issues, is_committed = f"the {own} {tracker.name}", project.original or options.commit
-    if (is_committed or options.mode.pulls) and own != "public":
-        for repo, its in home_of(project, api, tracker, push=True).items():
-            if its in _WIDER.get(own, ()) and (is_committed or not _is_kept_out_of_git(project)):
-                return f"the issues of {issues} would be committed to the {its} {repo}; {remedy}"
-    if options.mode.pushes and own != "private":
+    if (project.original or options.commit) and (leak := against_commits(project, api, tracker)):
+        return leak
+    own = tracker.visibility
+    if options.mode.pushes and own != "private" and not project.settings.allow_public:
         for repo, its in home_of(project, api, tracker, push=False).items():
             if own in _WIDER.get(its, ()):
-                return f"the bug files of the {its} {repo} would go to {issues}; {remedy}"
+                issues = f"the {own} {tracker.name}"
+                return f"the bug files of the {its} {repo} would go to {issues}; {_REMEDY}"
     return None
 
 
-def _is_kept_out_of_git(project: Project) -> bool:
-    """Git calls no folder ignored that has tracked files."""
-    command = ("--no-literal-pathspecs", "check-ignore", "--", f"{project.folder.path}/")
-    return bool(project.checkout and project.checkout.ask(*command))
+def against_commits(project: Project, api: Api, tracker: Repository) -> str | None:
+    """Why what comes from the tracker must stay out of the checkout's git."""
+    if (own := tracker.visibility) != "public" and not project.settings.allow_public:
+        for repo, its in home_of(project, api, tracker, push=True).items():
+            if its in _WIDER.get(own, ()):
+                issues = f"the {own} {tracker.name}"
+                return f"the issues of {issues} would be committed to the {its} {repo}; {_REMEDY}"
+    return None
 
 
 def home_of(project: Project, api: Api, tracker: Repository, *, push: bool) -> dict[str, str]:

@@ -51,6 +51,10 @@ def _outwards(run: Run, file: BugFile, step: Create | Update) -> str | None:
 
 
 def _inwards(run: Run, step: Update | Import, file: BugFile | None) -> str | None:
+    base = step.verdict.base if isinstance(step, Update) else None
+    is_own = isinstance(step, Update) and base and base.hash == step.verdict.remote.record.hash
+    if not is_own and (exposure := run.exposes(step.name)):
+        return exposure
     names, known = ("", words_of(file.record)) if file else (f"{step.name}\n{step.id}\n", "")
     allowed = run.options.allow_secrets or bool(file and file.is_set(ALLOW_KEY))
     finding = first_secret(names + words_of(step.target), known, allowed=allowed)

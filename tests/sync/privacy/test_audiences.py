@@ -10,6 +10,7 @@ import pytest
 
 from gitea_sync.sync.visibility import is_served_by_gitea
 from tests.support import hosting
+from tests.support.privacy import COPY, held
 from tests.support.tracker import Tracker
 
 
@@ -101,7 +102,7 @@ def test_the_job_does_not_copy_a_private_tracker_to_a_public_remote(clone, gitea
     hosting.on_gitea(clone, gitea, code := Tracker.create(gitea))
     tracker.admin("PATCH", "", {"private": True})
     tracker.open("Not for the public")
-    for command in ("sync --upstream", "sync --commit", "pull --commit", "sync", "pull"):
+    for command in ("sync --upstream", "sync --commit", "pull --commit"):
         assert "allow_public" in clone.run(*command.split(), code=3).err
     assert [sent for sent in wire.writes if not sent.path.endswith("upload-pack")] == []
     code.admin("PATCH", "", {"private": True})
@@ -134,7 +135,7 @@ def test_no_text_flows_to_a_wider_audience(clone, gitea, wire, owner):
         clone.env["GITEA_SYNC_REPO"] = tracker.repo
         wider = AUDIENCES.index(issues) - AUDIENCES.index(files)
         stops = {"push": wider > 0, "pull --commit": wider < 0, "sync --commit": wider != 0}
-        for command, is_stopped in {**stops, "pull": wider < 0}.items():
+        for command, is_stopped in {**stops, "pull": False}.items():
             said = clone.run(*command.split(), code=3 if is_stopped else 0).err
             names = f"the {issues} {tracker.repo}", f"the {files} {remote.repo}", "allow_public"
             assert all(name in " ".join(said.split()) for name in names) == is_stopped
@@ -192,16 +193,27 @@ def test_a_commit_is_judged_by_all_that_git_would_push_it_to(clone, gitea, track
 
 
 @pytest.mark.gitea
-@pytest.mark.parametrize("rule", ["bugs/", "bugs/*"])
-def test_a_private_tracker_is_pulled_into_a_folder_that_is_kept_out_of_git(
-    clone, gitea, tracker, rule
+def test_no_run_writes_a_private_trackers_words_where_a_commit_would_publish_them(
+    linked, gitea, tracker
 ):
-    hosting.on_gitea(clone, gitea, Tracker.create(gitea))
+    hosting.on_gitea(linked, gitea, Tracker.create(gitea))
     tracker.admin("PATCH", "", {"private": True})
-    tracker.open("Not for the public")
-    (clone.root / ".gitignore").write_text(rule)
-    clone.run("push")
-    assert "allow_public" in clone.run("sync", code=3).err and not clone.path("issue-1.md").exists()
-    clone.git("rm", "-r", "--cached", "bugs")
-    clone.run("sync")
-    assert "Not for the public" in clone.read("issue-1.md")
+    linked.replace("hangs", "stalls")
+    linked.run("sync")
+    linked.run("comment", "bug-1", "-m", "Staff only")
+    assert "comments are not copied" in linked.run("pull", code=3).err
+    tracker.open("Staff only")
+    tracker.replace(1, "None yet.", "Staff only")
+    linked.run("close", "bug-1")
+    (linked.root / ".gitignore").write_bytes(b"build\r\n\r\n")
+    before = linked.snapshot()
+    for command in ("push", "pull", "sync", "resolve bug-1 --remote"):
+        linked.run(*command.split(), code=None)
+        assert linked.snapshot() == before
+    assert "allow_public" in held(linked) and "allow_public" in held(linked, "issue-2")
+    (linked.root / ".gitignore").write_text("*.md\n")
+    held(linked)
+    assert "Staff only" in linked.read("issue-2.md")
+    linked.configure("allow_public = true\n")
+    linked.run("sync")
+    assert "Staff only" in linked.read() and "Staff only" in linked.read(COPY)
