@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Value, as_word, digest, key_name
+from gitea_sync.core.record import Value, as_word, clean_text, digest, key_name
 from gitea_sync.files.nodes import KeyValue, Node
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
@@ -65,6 +65,11 @@ def near_misses(
 def in_a_broken_file(text: str) -> bool:
     """With no frontmatter to go by, any line counts."""
     return bool(in_a_block(_BEFORE_A_KEY.sub("\n", text), ()))
+
+
+def in_a_page(text: str, private: Collection[str]) -> str:
+    """The name of a mark or `private` key in the frontmatter that a text starts with."""
+    return in_a_block(top[0], private) if (top := _BLOCK.match(clean_text(text))) else ""
 
 
 def misplaced(text: str) -> Counter[str]:

@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, count
@@ -22,13 +22,22 @@ from gitea_sync.core.mentions import is_legible
 from gitea_sync.core.record import clean_text, digest
 from gitea_sync.core.secret_check import Finding
 from gitea_sync.core.state import State
-from gitea_sync.errors import BugError, LockedError, SyncError, UncertainWriteError, UsageError
+from gitea_sync.errors import (
+    BugError,
+    InvalidFileError,
+    LockedError,
+    SyncError,
+    UncertainWriteError,
+    UsageError,
+)
+from gitea_sync.files import opt_outs
 from gitea_sync.files.atomic import digest_of
-from gitea_sync.files.encoding import MAX_BYTES
+from gitea_sync.files.encoding import MAX_BYTES, decode, read_given
 from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.index import issue_number
 from gitea_sync.local.screening import TOKEN, first_of, secrets
+from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.editing import typed
 from gitea_sync.operations.inputs import EditText, Sources
 from gitea_sync.operations.workspace import Workspace, plan, rebuilding
@@ -191,10 +200,7 @@ def _reply(
     settings: Settings, bug: str, text: str, files: Sequence[Path], allowed: bool
 ) -> Result[OnTheIssue]:
     with Result[OnTheIssue]("comment") as result, subject_of(settings, bug) as subject:
-        issue = subject.run.mirror.issue(subject.number)
-        found = secrets(text, issue.body if issue else "", allowed=allowed)
-        in_text = (one._replace(where=f"line {one.line} of the comment") for one in found)
-        require_sendable(subject, files, in_text, allowed=allowed)
+        require_sendable(subject, text, files, allowed=allowed)
         attempt = subject.run.connection.store.comments.attempt(subject.number, text)
         posted, result.value = _post_once(subject, text, attempt), subject.value
         subject.value["comment"] = {"id": posted.id, "url": posted.url}
@@ -248,7 +254,7 @@ def attach(
     with Result[OnTheIssue]("attach") as result, subject_of(settings, bug) as subject:
         result.value = subject.value
         try:
-            require_sendable(subject, files, (), allowed=allow_secrets)
+            require_sendable(subject, "", files, allowed=allow_secrets)
         except SecretError as error:
             again = remedies.command("attach --allow-secrets", bug, more=map(str, files))
             if error.is_liftable:
@@ -289,11 +295,9 @@ def download(
     return result
 
 
-def require_sendable(
-    subject: Subject, files: Sequence[Path], in_text: Iterable[Finding], *, allowed: bool
-) -> None:
-    """The way, and all files, are checked before anything is sent."""
-    run = subject.run
+def require_sendable(subject: Subject, text: str, files: Sequence[Path], *, allowed: bool) -> None:
+    """The way, a comment's text and all files are checked before anything is sent."""
+    run, pages = subject.run, {"the comment": text}
     if leak := objection(run.project, subject.api, run.repository, run.options):
         raise PublicError(leak)
     for given in files:
@@ -304,8 +308,18 @@ def require_sendable(
             raise UsageError(f"the name of {given} is not printable UTF-8; rename it")
         if refusal := attachments.objection(subject.api, path):
             raise UsageError(f"{given} cannot be attached: {refusal}")
+        if path.suffix == ".md":
+            with suppress(InvalidFileError):
+                pages[str(given)], _ = decode(read_given(path, MAX_BYTES + 1))
+    issue, tracker = run.mirror.issue(subject.number), Tracker(run.project)
+    in_text = secrets(text, issue.body if issue else "", allowed=allowed)
+    found = [one._replace(where=f"line {one.line} of the comment") for one in in_text]
+    for where, page in pages.items():  # It may be a bug's file.
+        tracker.refuse_private(page)
+        if not allowed and (key := opt_outs.in_a_page(page, run.private)):
+            found.append(Finding(f"a bug with the private key `{key}`", 1, where, where=where))
     in_files = (_secrets_in(subject.cwd / given, given, allowed=allowed) for given in files)
-    if finding := first_of(chain(in_text, *in_files)):
+    if finding := first_of(chain(found, *in_files)):
         raise SecretError(finding)
 
 
