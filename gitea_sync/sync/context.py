@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitea_sync.core.fields.rules import Rules
 from gitea_sync.core.record import digest
+from gitea_sync.core.state import Mode
 from gitea_sync.git.checkout import GitError
 from gitea_sync.local.index import FileIndex, file_at, files_named
 from gitea_sync.local.not_bugs import ignored
@@ -60,11 +61,14 @@ class Run:
 
     @cached_property
     def named(self) -> set[str]:
-        """The files that the user has named to be pushed. A folder's name decides for none."""
-        settings = self.project.settings
+        """The files that the user has named to be pushed. A folder's name decides for none.
+
+        Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
+        """
+        settings, pushes = self.project.settings, self.report.command in (Mode.PUSH, Mode.SYNC)
         return {
             file.name
-            for argument in (self.options.bugs if self.options.mode.pushes else ())
+            for argument in (self.options.bugs if pushes else ())
             for file in files_named(argument, self.index, settings)
             if file_at(argument, settings) in (None, file.name)
         }

@@ -103,10 +103,10 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
 
 def _lost_mark(run: Run, file: BugFile, step: Create | Update, *, is_new: bool) -> str | None:
     sent = step.verdict.remote.record.text if isinstance(step, Update) else ""
-    # Whoever runs `resolve` was told of a conflict or the like, and not of what is private.
-    if (is_named := file.name in run.named and not step.choice) and not run.options.dry_run:
+    is_meant = file.name in run.named or file.is_set(sync_keys.OPT_OUT)
+    if is_meant and not run.options.dry_run:
         run.lost_opt_outs.publish(file)
-    if is_named or file.mark not in sent or not run.lost_opt_outs.is_lost(file, sent):
+    if is_meant or file.mark not in sent or not run.lost_opt_outs.is_lost(file, sent):
         return None
     flags = "--upstream" if run.project.original else ""
     command = remedies.command("push" if is_new and not flags else "sync", file.id, flags)

@@ -167,6 +167,7 @@ def test_a_teammates_sync_keys_do_not_publish_what_was_private(linked, tracker, 
     other.run("sync")
     other.commit()
     linked.git("pull", "--quiet", "--no-edit", how, str(other.root))
+    linked.run("resolve", "bug-1", "--remote", code=3)
     message = held(linked)
     assert "Embargoed" not in str(tracker.issue(1)) + linked.run("report").out
     linked.run(*remedy(message))
