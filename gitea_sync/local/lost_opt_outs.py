@@ -65,11 +65,13 @@ class LostOptOuts:
             if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
-        was_marked = any(self._was_marked(name, file, sent) for name in {file.name, *former})
-        return was_marked or bool(self._private_edits(file, sent))
+        if any(self._was_marked(name, file, sent) for name in {file.name, *former}):
+            return True
+        is_edited = file.record.without(self._private).hash != file.keys.hash
+        return is_edited and bool(self._private_edits(file, sent))
 
     def publish(self, file: BugFile) -> None:
-        """Note that someone has named the bug, so that its next edit is not held."""
+        """Note that someone has named the bug or opted it in, so that its next edit is not held."""
         edits, issue = self._private_edits(file, ""), f"#{file.keys.issue}"
         kept_local.record(self._project.logged_as, {(issue, e, PUBLISHED) for e in edits})
 
@@ -78,7 +80,7 @@ class LostOptOuts:
 
         New sync keys do not show that they were published, as git may bring a teammate's.
         """
-        if not file.keys.issue or file.record.without(self._private).hash == file.keys.hash:
+        if not file.keys.issue:
             return set()
         seen, in_sync = self._sightings[f"#{file.keys.issue}"], list[str]()
         edits = {edit for _, edit, mark in seen if mark != PUBLISHED and mark not in sent}

@@ -483,3 +483,21 @@ def test_a_private_bug_or_field_is_not_posted_or_attached(linked, tracker, comma
     assert "`customer`" in error and tracker.comments(1) == tracker.issue(1)["assets"] == []
     linked.run(*remedy(error))
     assert tracker.comments(1) or tracker.issue(1)["assets"]
+
+
+@pytest.mark.parametrize("how", ["by name", "by an opt-in"])
+def test_a_lost_mark_is_lifted_only_once(linked, tracker, how):
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.replace("None yet.", "Embargoed.")
+    linked.run("list")
+    if how == "by name":
+        linked.discard()
+        tracker.label(1, "urgent")
+        linked.run(*remedy(held(linked)))
+    else:
+        linked.replace("gitea_sync: false", "gitea_sync: true")
+        linked.run("sync")
+        linked.replace("gitea_sync: true\n", "")
+    linked.run("close", "bug-1")
+    linked.run("sync")
+    assert tracker.issue(1)["state"] == "closed"
