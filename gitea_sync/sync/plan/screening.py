@@ -27,7 +27,7 @@ def screened(run: Run, file: BugFile, step: Hold | Create | Update) -> Hold | Cr
     if isinstance(step, Update) and step.changes_file:
         objections.append(_inwards(run, step, file))
     # A pull gives new sync keys too, which are taken to show that the bug was published since.
-    if is_new or (isinstance(step, Update) and step.changes_file and file.keys.issue):
+    if is_new or (isinstance(step, Update) and step.changes_file):
         objections.append(_lost_mark(run, file, step, is_new=is_new))
     objection = ". Besides, ".join(filter(None, objections))
     return Hold(step.id, step.name, step.number, State.INVALID, objection) if objection else step

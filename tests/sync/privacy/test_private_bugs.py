@@ -180,16 +180,13 @@ def test_a_teammates_sync_keys_do_not_publish_what_was_private(linked, tracker, 
     assert "Embargoed" in str(tracker.issue(1))
 
 
-def test_a_draft_that_was_published_by_name_takes_a_web_edit_without_its_keys(clone, tracker):
-    clone.add(1, gitea_sync=False)
-    clone.commit()
-    clone.add(1)
-    clone.commit()
-    clone.run("push", "bug-1")
-    clone.discard()
+def test_a_web_edit_is_held_if_the_sync_keys_were_dropped_with_the_mark(linked, tracker):
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.run("list")
+    linked.add(1)
     tracker.label(1, "urgent")
-    clone.run("sync")
-    assert "urgent" in clone.read()
+    linked.run(*remedy(held(linked)))
+    assert "urgent" in linked.read()
 
 
 @pytest.mark.parametrize("side", ["--local", "--remote"])
