@@ -15,6 +15,7 @@ from gitea_sync.errors import DamagedStateError, SyncError, UsageError
 from gitea_sync.files import atomic
 from gitea_sync.gitea.background import started
 from gitea_sync.gitea.failures import StoppedError
+from gitea_sync.local.not_bugs import unasked
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import scan, scan_original
 from gitea_sync.report import Entry, Report
@@ -107,7 +108,7 @@ def _gather(
 
 
 def _scanned(project: Project, options: Options) -> list[FileSummary]:
-    scan_original(project)  # A scan notes what is marked private.
+    unasked(project, scan_original(project))  # These note what is marked private or ignored.
     return scan(project, full=options.full)
 
 

@@ -81,7 +81,7 @@ def _kept_local(run: Run, file: BugFile, step: Create | Update, *, is_new: bool)
     own, private = run.project.original, run.project.settings.private
     row, mine = summarise_at(Folder(own, own), file.name, private) if own else (None, None)
     if is_new and row and row.mark not in sent:
-        yield "your checkout's file is marked private; `git push` that"
+        yield "your checkout's file is marked private; `git push` that, or `git pull` if it is old"
     lost = run.lost_opt_outs
     if is_new and not run.options.allow_secrets:
         edited = step.choice and step.choice.edited

@@ -498,3 +498,14 @@ def test_a_lost_mark_is_lifted_only_once(linked, tracker, how):
     linked.run("close", "bug-1")
     linked.run("sync")
     assert tracker.issue(1)["state"] == "closed"
+
+
+def test_the_job_misses_an_ignore_rule_that_only_the_checkout_had(clone, tracker):
+    hosting.on_disk(clone)
+    (clone.root / ".gitignore").write_text("bug-1.md\n")
+    clone.add(1)
+    clone.run("sync", "--upstream")
+    (clone.root / ".gitignore").unlink()
+    hosting.share(clone)
+    held(clone, "bug-1", "--upstream")
+    assert tracker.issues() == []
