@@ -82,8 +82,7 @@ class Renumbering:
         self.steps += (move, write) if "id" in file.entries else (write, move)
         names = [each.name for each in tracker.files]
         for was, now, _, _ in self.steps:
-            may_leave_a_rule = was != now and not (bug.issue and was == bug.name)
-            local = ignored(tracker.project, [was, now], names) if may_leave_a_rule else {}
+            local = ignored(tracker.project, [was, now], names) if was != now else {}
             if was in local and now not in local:
                 remedy = f"add {folder.shown(now)} to .gitignore first, or it would be published"
                 raise UsageError(f"git ignores {folder.shown(was)}; {remedy}")

@@ -509,3 +509,10 @@ def test_the_job_misses_an_ignore_rule_that_only_the_checkout_had(clone, tracker
     hosting.share(clone)
     held(clone, "bug-1", "--upstream")
     assert tracker.issues() == []
+
+
+def test_renumbering_keeps_an_ignored_bug_out_of_git_though_it_has_an_issue(clone):
+    (clone.root / ".gitignore").write_text("bug-1.md\n")
+    clone.add(1)
+    clone.run("push", "bugs/bug-1.md")
+    assert "git ignores" in clone.run("renumber", "bug-1", code=2).err and clone.path(1).exists()
