@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from textwrap import dedent
 from typing import NamedTuple
 
 from gitea_sync.core import secret_check, sync_keys
 from gitea_sync.core.body.blocks import outside_code
-from gitea_sync.core.record import Value, as_word, clean_text, digest, key_name
+from gitea_sync.core.record import Value, as_word, digest, key_name
 from gitea_sync.files.nodes import KeyValue, Node
 
 _NO = "n|no|false|off|0|never|disabled?|skip|local|private"
@@ -67,9 +67,9 @@ def in_a_broken_file(text: str) -> bool:
     return bool(in_a_block(_BEFORE_A_KEY.sub("\n", text), ()))
 
 
-def in_a_page(text: str, private: Collection[str]) -> str:
-    """The name of a mark or `private` key in the frontmatter that a text starts with."""
-    return in_a_block(top[0], private) if (top := _BLOCK.match(clean_text(text))) else ""
+def first_key(entries: Iterable[str], private: Collection[str]) -> str:
+    """The name of the first mark or `private` key among them."""
+    return next(filter(None, (in_a_block(entry, private) for entry in entries)), "")
 
 
 def misplaced(text: str) -> Counter[str]:

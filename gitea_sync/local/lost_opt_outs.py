@@ -32,7 +32,7 @@ class LostOptOuts:
         for node in (e.node for name, e in file.entries.items() if name not in self._private):
             lines = (line.strip(" \t\"'") for line in opt_outs.further_lines(file.source, node))
             new += opt_outs.key_lines("\n".join(line for line in lines if line not in had))
-        return next(filter(None, (opt_outs.in_a_block(one, self._private) for one in new)), "")
+        return opt_outs.first_key(new, self._private)
 
     def left_out(self, file: BugFile) -> set[str]:
         """The fields, not known to be private, that the first version with its keys hashes without.

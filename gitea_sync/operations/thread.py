@@ -30,9 +30,9 @@ from gitea_sync.errors import (
     UncertainWriteError,
     UsageError,
 )
-from gitea_sync.files import opt_outs
 from gitea_sync.files.atomic import digest_of
 from gitea_sync.files.encoding import MAX_BYTES, decode, read_given
+from gitea_sync.files.opt_outs import first_key, misplaced
 from gitea_sync.gitea import attachments, shapes
 from gitea_sync.home import make_room_for, state_folder
 from gitea_sync.local.index import issue_number
@@ -308,15 +308,14 @@ def require_sendable(subject: Subject, text: str, files: Sequence[Path], *, allo
             raise UsageError(f"the name of {given} is not printable UTF-8; rename it")
         if refusal := attachments.objection(subject.api, path):
             raise UsageError(f"{given} cannot be attached: {refusal}")
-        if path.suffix == ".md":
-            with suppress(InvalidFileError):
-                pages[str(given)], _ = decode(read_given(path, MAX_BYTES + 1))
+        with suppress(InvalidFileError):
+            pages[str(given)], _ = decode(read_given(path, MAX_BYTES + 1))
     issue, tracker = run.mirror.issue(subject.number), Tracker(run.project)
     in_text = secrets(text, issue.body if issue else "", allowed=allowed)
     found = [one._replace(where=f"line {one.line} of the comment") for one in in_text]
     for where, page in pages.items():  # It may be a bug's file.
         tracker.refuse_private(page)
-        if not allowed and (key := opt_outs.in_a_page(page, run.private)):
+        if not allowed and (key := first_key(misplaced(clean_text(page)), run.private)):
             found.append(Finding(f"a bug with the private key `{key}`", 1, where, where=where))
     in_files = (_secrets_in(subject.cwd / given, given, allowed=allowed) for given in files)
     if finding := first_of(chain(found, *in_files)):

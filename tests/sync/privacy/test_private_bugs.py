@@ -474,9 +474,9 @@ def test_a_private_bug_or_field_is_not_posted_or_attached(linked, tracker, comma
     linked.configure('private_fields = ["customer"]\n')
     (linked.root / ".gitignore").write_text("bug-2.md\n")
     linked.add(2)
-    linked.add(3, customer="Acme")
+    linked.write("quote.txt", f"See:\n{bugs.source(3, customer='Acme')}")
     assert "which is private" in linked.run(*command.split(), "bugs/bug-2.md", code=2).err
-    error = linked.json(*command.split(), "bugs/bug-3.md", code=3).json["error"]
+    error = linked.json(*command.split(), "bugs/quote.txt", code=3).json["error"]
     assert "`customer`" in error and tracker.comments(1) == tracker.issue(1)["assets"] == []
     linked.run(*remedy(error))
     assert tracker.comments(1) or tracker.issue(1)["assets"]
