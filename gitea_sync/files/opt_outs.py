@@ -51,7 +51,8 @@ def near_misses(
     for name, entry in entries.items():
         value = entry.node.value
         if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-            value = {k: v for item in value if isinstance(item, dict) for k, v in item.items()}
+            pairs = (pair for item in value if isinstance(item, dict) for pair in item.items())
+            value = {key: inner for key, inner in pairs if "sync" in key.lower()}
         if not (isinstance(value, dict) or _SWITCH.fullmatch(as_word(value).lower())):
             continue  # As for nearly every key of every file.
         is_plain = not opted_in and _PLAIN.fullmatch(_spelled(name, value))

@@ -123,7 +123,7 @@ def test_an_opt_out_is_missed_after_a_new_title_and_when_blanked(clone, wire, wi
 
 def test_another_tools_key_is_no_opt_out_or_can_be_overruled(clone, tracker):
     clone.add(1, sync=True, publish=False, draft=True, private=False, other={"sync": False})
-    clone.add(2, sync=False, gitea_sync=True)
+    clone.add(2, sync=False, gitea_sync=True, env=[{"gitea": "local"}])
     clone.run("push")
     assert len(tracker.issues()) == 2
 
