@@ -19,6 +19,7 @@ from gitea_sync.operations.workspace import Workspace, rebuilding
 from gitea_sync.report import Action, Entry, Result
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
+from gitea_sync.sync.visibility import git_would_take
 
 _RUNS_SHOWN = 20
 PastRun = dict[str, Any]
@@ -86,13 +87,16 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
         if reason := project.waiting_for_git():
             result.waiting.append(reason)
             return result
-        tracker = Tracker(project)
+        tracker, notes = Tracker(project), workspace.store.notes.of(project.folder.path)
+        exposure = None if settings.allow_public else notes.exposure.get()
         result.value, names = run.id, {(f.id, f.issue): f.name for f in tracker.files}
         for change in (change for change in log.changes(run) if change.after):
             name = names.get((change.bug, change.issue))
             path = project.folder.shown(name) if name else None
             result.bugs.append(entry := Entry(change.bug, path, change.issue, None, State.SKIPPED))
             try:
+                if exposure and name and change.rejected and git_would_take(project, name):
+                    raise BugError(exposure)
                 _undo(tracker, None if dry_run else log, change, name, entry)
             except BugError as error:
                 entry.action, entry.message = Action.FAILED, str(error)

@@ -49,6 +49,7 @@ def resolve(
         side = Side.LOCAL if local else Side.REMOTE if remote else None
         with Workspace(settings) as workspace:
             found = plan(workspace, replace(options, yes=True), report)
+            found.run.notes.exposure.set(found.run.exposure)  # `undo` asks no server.
             choose(found, Choice(side, link, recreate), editor)
             apply(workspace, found, watcher)
     return report

@@ -88,3 +88,5 @@ class FolderNotes:
         self.copies = Note[tuple[str, list[str]]](database, f"copies of {folder}", ("", []))
         """A digest of all that the copies of comments were last made from, and the bugs whose
         copies hold words that a person typed."""
+        self.exposure = Note[str | None](database, f"exposure of {folder}", None)
+        """Why, at the last `resolve`, Gitea's words had to stay out of this folder's git."""

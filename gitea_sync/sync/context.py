@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitea_sync.core.fields.rules import Rules
@@ -19,7 +20,7 @@ from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.standing import Standing
-from gitea_sync.sync.visibility import against_commits
+from gitea_sync.sync.visibility import against_commits, git_would_take
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History
@@ -102,19 +103,12 @@ class Run:
         """The new files that the job must not add. Its commit lacks the checkout's ignore rules."""
         return ignored(self.project, [*names] if self.project.original else [], self.index.by_name)
 
-    def exposes(self, name: str) -> str | None:
-        """Why Gitea's words must not enter this file: the user's next commit would publish them."""
-        command = (
-            "--no-literal-pathspecs",
-            "check-ignore",
-            "--",
-            str(self.project.folder.path / name),
-        )
-        git = self.project.checkout
-        return self._exposure if git and self._exposure and not git.ask(*command) else None
+    def exposes(self, name: str | Path) -> str | None:
+        """Why Gitea's words must not enter this file, which the user's next commit would take."""
+        return self.exposure if self.exposure and git_would_take(self.project, name) else None
 
     @cached_property
-    def _exposure(self) -> str | None:
+    def exposure(self) -> str | None:
         if self.options.offline or self.options.commit or self.project.original:
             return None  # A run that commits was judged as a whole.
         return against_commits(self.project, self.connection.api, self.repository)

@@ -230,7 +230,7 @@ def _text(settings: Mapping[str, object]) -> str:
         if value:
             line = _as_toml(key, value) + (f"   # {_COMMENTS[name]}" if name in _COMMENTS else "")
             tables.setdefault(table, [f"[{table}]"]).append(line)
-    tables[""].append("# private_fields = []   # frontmatter keys that never leave this machine")
+    tables[""].append("# private_fields = []   # frontmatter keys that are never sent to Gitea")
     return "\n\n".join(map("\n".join, tables.values())) + "\n"
 
 
