@@ -516,3 +516,19 @@ def test_renumbering_keeps_an_ignored_bug_out_of_git_though_it_has_an_issue(clon
     clone.add(1)
     clone.run("push", "bugs/bug-1.md")
     assert "git ignores" in clone.run("renumber", "bug-1", code=2).err and clone.path(1).exists()
+
+
+@pytest.mark.parametrize("rules", ["*-2.md", "/bugs/issue-2.md"])
+def test_the_comments_of_an_ignored_bug_are_copied_only_where_git_ignores_them(
+    linked, tracker, rules
+):
+    (linked.root / ".gitignore").write_text(rules)
+    tracker.open("Breach")
+    tracker.comment(2, "Acme")
+    tracker.comment(1, "Thanks")
+    linked.run("sync")
+    linked.run("sync")
+    linked.commit()
+    committed = linked.git("show")
+    assert "Thanks" in committed and "Acme" not in committed
+    assert linked.path("comments/issue-2.md").exists() == (rules == "*-2.md")
