@@ -182,7 +182,7 @@ def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)
-        for bug in sorted(tracker.public(tracker.bugs), key=lambda bug: natural_order(bug.id))
+        for bug in sorted(tracker.quotable(tracker.bugs), key=lambda bug: natural_order(bug.id))
         if bug.id in by_id
     }
     fixes: dict[str, list[int]] = {}

@@ -1,7 +1,7 @@
 """Every bug of a folder as it is now, and which of them a BUG argument stands for."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from os.path import normpath, relpath
@@ -20,7 +20,7 @@ from gitea_sync.files.encoding import decode
 from gitea_sync.local import last_run
 from gitea_sync.local.code.bugs import BugsInCode
 from gitea_sync.local.index import FileIndex, files_named, issue_number, unknown_bug
-from gitea_sync.local.not_bugs import not_bugs, unasked
+from gitea_sync.local.not_bugs import ignored, not_bugs, unasked
 from gitea_sync.local.project import Project, other_worktrees
 from gitea_sync.local.scan import Progress, contents, no_progress, scan, summaries, text_of
 from gitea_sync.report import Report
@@ -112,6 +112,11 @@ class Tracker:
             return [
                 b for b in unmarked if b.hash == b.synced_hash or not doubted(self.read(b.name))
             ]
+
+    def quotable(self, bugs: Sequence[Bug]) -> list[Bug]:
+        """The public ones, less those kept out of git. A page to be committed may draw on them."""
+        local = ignored(self.project, [bug.name for bug in bugs if bug.issue], self.index.by_name)
+        return self.public(bug for bug in bugs if bug.name not in local)
 
     def refuse_private(self, text: str) -> None:
         """A text that is given for a public bug may be the file of a private one."""

@@ -70,7 +70,7 @@ class Conventions:
         names = {file.name for file in self.examples}
         bugs = [bug for bug in self.tracker.bugs if bug.name in names and not bug.mark]
         # To learn whether a bug with no issue is private takes git's history.
-        public = [bug for bug in bugs if bug.issue] or self.tracker.public(bugs)
+        public = self.tracker.quotable([bug for bug in bugs if bug.issue] or bugs)
         return [file for file in self.examples if any(bug.name == file.name for bug in public)]
 
     @cached_property

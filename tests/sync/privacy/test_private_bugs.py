@@ -532,3 +532,15 @@ def test_the_comments_of_an_ignored_bug_are_copied_only_where_git_ignores_them(
     committed = linked.git("show")
     assert "Thanks" in committed and "Acme" not in committed
     assert linked.path("comments/issue-2.md").exists() == (rules == "*-2.md")
+
+
+def test_an_ignored_bug_with_an_issue_gives_no_words_to_a_page(clone, tracker):
+    (clone.root / ".gitignore").write_text("issue-*.md\n")
+    tracker.open("Acme breach", "## Acme\n\nIt leaks.")
+    clone.run("pull")
+    clone.run("new", "Crash")
+    pages = clone.run("report").out + clone.run("guide").out
+    assert all(
+        "Acme" not in path.read_text() for path in clone.bugs.glob("*.md") if path.stem != "issue-1"
+    )
+    assert "Acme" not in pages and "Crash" in pages
