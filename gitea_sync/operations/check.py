@@ -13,7 +13,7 @@ from gitea_sync.errors import BugError, InvalidFileError, UsageError
 from gitea_sync.files.encoding import decode, line_number
 from gitea_sync.files.folder import COMMENTS, Folder, seen_from
 from gitea_sync.local.index import FileIndex, located, names_at
-from gitea_sync.local.not_bugs import not_bugs, unasked
+from gitea_sync.local.not_bugs import IGNORED, not_bugs, unasked
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import contents, scan, summaries
 from gitea_sync.local.tracker.values import undeclared
@@ -75,7 +75,10 @@ def _chosen(project: Project, paths: Sequence[Path]) -> Iterator[_Chosen]:
     for home, wanted in named.items():
         if home == own.path:  # Only the whole folder tells what is no bug.
             folder, files = own, scan(project, screened=True)
-            unasked(project, files)  # It remembers what git ignores.
+            local = unasked(project, files)  # Like an opt-out, a rule keeps it from git and Gitea.
+            files = [
+                f._replace(opted_out=True) if local.get(f.name) == IGNORED else f for f in files
+            ]
         else:
             folder = Folder(home, here, settings.exclude)
             listed = folder.names() if "." in wanted else sorted(filter(folder.is_bug, wanted))

@@ -544,3 +544,10 @@ def test_an_ignored_bug_with_an_issue_gives_no_words_to_a_page(clone, tracker):
         "Acme" not in path.read_text() for path in clone.bugs.glob("*.md") if path.stem != "issue-1"
     )
     assert "Acme" not in pages and "Crash" in pages
+
+
+def test_check_passes_over_a_bug_that_git_ignores(clone):
+    (clone.root / ".gitignore").write_text("private/\n")
+    clone.add(1)
+    clone.write("private/bug-1.md", bugs.source(1, text=LEAK))
+    clone.run("check")
