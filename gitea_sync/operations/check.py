@@ -16,6 +16,7 @@ from gitea_sync.local.index import FileIndex, located, names_at
 from gitea_sync.local.not_bugs import IGNORED, not_bugs, unasked
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import contents, scan, summaries
+from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.values import undeclared
 from gitea_sync.report import Action, Entry, Report, Result
 from gitea_sync.settings.declared import Settings
@@ -51,7 +52,11 @@ def check(
         chosen, told = list(_chosen(project, paths)), {entry.path for entry in result.bugs}
         result.value = len(chosen)
         chosen = [bug for bug in chosen if not (bug.file.opted_out or bug.path in told)]
-        result.bugs += (_entry(b.path, text) for b in chosen for text in _problems(project, b))
+        unsent = [
+            bug.file for bug in chosen if bug.file.unsendable and bug.folder is project.folder
+        ]
+        caveats = Tracker(project).caveats(unsent) if unsent else {}
+        result.bugs += (_entry(b.path, x) for b in chosen for x in _problems(project, b, caveats))
         sound = [bug for bug in chosen if not bug.file.error]
         result.bugs += _duplicates(project, sound)
         if links:
@@ -111,7 +116,7 @@ def _mend(project: Project, paths: Sequence[Path], report: Report) -> None:
             report.bugs.append(_entry(path, f"1: {error}", Action.FAILED))
 
 
-def _problems(project: Project, bug: _Chosen) -> Iterator[str]:
+def _problems(project: Project, bug: _Chosen, caveats: dict[str, str]) -> Iterator[str]:
     """Each as `LINE: cause; remedy`."""
     problem = bug.file.error or bug.file.unsendable
     if bug.file.unsendable and bug.file.synced_hash:  # Gitea may have it already.
@@ -119,7 +124,7 @@ def _problems(project: Project, bug: _Chosen) -> Iterator[str]:
 
         problem = problem_since_sync(project, bug.folder, bug.file.name)
     if problem:
-        yield problem
+        yield problem + caveats.get(bug.file.name, "")
     if declared := project.settings.values:
         yield from (f"{bug.line_of(k)}: {why}" for k, why in undeclared(declared, bug.file.fields))
 

@@ -108,8 +108,11 @@ def show(
         bug = tracker.bug_called(name)
         if browse:
             if not bug.issue:
-                command = remedies.command("push", bug.id)
-                raise UsageError(f"{bug.id} has no issue yet; {command} creates it")
+                push, caveat = (
+                    remedies.command("push", bug.id),
+                    tracker.caveats([bug]).get(bug.name, ""),
+                )
+                raise UsageError(f"{bug.id} has no issue yet; {push} creates it{caveat}")
             settings.require_server()
             url = tracker.url(bug) or ""
             if not (url.startswith(("http://", "https://")) and browse(url)):

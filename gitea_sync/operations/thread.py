@@ -135,8 +135,9 @@ def _named(found: Plan, bug: str) -> tuple[str, int]:
         raise UsageError(f"{bug} stands for {len(named)} bugs; name one")
     ((bug_id, number),) = named
     if number not in found.run.mirror.summaries:
-        push = remedies.command("push", bug_id)
-        raise UsageError(f"{bug_id} has no issue yet; {push} creates it")
+        push, tracker = remedies.command("push", bug_id), Tracker(found.run.project)
+        caveat = "".join(tracker.caveats(tracker.files_called(bug)).values())
+        raise UsageError(f"{bug_id} has no issue yet; {push} creates it{caveat}")
     return bug_id, number
 
 

@@ -113,6 +113,11 @@ class Tracker:
                 b for b in unmarked if b.hash == b.synced_hash or not doubted(self.read(b.name))
             ]
 
+    def caveats(self, bugs: Sequence[Bug]) -> dict[str, str]:
+        """By name, what a remedy must add that names the bug in a push, if anything."""
+        private = {bug.name for bug in bugs if not bug.mark} - {b.name for b in self.public(bugs)}
+        return dict.fromkeys(private, ". Mind that it may be private, and that this publishes it")
+
     def quotable(self, bugs: Sequence[Bug]) -> list[Bug]:
         """The public ones, less those kept out of git. A page to be committed may draw on them."""
         local = ignored(self.project, [bug.name for bug in bugs if bug.issue], self.index.by_name)

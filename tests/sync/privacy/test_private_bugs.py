@@ -551,3 +551,15 @@ def test_check_passes_over_a_bug_that_git_ignores(clone):
     clone.add(1)
     clone.write("private/bug-1.md", bugs.source(1, text=LEAK))
     clone.run("check")
+
+
+@pytest.mark.parametrize("command", ["comment bug-1 -m Hello", "show bug-1 --web", "check"])
+def test_a_remedy_that_would_publish_a_private_bug_says_so(clone, command):
+    clone.add(1, text=LEAK)
+    result = clone.run(*command.split(), code=None)
+    assert "push bug-1" in result.out + result.err and "private" not in result.out + result.err
+    clone.add(1, text=LEAK, gitea_sync=False)
+    clone.commit()
+    clone.add(1, text=LEAK)
+    result = clone.run(*command.split(), code=None)
+    assert "may be private" in " ".join((result.out + result.err).split())
