@@ -88,14 +88,14 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
             result.waiting.append(reason)
             return result
         tracker, notes = Tracker(project), workspace.store.notes.of(project.folder.path)
-        exposure = None if settings.allow_public else notes.exposure.get()
+        exposure = run.command == "resolve" and not settings.allow_public and notes.exposure.get()
         result.value, names = run.id, {(f.id, f.issue): f.name for f in tracker.files}
         for change in (change for change in log.changes(run) if change.after):
             name = names.get((change.bug, change.issue))
             path = project.folder.shown(name) if name else None
             result.bugs.append(entry := Entry(change.bug, path, change.issue, None, State.SKIPPED))
             try:
-                if exposure and name and change.rejected and git_would_take(project, name):
+                if exposure and name and git_would_take(project, name):
                     raise BugError(exposure)
                 _undo(tracker, None if dry_run else log, change, name, entry)
             except BugError as error:

@@ -220,13 +220,16 @@ def test_no_run_writes_a_private_trackers_words_where_a_commit_would_publish_the
 
 
 @pytest.mark.gitea
-def test_undo_and_download_mind_the_audience_too(linked, gitea, tracker):
+@pytest.mark.parametrize("way", ["--local", "--edit"])
+def test_undo_and_download_mind_the_audience_too(linked, gitea, tracker, tmp_path, way):
+    keep_mine = "sed -i '/^<<<<<<</d;/^=======/,/^>>>>>>>/d' \"$1\""
+    linked.env["EDITOR"] = str(hosting.script(tmp_path / "bin" / "editor", keep_mine))
     hosting.on_gitea(linked, gitea, Tracker.create(gitea))
     tracker.admin("PATCH", "", {"private": True})
     linked.replace("None yet.", "Mine")
     tracker.replace(1, "None yet.", "Staff only")
     tracker.attach(1, "a.log", b"Staff only")
-    linked.run("resolve", "bug-1", "--local", code=3)  # The copy of comments waits.
+    linked.run("resolve", "bug-1", way, code=3)  # The copy of comments waits.
     assert "allow_public" in linked.json("undo", code=1).bug()["message"]
     assert "Staff only" not in linked.read()
     assert "keep got/a.log out of git" in linked.run("download", "bug-1", "--to", "got").err
