@@ -104,8 +104,9 @@ def in_a_block(block: str, private: Collection[str]) -> str:
         if is_plain or any(map(_NAMES_US.fullmatch, marks)):
             return key_name(key)
         parent = parent if value else key
-        keys.add(key_name(key))
-    return next((name for name in private if name in keys or keys >= {*name.split(".")}), "")
+        keys.add(letters(key))
+    found = (n for n in private if letters(n) in keys or keys >= {*map(letters, n.split("."))})
+    return next(found, "")
 
 
 def _names_us(keys: list[str], value: Value) -> bool:
@@ -114,5 +115,10 @@ def _names_us(keys: list[str], value: Value) -> bool:
     return any(_NAMES_US.fullmatch(_spelled("".join(keys[-n:]), value)) for n in (1, 2, 3))
 
 
+def letters(key: str) -> str:
+    """What `customer_name`, `Customer Name` and `customerName` have in common."""
+    return re.sub(r"[\W_]", "", key).lower() or key
+
+
 def _spelled(key: str, value: Value) -> str:
-    return ":".join([re.sub(r"[\W_]", "", key), as_word(value)]).lower()
+    return f"{letters(key)}:{as_word(value).lower()}"

@@ -12,6 +12,7 @@ from gitea_sync.files.bugfile import BugFile, read
 from gitea_sync.files.encoding import line_number, lines_with_ends
 from gitea_sync.files.folder import Folder
 from gitea_sync.files.history import History
+from gitea_sync.files.opt_outs import letters
 from gitea_sync.files.stray_status import stray_status
 from gitea_sync.local.project import Project
 from gitea_sync.redaction import redact
@@ -68,7 +69,7 @@ def why_unsendable(
     if marker and marker not in sent:
         cause = "the text has git conflict markers"
         problems.append(f"{file.line_of(marker)}: {cause}; settle them, or fence them as code")
-    problems += [_near_opt_out(file, sent), _nested_key(file, record, remote, private)]
+    problems += [_near_opt_out(file, sent), _stray_private_key(file, record, remote, private)]
     if finding := first_secret(words, sent, allowed=allowed or file.is_set(secret_check.ALLOW_KEY)):
         problems.append(_secret(file, finding, lift))
     return ". Besides, line ".join(filter(None, problems))
@@ -123,23 +124,29 @@ def _near_opt_out(file: BugFile, sent: str) -> str:
     return ""
 
 
-def _nested_key(
+def _stray_private_key(
     file: BugFile, record: Record, remote: Record | None, private: Collection[str]
 ) -> str:
-    """A private key inside a field, by its own name or its dotted path, with a new value."""
+    """A private key with a new value that is spelled otherwise, or stands inside a field."""
+    names = {letters(name) for name in private}
 
     def found(path: str, value: object) -> Iterator[tuple[str, object]]:
         for item in value if isinstance(value, list) else ():
             yield from found(path, item)
         for key, inner in value.items() if isinstance(value, dict) else ():
-            if (below := f"{path}.{key_name(key)}") in private or key_name(key) in private:
+            if {letters(below := f"{path}.{key_name(key)}"), letters(key)} & names:
                 yield below, inner
             yield from found(below, inner)
 
     for name, value in record.fields.items() if private else ():
-        sent = [*found(name, remote and remote.fields.get(name))]
-        if new := next((x for x in found(name, value) if x not in sent), None):
+        sent = [*found(name, had := remote and remote.fields.get(name))]
+        if name not in private and letters(name) in names and value != had:
+            cause = f"`{name}` looks like a private field; spell it as `private_fields` does"
+        elif new := next((x for x in found(name, value) if x not in sent), None):
             remedy = f"add `{name}` to `private_fields`, or move that key to the top level"
-            line = line_number(file.source, file.entries[name].start) if name in file.entries else 1
-            return f"{line}: `{new[0]}` is private, but only a whole field is withheld; {remedy}"
+            cause = f"`{new[0]}` is private, but only a whole field is withheld; {remedy}"
+        else:
+            continue
+        entry = file.entries.get(name)
+        return f"{line_number(file.source, entry.start if entry else 0)}: {cause}"
     return ""

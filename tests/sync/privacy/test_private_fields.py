@@ -295,3 +295,13 @@ def test_the_job_goes_by_the_stricter_of_two_configs(clone, tracker):
     clone.configure('branch = "main"\nprivate_fields = ["customer"]\nexclude = ["bug-2.md"]\n')
     clone.run("sync", "--upstream")
     assert len(tracker.issues()) == 1 and "Initech" not in tracker.body(1)
+
+
+@pytest.mark.parametrize(
+    "place", ["{}: Initech\n---", "meta: {{{}: Initech}}\n---", "---\n{}: Initech"]
+)
+@pytest.mark.parametrize("key", ["customer-name", "Customer Name", "customerName"])
+def test_a_private_field_that_is_spelled_otherwise_holds_the_bug(clone, wire, key, place):
+    clone.configure('private_fields = ["customer_name"]\n')
+    clone.write(1, f"---\nid: bug-1\n{place.format(key)}\n\n# Crash\n")
+    assert "private" in held(clone) and wire.writes == []
