@@ -58,8 +58,9 @@ class LostOptOuts:
         traits = row._replace(text_hash="").traits if is_blank else row.traits
 
         def tells(trait: str) -> bool:
-            """A title or a text that other files have too tells nothing."""
-            return trait in traits[:2] or self._bearers[trait] < 2
+            """What other files have too tells nothing, but for an id beside the same words."""
+            is_alike = trait == traits[1] and any(self._sightings[one] for one in traits[2:])
+            return trait == traits[0] or is_alike or self._bearers[trait] < 2
 
         for trait, synced, mark in (one for key in traits for one in self._sightings[key]):
             if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:

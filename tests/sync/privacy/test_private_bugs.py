@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import bugs, hosting
-from tests.support.privacy import COPY, held, remedy
+from tests.support.privacy import COPY, LEAK, held, remedy
 
 
 @pytest.mark.parametrize("rules", ["bugs/bug-2.md", "bug-[2-9].md", "*.md\n!bug-1.md"])
@@ -563,3 +563,11 @@ def test_a_remedy_that_would_publish_a_private_bug_says_so(clone, command):
     clone.add(1, text=LEAK)
     result = clone.run(*command.split(), code=None)
     assert "may be private" in " ".join((result.out + result.err).split())
+
+
+def test_another_bug_with_the_id_of_an_ignored_one_is_not_held(clone, tracker):
+    (clone.root / ".gitignore").write_text("private/\n")
+    clone.write("private/bug-1.md", bugs.source(1, title="Breach", text="Acme"))
+    clone.add(1)
+    clone.run("sync")
+    assert len(tracker.issues()) == 1 and "Acme" not in tracker.body(1)
