@@ -38,6 +38,12 @@ class Project:
         """The folder that the run log knows this project's runs by."""
         return self.original or self.folder.path
 
+    def git_would_take(self, name: str | Path) -> bool:
+        """Whether a file, which need not exist, is tracked or would be by `git add --all`."""
+        git, path = self.checkout, self.folder.path / name
+        command = ("--no-literal-pathspecs", "check-ignore", "--", str(path))
+        return bool(git and path.is_relative_to(git.root) and not git.ask(*command))
+
     def waiting_for_git(self) -> str | None:
         """Why nothing may be written just now, if git is in the middle of something."""
         if operation := self.checkout and self.checkout.operation():

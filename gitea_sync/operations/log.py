@@ -19,7 +19,6 @@ from gitea_sync.operations.workspace import Workspace, rebuilding
 from gitea_sync.report import Action, Entry, Result
 from gitea_sync.settings.declared import Settings
 from gitea_sync.state.runlog import LoggedChange, LoggedRun, RunLog
-from gitea_sync.sync.visibility import git_would_take
 
 _RUNS_SHOWN = 20
 PastRun = dict[str, Any]
@@ -95,7 +94,7 @@ def undo(settings: Settings, run_id: int | None = None, *, dry_run: bool = False
             path = project.folder.shown(name) if name else None
             result.bugs.append(entry := Entry(change.bug, path, change.issue, None, State.SKIPPED))
             try:
-                if exposure and name and git_would_take(project, name):
+                if exposure and name and project.git_would_take(name):
                     raise BugError(exposure)
                 _undo(tracker, None if dry_run else log, change, name, entry)
             except BugError as error:

@@ -20,7 +20,7 @@ from gitea_sync.sync.connection import Connection
 from gitea_sync.sync.mirror.issues import Mirror
 from gitea_sync.sync.options import Options, Watcher
 from gitea_sync.sync.standing import Standing
-from gitea_sync.sync.visibility import against_commits, git_would_take
+from gitea_sync.sync.visibility import against_commits
 
 if TYPE_CHECKING:
     from gitea_sync.files.history import History
@@ -105,7 +105,7 @@ class Run:
 
     def exposes(self, name: str | Path) -> str | None:
         """Why Gitea's words must not enter this file, which the user's next commit would take."""
-        return self.exposure if self.exposure and git_would_take(self.project, name) else None
+        return self.exposure if self.exposure and self.project.git_would_take(name) else None
 
     @cached_property
     def exposure(self) -> str | None:

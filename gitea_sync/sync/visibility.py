@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from gitea_sync.core.issue import Repository
@@ -47,13 +46,6 @@ def against_commits(project: Project, api: Api, tracker: Repository) -> str | No
                 issues = f"the {own} {tracker.name}"
                 return f"the issues of {issues} would be committed to the {its} {repo}; {_REMEDY}"
     return None
-
-
-def git_would_take(project: Project, name: str | Path) -> bool:
-    """Whether a file, which need not exist, is tracked or would be by `git add --all`."""
-    git, path = project.checkout, project.folder.path / name
-    command = ("--no-literal-pathspecs", "check-ignore", "--", str(path))
-    return bool(git and path.is_relative_to(git.root) and not git.ask(*command))
 
 
 def home_of(project: Project, api: Api, tracker: Repository, *, push: bool) -> dict[str, str]:
