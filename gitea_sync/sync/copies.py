@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from gitea_sync.core import remedies
@@ -11,7 +11,6 @@ from gitea_sync.core.state import State
 from gitea_sync.errors import BugError, FileChangedError, SyncError
 from gitea_sync.files import atomic, comments
 from gitea_sync.files.comments import Thread
-from gitea_sync.local.not_bugs import ignored
 from gitea_sync.local.scan import scan
 from gitea_sync.report import Report
 from gitea_sync.sync.context import Run
@@ -57,7 +56,7 @@ class Copier:
             return []
         made_from, typed_into = note.get()
         if made_from != digest(repr((sources, present))) or run.options.allow_secrets:
-            is_done, typed_into = self._copy(bugs, set(present), attached), self._typed_into
+            is_done, typed_into = self._copy(bugs, set(present)), self._typed_into
             made_from = digest(repr((sources, folder.copies()))) if is_done else ""
             note.set((made_from, typed_into))
         for bug_id in typed_into:
@@ -68,13 +67,12 @@ class Copier:
             )
         return self._changed
 
-    def _copy(self, bugs: Mapping[int, str], present: set[str], attached: Collection[int]) -> bool:
+    def _copy(self, bugs: Mapping[int, str], present: set[str]) -> bool:
         """Whether all are up to date now."""
         run, is_done = self._run, True
         by_issue, wordings = self._cache.by_issue(), self._cache.wordings.get()
         strays = self._left_by_old_ids(present)
-        commented = (bug for n, bug in bugs.items() if n in by_issue or n in attached)
-        unwanted = self._unwanted({*map(comments.copy_name, commented)} - present)
+        unwanted = run.unwanted({*map(comments.copy_name, bugs.values())} - present)
         for number, bug_id in bugs.items():
             summary, url = run.mirror.summaries.get(number), run.repository.issue_url(number)
             issue = run.mirror.issue(number) if summary and summary.attached else None
@@ -97,14 +95,10 @@ class Copier:
                 self._report.error, is_done = failure, False
         return is_done
 
-    def _unwanted(self, new: set[str]) -> set[str]:
-        """Those that the job must not add, and those that git would take without their bug."""
-        project = self._run.project
-        files = {comments.copy_name(f.id): f.name for f in (scan(project) if new else ())}
-        bugs = {name: files[name] for name in new if name in files}
-        local = ignored(project, [*new, *bugs.values()], files.values())
-        alone = {name for name, bug in bugs.items() if bug in local and name not in local}
-        return alone.union(self._run.unwanted(new))
+    @cached_property
+    def _files(self) -> dict[str, str]:
+        """By id. The run's own index lacks those that it has imported."""
+        return {file.id: file.name for file in scan(self._run.project)}
 
     def _left_by_old_ids(self, present: set[str]) -> dict[str | None, str]:
         """The copies that are named after no bug in the folder, by the address of their issue."""
@@ -138,6 +132,11 @@ class Copier:
                 f"{lift_for(self._run, 'pull', bug_id)} once {bug_id} is in sync"
             )
         if new == old and former == path:
+            return
+        taken = self._run.project.git_would_take
+        if new and not taken(self._files.get(bug_id, name)) and taken(name):
+            remedy = f"ignore {folder.shown(name)} too"
+            self._report.notes.append(f"Git ignores {bug_id}; to get its comments, {remedy}.")
             return
         if new and (exposure := self._run.exposes(name)):
             raise PublicError(exposure)

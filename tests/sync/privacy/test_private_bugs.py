@@ -518,7 +518,7 @@ def test_renumbering_keeps_an_ignored_bug_out_of_git_though_it_has_an_issue(clon
     assert "git ignores" in clone.run("renumber", "bug-1", code=2).err and clone.path(1).exists()
 
 
-@pytest.mark.parametrize("rules", ["*-2.md", "/bugs/issue-2.md"])
+@pytest.mark.parametrize("rules", ["*-2.md", "/bugs/issue-2.md", "bugs/*.md"])
 def test_the_comments_of_an_ignored_bug_are_copied_only_where_git_ignores_them(
     linked, tracker, rules
 ):
@@ -571,3 +571,13 @@ def test_another_bug_with_the_id_of_an_ignored_one_is_not_held(clone, tracker):
     clone.add(1)
     clone.run("sync")
     assert len(tracker.issues()) == 1 and "Acme" not in tracker.body(1)
+
+
+def test_a_copy_gets_no_more_comments_once_its_bug_is_ignored(clone, tracker):
+    tracker.open("Breach")
+    tracker.comment(1, "Thanks")
+    clone.run("sync")
+    (clone.root / ".gitignore").write_text("/bugs/issue-1.md\n")
+    tracker.comment(1, "Acme")
+    assert "Git ignores issue-1" in clone.run("sync").out
+    assert "Acme" not in clone.read("comments/issue-1.md")
