@@ -34,6 +34,7 @@ _ATTACHED = re.compile(
 _UPLOAD = re.compile(r"""(\]\(<?|\b(?:src|href)=["']?|\]: *)/?(attachments/[0-9a-f-]{36})""")
 _HOME = re.compile(r"(?:https?://[\w.:/~-]{1,200}?)?/?(?=issues/\d|attachments/)")
 """This start of an address changes when the repository moves."""
+_WRAPPED = r"""\s*+[\w+/=.-]{16,}+["',;\s]*"""
 
 
 @dataclass
@@ -160,6 +161,9 @@ def screened(thread: Thread, old: bytes, secrets: Callable[[str], set[tuple[int,
         lines = [*enumerate((text := clean_text(comment.body)).split("\n"), 1)]
         hidden = {n for n, line in lines if n in new and any(value in line for value in values())}
         hidden |= new and new.intersection(number for number, _ in secrets(text))
+        for number, line in lines:  # A terminal or `base64` may have wrapped it.
+            if number - 1 in hidden and number in new and re.fullmatch(_WRAPPED, line):
+                hidden.add(number)
         return "\n".join(WITHHELD if number in hidden else line for number, line in lines)
 
     comments = [

@@ -365,3 +365,10 @@ def test_a_secret_that_is_given_for_a_file_is_named_before_it_is_committed(clone
     (clone.root / "a.log").write_text(LEAK)
     result = clone.run(*command.format(SECRET).split())
     assert "before you commit" in result.err and SECRET not in result.err
+
+
+def test_a_copy_withholds_all_of_a_secret_that_was_wrapped(linked, tracker):
+    rest = [filled(f"«a{length}»") for length in (76, 75, 20)]
+    tracker.comment(1, "\n".join([LEAK, *rest, "That is all.", "src/scheduler/worker.py"]))
+    linked.run("sync")
+    assert f"> {WITHHELD}\n" * 4 + "> That is all.\n> src/scheduler/" in linked.read(COPY)
