@@ -5,7 +5,8 @@ that git ignores. Whoever keeps a file out of git does not want it published.
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from os.path import dirname
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from gitea_sync.core import backlog
 from gitea_sync.core.identity.ids import id_parts
 from gitea_sync.core.record import digest
 from gitea_sync.errors import InvalidFileError
-from gitea_sync.files.folder import Folder
+from gitea_sync.files.folder import Folder, is_bug_name, seen_from
 from gitea_sync.git.checkout import Checkout, GitError
 from gitea_sync.local.project import Project
 from gitea_sync.settings.declared import Settings
@@ -148,7 +149,8 @@ def ignored(project: Project, unlinked: Sequence[str], everything: Iterable[str]
     for folder in {project.folder.path, project.logged_as} if unlinked else ():
         if checkout := Checkout.around(folder):
             try:
-                names, whole = _matching(checkout, folder, unlinked), [*everything, _ANY_NAME]
+                names = _matching(checkout, folder, unlinked)
+                whole = [*everything, _ANY_NAME, *_exceptions(checkout, folder)] if names else []
                 if names and len(_matching(checkout, folder, whole)) < len(whole):
                     found |= dict.fromkeys(names, IGNORED)
             except GitError as error:
@@ -158,6 +160,19 @@ def ignored(project: Project, unlinked: Sequence[str], everything: Iterable[str]
                         unlinked, f"git cannot say whether it is ignored ({error})"
                     )
     return found
+
+
+def _exceptions(checkout: Checkout, folder: Path) -> Iterator[str]:
+    """For each `!` rule, a bug that it would let in. None need exist yet."""
+    for place in (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root)):
+        with suppress(OSError):
+            rules = os.fsdecode((place / ".gitignore").read_bytes()).replace("*", "x")
+            for rule in re.findall(r"(?m)^!(.*\S)", rules):
+                is_file = rule.endswith(".md")
+                path = (folder if is_file and "/" not in rule else place) / rule.lstrip("/")
+                name = seen_from(folder, path if is_file else path / _ANY_NAME)
+                if path.is_relative_to(folder) and is_bug_name(name):
+                    yield name
 
 
 def _matching(checkout: Checkout, folder: Path, names: Sequence[str]) -> list[str]:

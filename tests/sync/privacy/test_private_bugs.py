@@ -581,3 +581,16 @@ def test_a_copy_gets_no_more_comments_once_its_bug_is_ignored(clone, tracker):
     tracker.comment(1, "Acme")
     assert "Git ignores issue-1" in clone.run("sync").out
     assert "Acme" not in clone.read("comments/issue-1.md")
+
+
+@pytest.mark.parametrize(
+    ("exception", "issues"),
+    [("bugs/public/", 0), ("*.public.md", 0), ("bugs/.gitkeep", 1), ("README.md", 1), ("a.jar", 1)],
+)
+def test_a_folder_with_a_rule_that_lets_some_bugs_in_is_not_ignored_as_a_whole(
+    clone, tracker, exception, issues
+):
+    (clone.root / ".gitignore").write_text(f"bugs/*\n!{exception}\n")
+    clone.add(1)
+    clone.run("sync")
+    assert len(tracker.issues()) == issues
