@@ -110,8 +110,9 @@ class LostOptOuts:
 
     @cached_property
     def _bearers(self) -> Counter[str]:
-        files = {file.name: file for file in (*scan_original(self._project), *scan(self._project))}
-        return Counter(trait for file in files.values() for trait in file.traits)
+        trees = scan_original(self._project), scan(self._project)
+        own, here = (Counter(trait for file in tree for trait in file.traits) for tree in trees)
+        return own | here
 
     @cached_property
     def _gone(self) -> dict[str, list[str]]:

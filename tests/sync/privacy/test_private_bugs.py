@@ -594,3 +594,12 @@ def test_a_folder_with_a_rule_that_lets_some_bugs_in_is_not_ignored_as_a_whole(
     clone.add(1)
     clone.run("sync")
     assert len(tracker.issues()) == issues
+
+
+def test_the_job_obeys_an_opt_out_that_comes_with_a_new_name(clone, tracker):
+    clone.write("acme.md", "---\nstatus: open\n---\n# Breach\n\nAt Acme.\n")
+    hosting.on_disk(clone)
+    clone.git("mv", "bugs/acme.md", "bugs/private.md")
+    clone.replace("---\n", "---\ngitea_sync: false\n", "private.md")
+    held(clone, "acme", "--upstream")
+    assert tracker.issues() == []
