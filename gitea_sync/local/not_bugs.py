@@ -132,6 +132,8 @@ def unasked(project: Project, files: Sequence[FileSummary]) -> dict[str, str]:
     found |= ignored(project, [file.name for file in new], [file.name for file in files])
     # A rename or another branch may lift the rule.
     ruled = [f._replace(mark=digest(f.name)) for f in new if found.get(f.name) == IGNORED]
+    copies = _conflict_copies(files) if ruled else {}
+    ruled = [file for file in ruled if file.name not in copies]
     # Under its original's keys, only its name tells a copy from that original.
     by_name = (FileSummary(f.name, "", synced_hash=f.synced_hash, mark=f.mark) for f in ruled)
     unlinked = (file._replace(issue=None, synced_hash=None) for file in ruled)

@@ -603,3 +603,11 @@ def test_the_job_obeys_an_opt_out_that_comes_with_a_new_name(clone, tracker):
     clone.replace("---\n", "---\ngitea_sync: false\n", "private.md")
     held(clone, "acme", "--upstream")
     assert tracker.issues() == []
+
+
+def test_an_ignored_conflict_copy_does_not_hold_its_original(clone, tracker):
+    (clone.root / ".gitignore").write_text("*.sync-conflict-*\n")
+    clone.add(1)
+    clone.write("bug-1.sync-conflict-20260101-120000-ABCDEFG.md", clone.read())
+    clone.run("sync")
+    assert len(tracker.issues()) == 1
