@@ -80,10 +80,8 @@ def _chosen(project: Project, paths: Sequence[Path]) -> Iterator[_Chosen]:
     for home, wanted in named.items():
         if home == own.path:  # Only the whole folder tells what is no bug.
             folder, files = own, scan(project, screened=True)
-            local = unasked(project, files)  # Like an opt-out, a rule keeps it from git and Gitea.
-            files = [
-                f._replace(opted_out=True) if local.get(f.name) == IGNORED else f for f in files
-            ]
+            local = unasked(project, files)
+            files = [_unless_ignored(project, file, local.get(file.name)) for file in files]
         else:
             folder = Folder(home, here, settings.exclude)
             listed = folder.names() if "." in wanted else sorted(filter(folder.is_bug, wanted))
@@ -92,6 +90,12 @@ def _chosen(project: Project, paths: Sequence[Path]) -> Iterator[_Chosen]:
         names = {file.name for file in files} - others.keys()
         names = (names & wanted).union(*(names_at(each, names) for each in wanted - names))
         yield from (_Chosen(shown(file.name), folder, file) for file in files if file.name in names)
+
+
+def _unless_ignored(project: Project, file: FileSummary, why_local: str | None) -> FileSummary:
+    """Like an opt-out, a rule keeps it from Gitea. But git takes the secret of a tracked file."""
+    is_local = why_local == IGNORED and not (file.unsendable and project.git_would_take(file.name))
+    return file._replace(opted_out=True) if is_local else file
 
 
 def _mend(project: Project, paths: Sequence[Path], report: Report) -> None:

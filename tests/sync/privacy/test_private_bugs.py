@@ -551,6 +551,8 @@ def test_check_passes_over_a_bug_that_git_ignores(clone):
     clone.add(1)
     clone.write("private/bug-1.md", bugs.source(1, text=LEAK))
     clone.run("check")
+    clone.git("add", "--force", "bugs")
+    assert "this looks like" in clone.run("check", code=3).out
 
 
 @pytest.mark.parametrize("command", ["comment bug-1 -m Hello", "show bug-1 --web", "check"])
