@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gitea_sync.core.identity.pairing import called
 from gitea_sync.core.merge.records import Side
 from gitea_sync.core.state import HELD, State
 from gitea_sync.errors import InvalidFileError, UsageError
@@ -96,7 +97,7 @@ def _chosen(plan: Plan, name: str, choice: Choice, editor: EditText | None) -> S
         return chosen
     if editor is None:
         if chosen.pairing and choice.link:
-            what = f'#{choice.link} ("{chosen.pairing.issue.title}")'
+            what = called(chosen.pairing.issue)
             remedy = "if that is this bug, add --local, --remote or --edit"
             return replace(chosen, message=f"it differs from {what}; {remedy}")
         return chosen

@@ -135,7 +135,7 @@ class Pairer:
             raise Held(State.MISSING, f"{lookup.repo} has no issue #{number}. {remedy}")
         raise Held(
             State.MISMATCH,
-            f'#{number} ("{pairing.issue.title}") is another bug. Check that {lookup.repo} is '
+            f"{called(pairing.issue)} is another bug. Check that {lookup.repo} is "
             f"this project's repository. {remedy}",
         )
 
@@ -149,7 +149,7 @@ class Pairer:
         for other in (c for c in candidates if not (m := c.body.marker) or m.lineage.id == file.id):
             raise Held(
                 State.DUPLICATE,
-                f'#{other.issue.number} ("{other.issue.title}") already has this id. If that is '
+                f"{called(other.issue)} already has this id. If that is "
                 f"another bug, run {remedies.command('renumber', file.id)}; if it is this "
                 f"one, run {remedies.command('resolve', file.id, f'--link {other.issue.number}')}",
             )
@@ -250,7 +250,7 @@ def body_of(issue: Issue, *, is_pasted: bool) -> Body:
 
 def may_be(file: Version, issue: Issue, why: str) -> Held:
     remedy = _remedy(file, issue.number, "that bug")
-    return Held(State.DUPLICATE, f'#{issue.number} ("{issue.title}") {why}. {remedy}')
+    return Held(State.DUPLICATE, f"{called(issue)} {why}. {remedy}")
 
 
 def _remedy(file: Version, number: int | None, which: str) -> str:
@@ -274,3 +274,9 @@ def _from_a_twin(pairing: Pairing) -> Pairing:
     keys, marker = pairing.keys, pairing.body.marker
     first = marker.lineage.first_rev if marker else 1
     return replace(pairing, keys=replace(keys, rev=keys.rev and first))
+
+
+def called(issue: Issue) -> str:
+    from gitea_sync.core.secret_check import for_a_list  # An idle run is spared its patterns.
+
+    return f'#{issue.number} ("{for_a_list(issue.title)}")'

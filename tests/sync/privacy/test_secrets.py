@@ -372,3 +372,12 @@ def test_a_copy_withholds_all_of_a_secret_that_was_wrapped(linked, tracker):
     tracker.comment(1, "\n".join([LEAK, *rest, "That is all.", "src/scheduler/worker.py"]))
     linked.run("sync")
     assert f"> {WITHHELD}\n" * 4 + "> That is all.\n> src/scheduler/" in linked.read(COPY)
+
+
+def test_a_hold_does_not_quote_a_title_that_has_a_secret(clone, tracker):
+    (other := clone.another()).add(1)
+    other.run("push")
+    tracker.edit(1, title=f"Fails with {LEAK}")
+    clone.add(1, title="Something else", text="Other words.")
+    result = clone.run("sync", code=3)
+    assert "it may have a secret" in result.out and SECRET not in result.out + result.err
