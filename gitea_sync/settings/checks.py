@@ -65,11 +65,15 @@ def private_keys(keys: tuple[str, ...], _: _Earlier) -> tuple[str, ...]:
     keys = tuple(map(key_name, keys))
     if needed := [key for key in keys if key in ("id", "title", "status", "state")]:
         raise ValueError(f"`{needed[0]}` is needed on Gitea, and cannot be private")
+    if any("," in key for key in keys):
+        raise ValueError('each key needs quotes of its own, like ["customer", "email"]')
     return keys
 
 
 def values(lists: dict[str, tuple[str, ...]], _: _Earlier) -> dict[str, tuple[str, ...]]:
     for key, words in lists.items():
+        if key in ("private_fields", "exclude"):
+            raise ValueError(f"`{key}` is a setting; move it above the first [section]")
         if not words or not all(word.strip() for word in words):
             raise ValueError(f'`{key}` must list its values, like {key} = ["high", "low"]')
     return {key_name(key): words for key, words in lists.items()}

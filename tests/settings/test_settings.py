@@ -86,6 +86,8 @@ def test_what_a_remote_implies(address, url):
         ('create = "some"', "'all' or 'open'"),
         ('private_fields = ["title"]', "cannot be private"),
         ('private_fields = ["State"]', "cannot be private"),
+        ('private_fields = ["customer, email"]', "quotes of its own"),
+        ('[values]\nprivate_fields = ["customer"]', "move it above"),
         ('url = "http://127.0.0.1:1"\nrepo = "a/b"\ndir = "~nobody9/x"', "no folder"),
         ("url = ", "not valid TOML"),
     ],
