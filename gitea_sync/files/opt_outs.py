@@ -31,7 +31,9 @@ _BLOCK = re.compile(
 _PAIR = re.compile(
     r"""(?m)(?:^([ \t-]*+)|[{,])["' ]*+([^"':={,\n]{1,99})["' ]*+[:=]["' ]*(\w*(?:[./-]\w+)*)"""
 )
-_KEY_LINE = re.compile(r"""(?m)^[ \t]*+["']?(\w[\w -]*+)["']?:(?!\S) *+(?:(\S++) *+(?:#.*)?$|.*)""")
+_KEY_LINE = re.compile(
+    r"""(?m)^([ \t]*+)["']?(\w[\w -]*+)["']?:(?!\S) *+(?:(\S++) *+(?:#.*)?$|.*)"""
+)
 _BEFORE_A_KEY = re.compile(r"""[^\w-](?=[\w-]++["' ]*+[:=])""")
 _OUR_KEYS = (*sync_keys.NAMES, sync_keys.OPT_OUT, secret_check.ALLOW_KEY)
 
@@ -78,12 +80,12 @@ def misplaced(text: str) -> Counter[str]:
     blocks = (dedent(lines) or _BEFORE_A_KEY.sub("\n", one) for one, lines in _BLOCK.findall(text))
     found = Counter(entry.strip() for b in blocks for entry in re.split(r"(?<!:)\n(?=[^\s-])", b))
     below_the_fence = text.partition("\n\n")[0] if _KEY_LINE.match(text) else ""
-    return found + Counter(key_lines(below_the_fence))
+    return found + Counter(key_lines(dedent(below_the_fence)))
 
 
 def key_lines(text: str) -> list[str]:
     """Each line that could be a key. A value of several words is prose, and so is no switch."""
-    return [f"{m[1]}: {m[2] or digest(m[0])}" for m in _KEY_LINE.finditer(text)]
+    return [f"{m[1]}{m[2]}: {m[3] or digest(m[0])}" for m in _KEY_LINE.finditer(text)]
 
 
 def further_lines(source: str, node: Node) -> Iterator[str]:

@@ -108,6 +108,7 @@ def test_a_private_file_that_is_given_to_set_holds_the_bug(linked, tracker, mark
     [
         "```\n---\nenv:\n  - key: MODE\n    sync: false\n---\n```",
         "Mine:\n\n---\n\n```\nsync: false\n```\n\n---",
+        "kind: App\nspec:\n  repo:\n    private: true",
         "Mine:\n\n---\n\nname: app\nprivate: true",
         "---\nos: linux\n\nThe manifest says\nprivate: true",
         "---\nos: linux\ngitea_sync: true\n---",
