@@ -180,9 +180,10 @@ def _summary(tracker: Tracker, code: BugsInCode, period: _Period) -> Summary:
     for at, bug in period.versions:
         by_id.setdefault(bug.id, []).append((at, bug.without(tracker.private)))
     since, is_closed = "" if period.line else timestamp(period.start), tracker.vocabulary.is_closed
+    public = tracker.public(tracker.unignored(tracker.bugs))
     courses = {
         bug: Course(by_id[bug.id], is_closed, since)
-        for bug in sorted(tracker.quotable(tracker.bugs), key=lambda bug: natural_order(bug.id))
+        for bug in sorted(public, key=lambda bug: natural_order(bug.id))
         if bug.id in by_id
     }
     fixes: dict[str, list[int]] = {}

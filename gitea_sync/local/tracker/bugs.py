@@ -118,10 +118,10 @@ class Tracker:
         private = {bug.name for bug in bugs if not bug.mark} - {b.name for b in self.public(bugs)}
         return dict.fromkeys(private, ". Mind that it may be private, and that this publishes it")
 
-    def quotable(self, bugs: Sequence[Bug]) -> list[Bug]:
-        """The public ones, less those kept out of git. A page to be committed may draw on them."""
+    def unignored(self, bugs: Sequence[Bug]) -> list[Bug]:
+        """A page that is to be committed must not draw on the others, even if Gitea has them."""
         local = ignored(self.project, [bug.name for bug in bugs if bug.issue], self.index.by_name)
-        return self.public(bug for bug in bugs if bug.name not in local)
+        return [bug for bug in bugs if bug.name not in local]
 
     def refuse_private(self, text: str) -> None:
         """A text that is given for a public bug may be the file of a private one."""

@@ -69,8 +69,9 @@ class Conventions:
         """Only these may give a new bug its keys and headings."""
         names = {file.name for file in self.examples}
         bugs = [bug for bug in self.tracker.bugs if bug.name in names and not bug.mark]
+        bugs = self.tracker.unignored(bugs)
         # To learn whether a bug with no issue is private takes git's history.
-        public = self.tracker.quotable([bug for bug in bugs if bug.issue] or bugs)
+        public = [bug for bug in bugs if bug.issue] or self.tracker.public(bugs)
         return [file for file in self.examples if any(bug.name == file.name for bug in public)]
 
     @cached_property

@@ -53,7 +53,7 @@ def guide(sources: Sources, skill: Path | None = None) -> Result[Guide]:
 
 
 def _about(tracker: Tracker) -> str:
-    tracker.bugs = tracker.quotable(tracker.bugs)  # The page is made to be committed.
+    tracker.bugs = tracker.public(tracker.unignored(tracker.bugs))  # The page is for committing.
     vocabulary, settings = tracker.vocabulary, tracker.settings
     statuses = sorted(vocabulary.spellings.values())
     folder = re.sub(r"[^\w./-]", "?", tracker.folder.public(""))
