@@ -31,7 +31,8 @@ class LostOptOuts:
         had = words_of(sent) if sent else ""
         for node in (e.node for name, e in file.entries.items() if name not in self._private):
             lines = (line.strip(" \t\"'") for line in opt_outs.further_lines(file.source, node))
-            new += opt_outs.key_lines("\n".join(line for line in lines if line not in had))
+            keyed = (x for x in lines if opt_outs.first_key(opt_outs.key_lines(x), self._private))
+            new += opt_outs.key_lines(next((line for line in keyed if line not in had), ""))
         return opt_outs.first_key(new, self._private)
 
     def left_out(self, file: BugFile) -> set[str]:
@@ -86,13 +87,14 @@ class LostOptOuts:
         seen, in_sync = self._sightings[f"#{file.keys.issue}"], list[str]()
         edits = {edit for _, edit, mark in seen if mark != PUBLISHED and mark not in sent}
         published = {edit for _, edit, mark in seen if mark == PUBLISHED}
+        git, is_over = self._project.checkout, False
         for version in self._history.versions(file.name):
             own = version.record.without(self._private).hash
             if version.mark in sent and own == version.keys.hash:
                 in_sync.append(version.commit)
             elif version.mark not in sent and version.keys.issue == file.keys.issue:
-                git, at = self._project.checkout, version.commit
-                is_over = git and any(git.descends(c, ancestor=at) for c in reversed(in_sync))
+                later = (git and git.descends(c, ancestor=version.commit) for c in in_sync[::-1])
+                is_over = is_over or any(later)
                 (published if is_over or own == version.keys.hash else edits).add(own)
         return edits - published
 
