@@ -168,11 +168,12 @@ def _exceptions(checkout: Checkout, folder: Path) -> Iterator[str]:
     """For each `!` rule, a bug that it would let in. None need exist yet."""
     for place in (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root)):
         with suppress(OSError):
-            rules = os.fsdecode((place / ".gitignore").read_bytes()).replace("*", "x")
+            rules = os.fsdecode((place / ".gitignore").read_bytes())
             for rule in re.findall(r"(?m)^!(.*\S)", rules):
-                is_file = rule.endswith(".md")
-                path = (folder if is_file and "/" not in rule else place) / rule.lstrip("/")
-                name = seen_from(folder, path if is_file else path / _ANY_NAME)
+                # One such as `!CHANGELOG.md` applies here too, but is not about bugs.
+                home = folder if re.fullmatch(r"[^/]*\*[^/]*\.md", rule) else place
+                path = home / rule.lstrip("/").replace("*", "x")
+                name = seen_from(folder, path if rule.endswith(".md") else path / _ANY_NAME)
                 if path.is_relative_to(folder) and is_bug_name(name):
                     yield name
 

@@ -217,7 +217,7 @@ def test_a_copy_gets_no_more_comments_once_its_bug_is_ignored(clone, tracker):
 
 @pytest.mark.parametrize(
     ("exception", "issues"),
-    [("bugs/public/", 0), ("*.public.md", 0), ("bugs/.gitkeep", 1), ("README.md", 1), ("a.jar", 1)],
+    [("bugs/public/", 0), ("*.public.md", 0), ("bugs/.gitkeep", 1), ("NEWS.md", 1), ("a.jar", 1)],
 )
 def test_a_folder_with_a_rule_that_lets_some_bugs_in_is_not_ignored_as_a_whole(
     clone, tracker, exception, issues
