@@ -52,9 +52,7 @@ def check(
         chosen, told = list(_chosen(project, paths)), {entry.path for entry in result.bugs}
         result.value = len(chosen)
         chosen = [bug for bug in chosen if not (bug.file.opted_out or bug.path in told)]
-        unsent = [
-            bug.file for bug in chosen if bug.file.unsendable and bug.folder is project.folder
-        ]
+        unsent = [b.file for b in chosen if b.file.unsendable and b.folder is project.folder]
         caveats = Tracker(project).caveats(unsent) if unsent else {}
         result.bugs += (_entry(b.path, x) for b in chosen for x in _problems(project, b, caveats))
         sound = [bug for bug in chosen if not bug.file.error]

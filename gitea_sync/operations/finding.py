@@ -108,10 +108,8 @@ def show(
         bug = tracker.bug_called(name)
         if browse:
             if not bug.issue:
-                push, caveat = (
-                    remedies.command("push", bug.id),
-                    tracker.caveats([bug]).get(bug.name, ""),
-                )
+                push = remedies.command("push", bug.id)
+                caveat = tracker.caveats([bug]).get(bug.name, "")
                 raise UsageError(f"{bug.id} has no issue yet; {push} creates it{caveat}")
             settings.require_server()
             url = tracker.url(bug) or ""

@@ -284,10 +284,8 @@ def download(
                     raise BugError(f"it is larger than {megabytes} MB; {remedy}")
                 path, action = _save(subject, one, subject.cwd / to, watcher or Watcher())
                 subject.enter(one, to / path.name, action)
-                if exposure := subject.run.exposes(Path(os.path.abspath(path))):
-                    result.warn(
-                        f"keep {to / path.name} out of git, or {exposure.partition(';')[0]}"
-                    )
+                if why := subject.run.exposes(Path(os.path.abspath(path))):
+                    result.warn(f"keep {to / path.name} out of git, or {why.partition(';')[0]}")
                 if finding := next(_secrets_in(path, to / path.name, allowed=False), None):
                     result.warn(f"{SecretError(finding)}; keep that file out of git")
             except BugError as error:
