@@ -73,7 +73,10 @@ def placeholders(editor: Editor, bug: Bug) -> list[str]:
 
 
 def exposes(tracker: Tracker, duplicates: Collection[Bug], original: Bug) -> bool:
-    """Whether the original would publish what it takes from these."""
+    """Whether the original would bring what it takes from these into git, or onto Gitea."""
+    taken = tracker.project.git_would_take
+    if not all(taken(bug.name) for bug in duplicates) and taken(original.name):
+        return True
     names = {bug.name for bug in tracker.public([original, *duplicates])}
     return original.name in names and any(bug.name not in names for bug in duplicates)
 

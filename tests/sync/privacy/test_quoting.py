@@ -118,3 +118,14 @@ def test_a_remedy_that_would_publish_a_private_bug_says_so(clone, command):
     clone.add(1, text=LEAK)
     result = clone.run(*command.split(), code=None)
     assert "may be private" in " ".join((result.out + result.err).split())
+
+
+def test_an_ignored_duplicate_gives_no_words_to_a_private_original_in_git(clone):
+    (clone.root / ".gitignore").write_text("bug-2.md\n")
+    clone.add(1, gitea_sync=False)
+    clone.add(2, tags=["Embargoed"])
+    close = ["close", "bug-2", "--duplicate-of", "bug-1"]
+    assert "leave out --merge" in clone.run(*close, "--merge", code=2).err
+    clone.run(*close)
+    clone.run("seen", "bug-2", "--note", "Embargoed too")
+    assert "Embargoed too" in clone.read(2) and "Embargoed" not in clone.read(1)
