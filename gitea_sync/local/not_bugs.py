@@ -156,22 +156,25 @@ def ignored(project: Project, unlinked: Sequence[str], everything: Iterable[str]
                 if names and len(_matching(checkout, folder, whole)) < len(whole):
                     found |= dict.fromkeys(names, IGNORED)
             except GitError as error:
-                places = (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root))
-                if any((place / ".gitignore").exists() for place in places):
+                if _rule_files(checkout, folder):
                     return dict.fromkeys(
                         unlinked, f"git cannot say whether it is ignored ({error})"
                     )
     return found
 
 
+def _rule_files(checkout: Checkout, folder: Path) -> list[Path]:
+    places = (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root))
+    return [path for place in places if (path := place / ".gitignore").exists()]
+
+
 def _exceptions(checkout: Checkout, folder: Path) -> Iterator[str]:
     """For each `!` rule, a bug that it would let in. None need exist yet."""
-    for place in (p for p in (folder, *folder.parents) if p.is_relative_to(checkout.root)):
+    for file in _rule_files(checkout, folder):
         with suppress(OSError):
-            rules = os.fsdecode((place / ".gitignore").read_bytes())
-            for rule in re.findall(r"(?m)^!(.*\S)", rules):
+            for rule in re.findall(r"(?m)^!(.*\S)", os.fsdecode(file.read_bytes())):
                 # One such as `!CHANGELOG.md` applies here too, but is not about bugs.
-                home = folder if re.fullmatch(r"[^/]*\*[^/]*\.md", rule) else place
+                home = folder if re.fullmatch(r"[^/]*\*[^/]*\.md", rule) else file.parent
                 path = home / rule.lstrip("/").replace("*", "x")
                 name = seen_from(folder, path if rule.endswith(".md") else path / _ANY_NAME)
                 if path.is_relative_to(folder) and is_bug_name(name):

@@ -85,13 +85,12 @@ class Copier:
             except FileChangedError:
                 is_done = False
             except PublicError as error:
-                self._report.waiting += {f"comments are not copied: {error}"} - {
-                    *self._report.waiting
-                }
+                if (why := f"comments are not copied: {error}") not in self._report.waiting:
+                    self._report.waiting.append(why)
                 is_done = False
             except (BugError, OSError) as error:
-                why = error.strerror if isinstance(error, OSError) else error
-                failure = SyncError(f"{self._folder.shown(name)}: cannot update it: {why}")
+                cause = error.strerror if isinstance(error, OSError) else error
+                failure = SyncError(f"{self._folder.shown(name)}: cannot update it: {cause}")
                 self._report.error, is_done = failure, False
         return is_done
 
