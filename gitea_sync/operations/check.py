@@ -16,7 +16,6 @@ from gitea_sync.local.index import FileIndex, located, names_at
 from gitea_sync.local.not_bugs import IGNORED, not_bugs, unasked
 from gitea_sync.local.project import Project
 from gitea_sync.local.scan import contents, scan, summaries
-from gitea_sync.local.tracker.bugs import Tracker
 from gitea_sync.local.tracker.values import undeclared
 from gitea_sync.report import Action, Entry, Report, Result
 from gitea_sync.settings.declared import Settings
@@ -52,8 +51,7 @@ def check(
         chosen, told = list(_chosen(project, paths)), {entry.path for entry in result.bugs}
         result.value = len(chosen)
         chosen = [bug for bug in chosen if not (bug.file.opted_out or bug.path in told)]
-        unsent = [b.file for b in chosen if b.file.unsendable and b.folder is project.folder]
-        caveats = Tracker(project).caveats(unsent) if unsent else {}
+        caveats = _caveats(project, chosen)
         result.bugs += (_entry(b.path, x) for b in chosen for x in _problems(project, b, caveats))
         sound = [bug for bug in chosen if not bug.file.error]
         result.bugs += _duplicates(project, sound)
@@ -116,6 +114,14 @@ def _mend(project: Project, paths: Sequence[Path], report: Report) -> None:
             report.bugs.append(_entry(path, f"{error.line}: {error}"))
         except BugError as error:
             report.bugs.append(_entry(path, f"1: {error}", Action.FAILED))
+
+
+def _caveats(project: Project, bugs: Sequence[_Chosen]) -> dict[str, str]:
+    if not (unsent := [b.file for b in bugs if b.file.unsendable and b.folder is project.folder]):
+        return {}
+    from gitea_sync.local.tracker.bugs import Tracker  # A clean check is spared its imports.
+
+    return Tracker(project).caveats(unsent)
 
 
 def _problems(project: Project, bug: _Chosen, caveats: dict[str, str]) -> Iterator[str]:
