@@ -67,36 +67,33 @@ class LostOptOuts:
             if tells(trait) and mark not in sent and (file.keys.hash or synced) == synced:
                 return True
         former = {name for trait in traits for name in self._gone.get(trait, ()) if tells(trait)}
-        if any(self._was_marked(name, file, sent) for name in {file.name, *former}):
-            return True
-        is_edited = file.record.without(self._private).hash != file.keys.hash
-        return is_edited and bool(self._private_edits(file, sent))
+        was_marked = any(self._was_marked(name, file, sent) for name in {file.name, *former})
+        return was_marked or bool(self._private_versions(file, sent))
 
     def publish(self, file: BugFile) -> None:
         """Note that someone has named the bug or opted it in, so that its next edit is not held."""
-        edits, issue = self._private_edits(file, ""), f"#{file.keys.issue}"
-        kept_local.record(self._project.logged_as, {(issue, e, PUBLISHED) for e in edits})
+        hashes, issue = self._private_versions(file, ""), f"#{file.keys.issue}"
+        kept_local.record(self._project.logged_as, {(issue, one, PUBLISHED) for one in hashes})
 
-    def _private_edits(self, file: BugFile, sent: str) -> set[str]:
-        """The hashes of its unsynced versions as a private bug, if it has not been in sync since.
+    def _private_versions(self, file: BugFile, sent: str) -> set[str]:
+        """The hashes that it had as a private bug with an issue, unless it was synced after them.
 
-        New sync keys do not show that they were published, as git may bring a teammate's.
+        New sync keys show that only if they arose later, since a merge may bring a teammate's.
         """
         if not file.keys.issue:
             return set()
-        seen, in_sync = self._sightings[f"#{file.keys.issue}"], list[str]()
-        edits = {edit for _, edit, mark in seen if mark != PUBLISHED and mark not in sent}
-        published = {edit for _, edit, mark in seen if mark == PUBLISHED}
-        git, is_over = self._project.checkout, False
-        for version in self._history.versions(file.name):
-            own = version.record.without(self._private).hash
-            if version.mark in sent and own == version.keys.hash:
-                in_sync.append(version.commit)
-            elif version.mark not in sent and version.keys.issue == file.keys.issue:
-                later = (git and git.descends(c, ancestor=version.commit) for c in in_sync[::-1])
-                is_over = is_over or any(later)
-                (published if is_over or own == version.keys.hash else edits).add(own)
-        return edits - published
+        seen, git = self._sightings[f"#{file.keys.issue}"], self._project.checkout
+        hashes = {one for _, one, mark in seen if mark != PUBLISHED and mark not in sent}
+        published = {one for _, one, mark in seen if mark == PUBLISHED}
+        versions = [v for v in self._history.versions(file.name) if v.keys.issue == file.keys.issue]
+        arose, is_over = {version.keys: version.commit for version in versions}, False
+        for marked in (version for version in versions if version.mark not in sent):
+            later = (at for keys, at in arose.items() if keys != marked.keys)
+            is_over = is_over or any(
+                git and git.descends(at, ancestor=marked.commit) for at in later
+            )
+            (published if is_over else hashes).add(marked.record.without(self._private).hash)
+        return hashes - published
 
     def _was_marked(self, name: str, file: BugFile, sent: str) -> bool:
         for version in filter(None, self._history.written(name)):

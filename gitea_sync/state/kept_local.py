@@ -15,17 +15,16 @@ from gitea_sync.state.files import FileSummary
 Sighting = tuple[str, str, str]
 """One of a bug's traits, its synced hash then, and its mark.
 
-For an edit that a private bug's issue lacks, it is `#NUMBER`, the hash of the edited record, and
-the mark. The same with `PUBLISHED` in place of the mark says that someone has meant it to go out.
+For a private bug with an issue, there is also one of `#NUMBER`, its record's hash, and the mark.
+The same with `PUBLISHED` in place of the mark says that someone has meant it to go out.
 """
 PUBLISHED = "published"
 
 
 def sightings(files: Iterable[FileSummary]) -> set[Sighting]:
     marked = [file for file in files if file.mark]
-    edited = (f for f in marked if f.issue and f.hash != f.synced_hash)
     found = {(t, f.synced_hash or "", f.mark) for f in marked for t in f.traits}
-    return found | {(f"#{f.issue}", f.hash, f.mark) for f in edited if f.hash}
+    return found | {(f"#{f.issue}", f.hash, f.mark) for f in marked if f.issue and f.hash}
 
 
 def recalled(folder: Path) -> set[Sighting]:

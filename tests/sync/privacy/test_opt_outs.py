@@ -269,3 +269,31 @@ def test_the_job_obeys_an_opt_out_that_comes_with_a_new_name(clone, tracker):
     clone.replace("---\n", "---\ngitea_sync: false\n", "private.md")
     held(clone, "acme", "--upstream")
     assert tracker.issues() == []
+
+
+@pytest.mark.parametrize("witness", ["git", "local state"])
+@pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
+def test_a_teammates_sync_keys_do_not_make_a_lost_opt_out_forgotten(linked, tracker, witness, how):
+    other = linked.another()
+    linked.replace("---\n", "---\ngitea_sync: false\n")
+    linked.commit() if witness == "git" else linked.run("list")
+    linked.replace("gitea_sync: false\n", "")
+    linked.commit()
+    tracker.replace(1, "stops answering", "stalls")
+    other.run("sync")
+    other.commit()
+    linked.git("pull", "--quiet", "--no-edit", how, str(other.root))
+    tracker.label(1, "urgent")
+    held(linked)
+    linked.replace("None yet.", "Embargoed.")
+    message = held(linked)
+    assert "Embargoed." not in tracker.body(1)
+    linked.run(*remedy(message))
+    linked.commit()
+    for clone, old, new in [
+        (linked.another("third"), "Embargoed.", "Out."),
+        (linked, "hangs", "dies"),
+    ]:
+        clone.replace(old, new)
+        clone.run("sync")
+        assert new in str(tracker.issue(1))
